@@ -1,0 +1,183 @@
+package judge
+
+import (
+	"regexp"
+	"strings"
+
+	openai "github.com/sashabaranov/go-openai"
+)
+
+// marker opens every system prompt. A gateway may trace our calls and export
+// them back to us, and this is how they are known and left unscored.
+const marker = "[collector-evaluator judge]"
+
+const (
+	paramMaxTokens           = "max_tokens"
+	paramMaxCompletionTokens = "max_completion_tokens"
+	paramTemperature         = "temperature"
+	paramReasoningEffort     = "reasoning_effort"
+	paramLogProbs            = "logprobs"
+
+	topLogProbs     = 20 // the most that OpenAI gives
+	fewTopLogProbs  = 5  // the most that Azure gives
+	moreRoomToThink = 4  // times the output limit, after a reply was cut off
+)
+
+// format is how the shape of the answer is asked for, strictest first.
+type format int
+
+const (
+	formatSchema format = iota
+	formatObject
+	formatPrompt
+)
+
+var (
+	formatWords    = regexp.MustCompile(`response[_ ]?format|json[_ ]?(schema|object|mode)|structured output|response_(schema|mime)`)
+	badSchemaWords = regexp.MustCompile(`invalid[ _](json[ _])?schema`)
+	logProbsWords  = regexp.MustCompile(`log[ _-]?prob`)
+	effortWords    = regexp.MustCompile(`reasoning[._ ]effort|support thinking`)
+)
+
+// dialect is what a model has shown that it needs. The zero value asks for
+// everything. It is learned from replies, never from the model's name, which
+// deployments and gateways choose freely.
+type dialect struct {
+	format           format
+	schemaInPrompt   bool // the server accepts a schema and then ignores it
+	completionTokens bool // max_completion_tokens in place of max_tokens
+	noTemperature    bool
+	fewLogProbs      bool
+	noLogProbs       bool
+	refusedEffort    string
+	noSystemRole     bool
+}
+
+// merge returns all that d and e have learned.
+func (d dialect) merge(e dialect) dialect {
+	d.format = max(d.format, e.format)
+	d.schemaInPrompt = d.schemaInPrompt || e.schemaInPrompt
+	d.completionTokens = d.completionTokens || e.completionTokens
+	d.noTemperature = d.noTemperature || e.noTemperature
+	d.fewLogProbs = d.fewLogProbs || e.fewLogProbs
+	d.noLogProbs = d.noLogProbs || e.noLogProbs
+	d.noSystemRole = d.noSystemRole || e.noSystemRole
+	if e.refusedEffort != "" {
+		d.refusedEffort = e.refusedEffort
+	}
+	return d
+}
+
+// attempt is one way of putting a request to the server.
+type attempt struct {
+	Request
+	dialect
+	outputTokens int
+	// ownSchemaRefused means that the format was lowered for this schema alone.
+	ownSchemaRefused bool
+}
+
+// adapt gives up the one thing that the server objects to, and reports whether
+// there was one. Each case applies at most twice, so retries end.
+func (a *attempt) adapt(r *refusal) bool {
+	names := func(word string) bool { return strings.Contains(r.words, word) }
+	switch {
+	case !r.aboutParameters():
+		return false
+	case !a.completionTokens && names(paramMaxTokens):
+		a.completionTokens = true
+	case !a.noTemperature && names(paramTemperature):
+		a.noTemperature = true
+	case a.wantsLogProbs() && !a.fewLogProbs && names("top_logprobs"):
+		a.fewLogProbs = true
+	case a.wantsLogProbs() && logProbsWords.MatchString(r.words):
+		a.noLogProbs = true
+	case a.wantsEffort() && effortWords.MatchString(r.words):
+		a.refusedEffort = a.ReasoningEffort
+	case a.format < formatPrompt && formatWords.MatchString(r.words):
+		a.ownSchemaRefused = a.ownSchemaRefused || badSchemaWords.MatchString(r.words) || len(a.Schema) == 0
+		a.format++
+	case !a.noSystemRole && (names("system") && names("role") || names("developer instruction")):
+		a.noSystemRole = true
+	default:
+		return false
+	}
+	return true
+}
+
+// lesson returns what a successful attempt proves about the model.
+func (a *attempt) lesson() dialect {
+	d := a.dialect
+	if a.ownSchemaRefused {
+		d.format = formatSchema
+	}
+	return d
+}
+
+func (a *attempt) wantsLogProbs() bool { return a.LogProbs && !a.noLogProbs }
+
+func (a *attempt) wantsEffort() bool {
+	return a.ReasoningEffort != "" && a.ReasoningEffort != a.refusedEffort
+}
+
+func (a *attempt) messages() []openai.ChatCompletionMessage {
+	system := marker + "\n" + a.System
+	if len(a.Schema) == 0 {
+		system += "\n\nReply with one JSON object and nothing else."
+	} else if a.format > formatSchema || a.schemaInPrompt {
+		system += "\n\nReply with one JSON object and nothing else. It must be valid under this JSON Schema:\n" + string(a.Schema)
+	}
+	if a.noSystemRole {
+		return []openai.ChatCompletionMessage{{Role: openai.ChatMessageRoleUser, Content: system + "\n\n" + a.Prompt}}
+	}
+	return []openai.ChatCompletionMessage{
+		{Role: openai.ChatMessageRoleSystem, Content: system},
+		{Role: openai.ChatMessageRoleUser, Content: a.Prompt},
+	}
+}
+
+func (a *attempt) responseFormat() *openai.ChatCompletionResponseFormat {
+	switch {
+	case a.format == formatPrompt:
+		return nil
+	case a.format == formatObject || len(a.Schema) == 0:
+		return &openai.ChatCompletionResponseFormat{Type: openai.ChatCompletionResponseFormatTypeJSONObject}
+	}
+	return &openai.ChatCompletionResponseFormat{
+		Type:       openai.ChatCompletionResponseFormatTypeJSONSchema,
+		JSONSchema: &openai.ChatCompletionResponseFormatJSONSchema{Name: "answer", Schema: a.Schema, Strict: true},
+	}
+}
+
+// parameters returns the sampling fields of the request body.
+func (a *attempt) parameters() map[string]any {
+	p := map[string]any{}
+	if a.completionTokens {
+		p[paramMaxCompletionTokens] = a.outputTokens
+	} else {
+		p[paramMaxTokens] = a.outputTokens
+	}
+	if !a.noTemperature {
+		p[paramTemperature] = a.Temperature
+	}
+	if a.wantsEffort() {
+		p[paramReasoningEffort] = a.ReasoningEffort
+	}
+	if a.wantsLogProbs() {
+		p[paramLogProbs], p["top_logprobs"] = true, topLogProbs
+		if a.fewLogProbs {
+			p["top_logprobs"] = fewTopLogProbs
+		}
+	}
+	return p
+}
+
+// record returns the parameters as a reply reports them.
+func (a *attempt) record() map[string]any {
+	p := a.parameters()
+	p["response_format"] = "prompt"
+	if f := a.responseFormat(); f != nil {
+		p["response_format"] = string(f.Type)
+	}
+	return p
+}

@@ -1,0 +1,181 @@
+// Package judge asks a language model for an answer in JSON, through any
+// OpenAI-compatible chat completions API.
+//
+// A [Client] retries only where it can change something: a parameter that the
+// server refuses, too little room for the answer, a reply that ignores the
+// schema. Outages and rate limits come back at once as [Transient] errors, for
+// the caller to schedule. A Retry-After holds back every caller of the client.
+package judge
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net/http"
+	"net/url"
+	"strings"
+	"sync"
+
+	"github.com/collector-evaluator/collector-evaluator/conversation"
+)
+
+// Request is one question for the judge.
+type Request struct {
+	System, Prompt string
+	// Schema is the JSON Schema of the answer, an object. Strict servers want
+	// every property required and additionalProperties false.
+	Schema json.RawMessage
+	// Model replaces the configured model. Prices are for the configured one,
+	// so the cost of another is unknown.
+	Model           string
+	Temperature     float64
+	ReasoningEffort string
+	// LogProbs asks for Reply.Tokens, which not every server gives.
+	LogProbs bool
+}
+
+// Reply is the judge's answer.
+type Reply struct {
+	// JSON is the answer object alone, without reasoning or code fences. It has
+	// the schema's required properties; checking their values is up to the caller.
+	JSON []byte
+	// Tokens covers JSON, in order. It is nil without log-probabilities.
+	Tokens []Token
+	// Model is the model that answered, as the server names it.
+	Model string
+	// Usage sums every call made. Like Model and Parameters, it is also set
+	// beside an error.
+	Usage conversation.Usage
+	// Parameters are those of the last call.
+	Parameters map[string]any
+}
+
+// Token is one token of an answer: Reply.JSON[Start:End].
+type Token struct {
+	Start, End int
+	Text       string
+	LogProb    float64
+	// Top holds the likeliest tokens at this place.
+	Top []Alternative
+}
+
+// Alternative is a token that the model might have written.
+type Alternative struct {
+	Text    string
+	LogProb float64
+}
+
+// Client calls one judge. It is safe for concurrent use.
+type Client struct {
+	config   Config
+	endpoint *url.URL
+	http     *http.Client
+	redactor *strings.Replacer
+	gate     gate
+
+	mu       sync.Mutex
+	dialects map[string]dialect // by model
+}
+
+// New validates config and returns its client. It calls nothing.
+func New(config Config) (*Client, error) {
+	if err := config.Validate(); err != nil {
+		return nil, err
+	}
+	config = config.withDefaults()
+	base, _ := url.Parse(config.BaseURL) // Validate has parsed it.
+	return &Client{
+		config:   config,
+		endpoint: config.endpoint(*base),
+		http:     newHTTPClient(config.Concurrency),
+		redactor: config.redactor(base),
+		gate:     gate{slots: make(chan struct{}, config.Concurrency)},
+		dialects: map[string]dialect{},
+	}, nil
+}
+
+// Model returns the configured model.
+func (c *Client) Model() string { return c.config.Model }
+
+// Concurrency returns the most calls that the client makes at once.
+func (c *Client) Concurrency() int { return c.config.Concurrency }
+
+// ContextTokens returns the model's context window, for prompt and answer together.
+func (c *Client) ContextTokens() int { return c.config.ContextTokens }
+
+// String describes the judge without its secrets.
+func (c *Client) String() string { return c.config.String() }
+
+// Check asks one small question, to show that the address, key and model work.
+func (c *Client) Check(ctx context.Context) error {
+	_, err := c.Ask(ctx, Request{
+		System: "This is a connection test.",
+		Prompt: `Reply with {"ok": true}.`,
+		Schema: json.RawMessage(`{"type":"object","properties":{"ok":{"type":"boolean"}},"required":["ok"],"additionalProperties":false}`),
+	})
+	return err
+}
+
+// Ask puts r to the judge.
+func (c *Client) Ask(ctx context.Context, r Request) (Reply, error) {
+	r.Model = cmp.Or(r.Model, c.config.Model)
+	r.ReasoningEffort = cmp.Or(r.ReasoningEffort, c.config.ReasoningEffort)
+	reply := Reply{Model: r.Model}
+	var schema struct{ Required []string }
+	if len(r.Schema) > 0 {
+		if err := json.Unmarshal(r.Schema, &schema); err != nil {
+			return reply, fmt.Errorf("read the answer's schema: %w", err)
+		}
+	}
+
+	a := attempt{Request: r, dialect: c.learn(r.Model, dialect{}), outputTokens: c.config.MaxOutputTokens}
+	var truncated, malformed error
+	for {
+		reply.Parameters = a.record()
+		response, usage, err := c.call(ctx, &a)
+		reply.Usage = reply.Usage.Plus(usage)
+		if refused, ok := errors.AsType[*refusal](err); ok {
+			if truncated != nil && refused.status == http.StatusBadRequest {
+				return reply, truncated // The model has no more room to give.
+			}
+			if a.adapt(refused) {
+				continue
+			}
+			return reply, c.classify(refused)
+		} else if err != nil {
+			return reply, err
+		}
+
+		reply.Model = cmp.Or(c.quote(response.Model), r.Model)
+		reply.JSON, reply.Tokens, err = c.readAnswer(response, schema.Required)
+		switch {
+		case err == nil:
+			// Only success teaches: an error may name a parameter merely because
+			// it echoes the request.
+			c.learn(r.Model, a.lesson())
+			return reply, nil
+		case errors.Is(err, ErrTruncated):
+			err = fmt.Errorf("%w at %d output tokens: raise max_output_tokens, or lower reasoning_effort", err, a.outputTokens)
+			if truncated != nil {
+				return reply, err
+			}
+			truncated = err
+			a.outputTokens = max(a.outputTokens, min(a.outputTokens*moreRoomToThink, c.config.ContextTokens/2))
+		case errors.Is(err, ErrMalformed) && malformed == nil:
+			malformed = err
+			a.schemaInPrompt = true
+		default:
+			return reply, err
+		}
+	}
+}
+
+// learn adds d to what is known of the model, and returns the whole.
+func (c *Client) learn(model string, d dialect) dialect {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.dialects[model] = c.dialects[model].merge(d)
+	return c.dialects[model]
+}
