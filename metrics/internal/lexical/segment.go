@@ -1,0 +1,94 @@
+package lexical
+
+import (
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/clipperhouse/uax29/v2/words"
+	"golang.org/x/text/cases"
+	"golang.org/x/text/unicode/norm"
+)
+
+// boundary is what separates a word from the one before; greater is stronger.
+type boundary uint8
+
+const (
+	noBoundary boundary = iota
+	clauseEnd
+	sentenceEnd
+	questionEnd
+)
+
+// segment calls visit with the byte range of each word of s, until it returns
+// false. It returns the boundary that follows the last word visited.
+func segment(s string, visit func(start, end int, before boundary) bool) boundary {
+	before := noBoundary
+	for at := 0; at < len(s); {
+		// The library has a fast path for ASCII words, but none for the spaces between.
+		if s[at] == ' ' {
+			at++
+			continue
+		}
+		r, size := utf8.DecodeRuneInString(s[at:])
+		switch {
+		case isUnspaced(r):
+			second, secondSize := utf8.DecodeRuneInString(s[at+size:])
+			if isUnspaced(second) {
+				size += secondSize
+			}
+			if !visit(at, at+size, before) {
+				return before
+			}
+			// Pairs overlap, so the second character starts the next unless the run ends.
+			if third, _ := utf8.DecodeRuneInString(s[at+size:]); isUnspaced(third) {
+				size -= secondSize
+			}
+			before = noBoundary
+		case unicode.IsLetter(r) || unicode.IsNumber(r):
+			size = len(words.FromString(s[at:]).First())
+			if !visit(at, at+size, before) {
+				return before
+			}
+			before = noBoundary
+		default:
+			before = max(before, boundaryOf(r))
+		}
+		at += size
+	}
+	return before
+}
+
+func boundaryOf(r rune) boundary {
+	switch r {
+	case '?', '？', '؟':
+		return questionEnd
+	case '.', '!', '\n', '…', '。', '！', '।':
+		return sentenceEnd
+	case ',', ';', ':', '—', '–', '(', ')', '，', '、', '；', '：':
+		return clauseEnd
+	}
+	return noBoundary
+}
+
+// isUnspaced reports whether r is of a script written without spaces.
+func isUnspaced(r rune) bool {
+	const firstThai, longVowelMark = 0x0E01, 'ー'
+	return r >= firstThai && (r == longVowelMark || unicode.In(r, unicode.Han, unicode.Hiragana, unicode.Katakana, unicode.Thai))
+}
+
+var apostrophes = strings.NewReplacer("'", "", "’", "", "‘", "", "ʼ", "")
+
+// fold drops case, width and apostrophes, which people type as they please.
+func fold(word string) string {
+	return apostrophes.Replace(cases.Fold().String(norm.NFKC.String(word)))
+}
+
+func foldedWords(s string) []string {
+	var folded []string
+	segment(s, func(start, end int, _ boundary) bool {
+		folded = append(folded, fold(s[start:end]))
+		return true
+	})
+	return folded
+}

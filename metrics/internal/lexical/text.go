@@ -1,0 +1,99 @@
+package lexical
+
+import (
+	"math"
+	"slices"
+	"strings"
+)
+
+// Word is one word of a text.
+type Word struct {
+	*Form
+	start, end  int32
+	opensClause bool
+}
+
+// Sentence is a run of words that ends at a stop or a line break.
+type Sentence struct {
+	Words    []Word
+	Question bool
+
+	source string
+}
+
+// Text is a message, cut into words and sentences.
+type Text struct {
+	Words     []Word
+	Sentences []Sentence
+}
+
+// Read analyses all of s.
+func (l *Lexicon) Read(s string) Text { return l.ReadFirst(s, math.MaxInt) }
+
+// ReadFirst analyses s up to its first limit words.
+func (l *Lexicon) ReadFirst(s string, limit int) Text {
+	const bytesPerWord, wordsPerSentence = 5, 8
+	expected := min(limit, len(s)/bytesPerWord+2)
+	t := Text{Words: make([]Word, 0, expected), Sentences: make([]Sentence, 0, expected/wordsPerSentence+1)}
+	first := 0
+	endSentence := func(b boundary) {
+		if first < len(t.Words) {
+			t.Sentences = append(t.Sentences, Sentence{Words: t.Words[first:], Question: b == questionEnd, source: s})
+			first = len(t.Words)
+		}
+	}
+	endSentence(segment(s, func(start, end int, before boundary) bool {
+		if len(t.Words) == limit || end > math.MaxInt32 {
+			return false
+		}
+		if before >= sentenceEnd {
+			endSentence(before)
+		}
+		t.Words = append(t.Words, Word{l.form(s[start:end]), int32(start), int32(end), before != noBoundary}) //nolint:gosec // checked above
+		return true
+	}))
+	return t
+}
+
+// Quote returns the original text from word i up to word j, which is left out.
+func (s Sentence) Quote(i, j int) string { return s.source[s.Words[i].start:s.Words[j-1].end] }
+
+// String returns the sentence as it was written, without its closing mark.
+func (s Sentence) String() string { return s.Quote(0, len(s.Words)) }
+
+// Spelling returns the word as it was written.
+func (f *Form) Spelling() string { return f.spelling }
+
+// Keywords returns the stems of the words that are not stop words.
+func (t Text) Keywords() Set {
+	keys := make([]Key, 0, len(t.Words))
+	for _, w := range t.Words {
+		if w.Keyword {
+			keys = append(keys, w.Stem)
+		}
+	}
+	return NewSet(keys)
+}
+
+// SameWords reports whether t and u differ only in case and punctuation.
+func (t Text) SameWords(u Text) bool {
+	return slices.EqualFunc(t.Words, u.Words, func(a, b Word) bool { return a.Exact == b.Exact })
+}
+
+// Prose returns s without its fenced code blocks, whose words and marks are
+// not the writer's own voice. An unclosed fence runs to the end.
+func Prose(s string) string {
+	const fence = "```"
+	if !strings.Contains(s, fence) {
+		return s
+	}
+	var prose strings.Builder
+	inCode := false
+	for part := range strings.SplitSeq(s, fence) {
+		if !inCode {
+			prose.WriteString(part + "\n")
+		}
+		inCode = !inCode
+	}
+	return prose.String()
+}
