@@ -1,0 +1,93 @@
+package metrics
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/collector-evaluator/collector-evaluator/conversation"
+	"github.com/collector-evaluator/collector-evaluator/judge"
+)
+
+// Evaluate runs any metric under the common rules, and always returns at least
+// one result. A permanent failure or a panic becomes a result with status error.
+//
+// The error is non-nil only if trying again may help: [judge.Transient] accepts
+// it, or ctx ended. The results beside it are those to keep on giving up.
+func Evaluate(ctx context.Context, m Metric, b conversation.Batch) ([]conversation.Result, error) {
+	own, ok := m.(*built)
+	if !ok {
+		own = &built{rules: rules{Info: m.Info(), unanswered: true}, score: foreign(m)}
+	}
+	results, err := own.Evaluate(ctx, b)
+	if err == nil {
+		return results, nil
+	}
+	if _, transient := judge.Transient(err); transient || ctx.Err() != nil {
+		return results, err
+	}
+	return results, nil
+}
+
+// Cost is what one evaluation asks of a judge.
+type Cost struct {
+	Calls int
+	// PromptTokens counts four characters as a token.
+	PromptTokens int
+}
+
+// Estimate says what evaluating b would ask of a judge, without calling it.
+// It leaves out retries, and g_eval's one call for its steps.
+func Estimate(m Metric, b conversation.Batch) Cost {
+	own, ok := m.(*built)
+	if !ok || own.estimate == nil {
+		return Cost{}
+	}
+	sub, skip := own.admit(b)
+	if skip != nil {
+		return Cost{}
+	}
+	return own.estimate(sub)
+}
+
+// built is a scorer under the common rules.
+type built struct {
+	rules
+	score    scorer
+	estimate func(subject) Cost
+}
+
+func (m *built) Info() Info { return m.rules.Info }
+
+// Evaluate returns, beside any error, the result that records it.
+func (m *built) Evaluate(ctx context.Context, b conversation.Batch) ([]conversation.Result, error) {
+	results, err := m.run(ctx, b)
+	if err == nil {
+		err = m.complete(results)
+	}
+	if err != nil {
+		return []conversation.Result{m.failure(err, results)}, err
+	}
+	return results, nil
+}
+
+func (m *built) run(ctx context.Context, b conversation.Batch) (results []conversation.Result, err error) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			err = fmt.Errorf("the metric panicked: %v", cause)
+		}
+	}()
+	if m.Scope == conversation.ScopeTurn && len(b.Turns) > 1 {
+		return nil, fmt.Errorf("%s scores one turn at a time, and was given %d", m.Name, len(b.Turns))
+	}
+	sub, skip := m.admit(b)
+	if skip != nil {
+		return []conversation.Result{*skip}, nil
+	}
+	results, err = m.score(ctx, sub)
+	if len(sub.withoutContent) > 0 {
+		for i := range results {
+			note(&results[i], "turns_without_content", sub.withoutContent)
+		}
+	}
+	return results, err
+}
