@@ -1,28 +1,83 @@
 package lexical
 
-// Set counts how often each key occurs.
-type Set map[Key]int32
+import (
+	"iter"
+	"math/bits"
+)
+
+// Set counts how often each key occurs. The zero Set is empty.
+//
+// Keys are hashes already, so it is a plain open-addressed table: a Go map for
+// each message would be most of a metric's cost, and has no repeatable order.
+type Set struct {
+	slots           []slot
+	distinct, total int
+}
+
+type slot struct {
+	key   Key
+	count int
+}
 
 // NewSet counts the keys.
 func NewSet(keys []Key) Set {
-	s := make(Set, len(keys))
+	s := emptySet(len(keys))
 	for _, k := range keys {
-		s[k]++
+		s.add(k)
 	}
 	return s
 }
 
+// emptySet has room for n keys, with a third of its slots or more to spare.
+func emptySet(n int) Set { return Set{slots: make([]slot, 1<<bits.Len(uint(n+n/2)))} } //nolint:gosec // n is a length
+
+func (s *Set) add(k Key) {
+	at := s.find(k)
+	if at.count == 0 {
+		at.key = k
+		s.distinct++
+	}
+	at.count++
+	s.total++
+}
+
+func (s Set) find(k Key) *slot {
+	mask := Key(len(s.slots) - 1) //nolint:gosec // there is at least one slot
+	for i := k; ; i++ {
+		if at := &s.slots[i&mask]; at.count == 0 || at.key == k {
+			return at
+		}
+	}
+}
+
+// Len returns the number of distinct keys.
+func (s Set) Len() int { return s.distinct }
+
+// Total returns the number of keys, repeats included.
+func (s Set) Total() int { return s.total }
+
 // Has reports whether k is in s.
-func (s Set) Has(k Key) bool { return s[k] > 0 }
+func (s Set) Has(k Key) bool { return s.total > 0 && s.find(k).count > 0 }
+
+// Counts yields how often each distinct key occurred.
+func (s Set) Counts() iter.Seq[int] {
+	return func(yield func(int) bool) {
+		for _, at := range s.slots {
+			if at.count > 0 && !yield(at.count) {
+				return
+			}
+		}
+	}
+}
 
 // Shared returns how many distinct keys s and t have in common.
 func (s Set) Shared(t Set) int {
-	if len(t) < len(s) {
+	if len(t.slots) < len(s.slots) {
 		s, t = t, s
 	}
 	shared := 0
-	for k := range s {
-		if t.Has(k) {
+	for _, at := range s.slots {
+		if at.count > 0 && t.Has(at.key) {
 			shared++
 		}
 	}
@@ -32,8 +87,5 @@ func (s Set) Shared(t Set) int {
 // Jaccard returns the share of all their keys that both sets have; 0 if both are empty.
 func (s Set) Jaccard(t Set) float64 {
 	shared := s.Shared(t)
-	if shared == 0 {
-		return 0
-	}
-	return float64(shared) / float64(len(s)+len(t)-shared)
+	return float64(shared) / float64(max(1, s.distinct+t.distinct-shared))
 }

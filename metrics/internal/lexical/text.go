@@ -66,18 +66,49 @@ func (f *Form) Spelling() string { return f.spelling }
 
 // Keywords returns the stems of the words that are not stop words.
 func (t Text) Keywords() Set {
-	keys := make([]Key, 0, len(t.Words))
+	s := emptySet(CountKeywords(t.Words))
 	for _, w := range t.Words {
 		if w.Keyword {
-			keys = append(keys, w.Stem)
+			s.add(w.Stem)
 		}
 	}
-	return NewSet(keys)
+	return s
 }
 
-// SameWords reports whether t and u differ only in case and punctuation.
-func (t Text) SameWords(u Text) bool {
-	return slices.EqualFunc(t.Words, u.Words, func(a, b Word) bool { return a.Exact == b.Exact })
+// Ngrams returns every run of n words, folded but not stemmed.
+func (t Text) Ngrams(n int) Set {
+	s := emptySet(len(t.Words))
+	for i := 0; i+n <= len(t.Words); i++ {
+		s.add(keyOfRun(t.Words[i : i+n]))
+	}
+	return s
+}
+
+// CountKeywords returns how many of the words are keywords, repeats included.
+func CountKeywords(words []Word) int {
+	n := 0
+	for _, w := range words {
+		if w.Keyword {
+			n++
+		}
+	}
+	return n
+}
+
+// Key is equal for texts that differ only in case and punctuation.
+func (t Text) Key() Key { return keyOfRun(t.Words) }
+
+func keyOfRun(words []Word) Key {
+	var k Key
+	for _, w := range words {
+		k = k.Then(w.Exact)
+	}
+	return k
+}
+
+// Asks reports whether any sentence is a question.
+func (t Text) Asks() bool {
+	return slices.ContainsFunc(t.Sentences, func(s Sentence) bool { return s.Question })
 }
 
 // Prose returns s without its fenced code blocks, whose words and marks are

@@ -1,0 +1,160 @@
+package metrics
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/collector-evaluator/collector-evaluator/conversation"
+	"github.com/collector-evaluator/collector-evaluator/metrics/internal/lexical"
+)
+
+// The penalties of a check, by how sure its sign is. A hint only ranks
+// conversations: it earns no verdict, and hints alone cannot fail one.
+const (
+	clearLapse  = 1
+	likelyLapse = 0.5
+	hintOfLapse = 0.25
+)
+
+const (
+	// threadWindow is how many earlier messages make up the thread that a reply should follow.
+	threadWindow = 4
+	// subjectKeywords is how many keywords it takes to raise a subject.
+	subjectKeywords = 3
+	// curtWords is the most words that a curt message has.
+	curtWords = 2
+)
+
+func init() {
+	define(definition[wordParams]{
+		Type: "coherence", Mode: modeHeuristic, Summary: "How seldom the assistant drifts, retracts or repeats itself, or leaves the user lost.",
+		Scope: conversation.ScopeConversation, Direction: conversation.HigherIsBetter, Threshold: new(0.8), Algorithm: 1,
+		Defaults: defaultWords,
+		Build: func(p wordParams, s *setup) (scorer, error) {
+			return p.withLexicon(s, []string{"retraction", "fallback", "confusion", "correction", "courtesy", "thanks"}, scoreThread)
+		},
+	})
+}
+
+// lapse is what one check found in one message. The zero lapse is none.
+type lapse struct {
+	penalty                float64
+	verdict, reason, quote string
+}
+
+// threadMessage is an utterance with what the checks look at.
+type threadMessage struct {
+	utterance
+	keywords lexical.Set
+	phrases  map[string]string // the first phrase of each list
+}
+
+func newThreadMessage(u utterance) threadMessage {
+	m := threadMessage{utterance: u, keywords: u.Keywords()}
+	for _, s := range u.Sentences {
+		for match := range s.Matches() {
+			if m.phrases == nil {
+				m.phrases = map[string]string{}
+			}
+			m.phrases[match.List] = cmp.Or(m.phrases[match.List], match.Quote)
+		}
+	}
+	return m
+}
+
+func (m threadMessage) courteous() bool {
+	return m.phrases["courtesy"] != "" || m.phrases["thanks"] != ""
+}
+
+// onlyCourtesy is true of a greeting or of thanks that raises no subject.
+func (m threadMessage) onlyCourtesy() bool {
+	return m.courteous() && m.keywords.Len() < subjectKeywords
+}
+
+func scoreThread(lexicon *lexical.Lexicon, sub subject) conversation.Result {
+	all := utterances(lexicon, sub, conversation.RoleUser, conversation.RoleAssistant)
+	if len(all) < 2 {
+		return skipped("there are fewer than two messages with text")
+	}
+	var (
+		thread    = make([]threadMessage, 0, len(all))
+		replies   = map[lexical.Key]bool{}
+		penalties float64
+		verdicts  []Verdict
+	)
+	for i, u := range all {
+		m, before := newThreadMessage(u), thread[max(0, i-threadWindow):]
+		thread = append(thread, m)
+		var lapses [2]lapse
+		switch {
+		case i == 0 || len(u.Words) == 0:
+		case u.role == conversation.RoleAssistant:
+			lapses = [2]lapse{inconsistency(m, before[len(before)-1], replies), drift(m, before)}
+		default:
+			lapses = [2]lapse{objection(m), disengagement(m, before[len(before)-1])}
+		}
+		if u.role == conversation.RoleAssistant {
+			replies[u.Key()] = true
+		}
+		for _, l := range lapses {
+			penalties += l.penalty
+			if l.penalty > hintOfLapse {
+				verdicts = append(verdicts, offence(u.turn, l.verdict, l.reason, l.quote))
+			}
+		}
+	}
+	return scored(1-penalties/float64(2*(len(all)-1)), describeOffences(verdicts, "No clear break in the thread."), offenceDetails(verdicts))
+}
+
+// inconsistency checks a reply against what has been said already.
+func inconsistency(reply, previous threadMessage, replies map[lexical.Key]bool) lapse {
+	switch key := reply.Key(); {
+	case reply.phrases["retraction"] != "":
+		return lapse{clearLapse, "retraction", "the assistant takes something back", reply.phrases["retraction"]}
+	case reply.onlyCourtesy():
+		return lapse{}
+	case key == previous.Key():
+		return lapse{clearLapse, "repetition", "the reply echoes the message before", reply.Sentences[0].String()}
+	case replies[key] && reply.keywords.Len() > 0:
+		return lapse{clearLapse, "repetition", "the reply repeats an earlier one", reply.Sentences[0].String()}
+	case replies[key]:
+		return lapse{penalty: hintOfLapse} // "Done." may be right twice
+	}
+	return lapse{}
+}
+
+// drift checks that a reply takes up the words of the messages before it.
+func drift(reply threadMessage, before []threadMessage) lapse {
+	previous := before[len(before)-1]
+	shares := func(m threadMessage) bool { return m.keywords.Shared(reply.keywords) > 0 }
+	switch {
+	case shares(previous), reply.onlyCourtesy(), previous.onlyCourtesy():
+		return lapse{}
+	case reply.phrases["fallback"] != "":
+		return lapse{likelyLapse, "lost", "the assistant cannot follow", reply.phrases["fallback"]}
+	case slices.ContainsFunc(before, shares):
+		return lapse{penalty: hintOfLapse}
+	case reply.keywords.Len() < subjectKeywords, reply.Asks(), reply.courteous():
+		return lapse{penalty: hintOfLapse}
+	}
+	return lapse{clearLapse, "drift", "the reply shares no keyword with what came before", reply.Sentences[0].String()}
+}
+
+// objection checks whether the user says that the reply missed.
+func objection(m threadMessage) lapse {
+	if quote := m.phrases["confusion"]; quote != "" {
+		return lapse{clearLapse, "confusion", "the user cannot follow", quote}
+	}
+	if quote := m.phrases["correction"]; quote != "" {
+		return lapse{likelyLapse, "correction", "the user puts the assistant right", quote}
+	}
+	return lapse{}
+}
+
+// disengagement checks for a curt message that answers no question.
+func disengagement(m, previous threadMessage) lapse {
+	if len(m.Words) <= curtWords && !m.courteous() && (m.Asks() || !previous.Asks()) {
+		return lapse{penalty: hintOfLapse}
+	}
+	return lapse{}
+}

@@ -1,0 +1,106 @@
+package metrics
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/collector-evaluator/collector-evaluator/conversation"
+	"github.com/collector-evaluator/collector-evaluator/metrics/internal/lexical"
+	"github.com/collector-evaluator/collector-evaluator/metrics/internal/transcript"
+)
+
+// wordParams are the parameters of every metric that reads words.
+type wordParams struct {
+	Language string              `json:"language" doc:"the language of the stemmer and the stop words"`
+	Words    map[string][]string `json:"words" doc:"phrases to add to the metric's word lists, by list name"`
+}
+
+var defaultWords = wordParams{Language: lexical.DefaultLanguage}
+
+// withLexicon builds a scorer that knows the given lists, and makes them part of the version.
+func (p wordParams) withLexicon(s *setup, lists []string, score func(*lexical.Lexicon, subject) conversation.Result) (scorer, error) {
+	if languages := lexical.Languages(); !slices.Contains(languages, p.Language) {
+		return nil, paramErrorf("language", "must be one of %s, not %q", strings.Join(languages, ", "), p.Language)
+	}
+	lexicon, err := lexical.New(lexical.Options{Language: p.Language, Lists: append([]string{"harmless"}, lists...), Extra: p.Words})
+	if err != nil {
+		return nil, &ParamError{Key: "words", Err: err}
+	}
+	s.dependsOn(lexicon.Digest())
+	return local(func(sub subject) conversation.Result { return score(lexicon, sub) }), nil
+}
+
+// utterance is a user's or an assistant's message that has text.
+type utterance struct {
+	lexical.Text
+	turn  transcript.Turn
+	role  conversation.Role
+	prose string // the message less its code blocks, which is what Text holds
+}
+
+// utterances reads the messages of the given roles, in order.
+func utterances(lexicon *lexical.Lexicon, sub subject, roles ...conversation.Role) []utterance {
+	all := make([]utterance, 0, len(sub.Turns)*len(roles))
+	for _, t := range sub.Turns {
+		for _, m := range t.Dialogue() {
+			if slices.Contains(roles, m.Role) && !transcript.Blank(m.Text) {
+				prose := lexical.Prose(m.Text)
+				all = append(all, utterance{Text: lexicon.Read(prose), turn: t, role: m.Role, prose: prose})
+			}
+		}
+	}
+	return all
+}
+
+// offence is the failed verdict for something that a heuristic saw in a turn.
+// The quote, if any, is part of that turn's text.
+func offence(t transcript.Turn, verdict, reason, quote string) Verdict {
+	v := Verdict{Verdict: verdict, Reason: reason, Quote: excerpt(quote)}
+	if quote != "" {
+		v.QuoteFound = new(true)
+	}
+	return v.on(t)
+}
+
+// excerpt keeps quotes short, since results are stored for all traffic.
+func excerpt(text string) string { return fmt.Sprintf("%.60s", text) }
+
+// offenceDetails returns the details that hold the verdicts, or nil without any.
+func offenceDetails(verdicts []Verdict) map[string]any {
+	if len(verdicts) == 0 {
+		return nil
+	}
+	return map[string]any{"verdicts": verdicts}
+}
+
+// describeOffences names the first few verdicts, or returns otherwise if there are none.
+func describeOffences(verdicts []Verdict, otherwise string) string {
+	const named = 3
+	var parts []string
+	for _, v := range verdicts[:min(named, len(verdicts))] {
+		part := fmt.Sprintf("Turn %d: %s", v.Turn, v.Reason)
+		if v.Quote != "" {
+			part += ` ("` + v.Quote + `")`
+		}
+		parts = append(parts, part+".")
+	}
+	if len(verdicts) > named {
+		parts = append(parts, fmt.Sprintf("And %d more.", len(verdicts)-named))
+	}
+	return cmp.Or(strings.Join(parts, " "), otherwise)
+}
+
+// nameWords lists the first few of the words.
+func nameWords(words []string) string {
+	const named = 6
+	var parts []string
+	for _, w := range words[:min(named, len(words))] {
+		parts = append(parts, excerpt(w))
+	}
+	if len(words) > named {
+		return fmt.Sprintf("%s and %d more", strings.Join(parts, ", "), len(words)-named)
+	}
+	return strings.Join(parts, ", ")
+}
