@@ -1,40 +1,16 @@
-"""A LangGraph agent, traced by `openinference` or `langsmith`."""
+"""A LangGraph agent. Its argument names the library that traces it."""
 
-import os
-import sys
 from collections.abc import Callable
 from typing import Any
 
-from langchain_core.documents import Document
 from langchain_core.messages import HumanMessage, SystemMessage
-from langchain_core.retrievers import BaseRetriever
 from langchain_core.runnables import RunnableConfig
 from langchain_core.tracers.langchain import wait_for_all_tracers
-from langchain_openai import ChatOpenAI
+from langchain_parts import Notes, model
 from langgraph.checkpoint.memory import InMemorySaver
 from langgraph.graph import START, MessagesState, StateGraph
 from langgraph.prebuilt import ToolNode, tools_condition
-from openinference.instrumentation.langchain import LangChainInstrumentor
-from scenario import MODEL, PROMPTS, SERVER_URL, Chat, Json, forecast, opening_hours, play, stock_level, tracer_provider
-
-provider = tracer_provider()
-if sys.argv[1] == "openinference":
-    LangChainInstrumentor().instrument(tracer_provider=provider)
-else:
-    os.environ.update(
-        LANGSMITH_TRACING="true",
-        LANGSMITH_OTEL_ENABLED="true",
-        LANGSMITH_OTEL_ONLY="true",
-        LANGSMITH_ENDPOINT=SERVER_URL,
-    )
-model = ChatOpenAI(model=MODEL, max_retries=0)
-
-
-class Notes(BaseRetriever):
-    passages: list[str]
-
-    def _get_relevant_documents(self, query: str, *, run_manager: Any) -> list[Document]:
-        return [Document(passage) for passage in self.passages]
+from scenario import PROMPTS, Chat, Json, forecast, opening_hours, play, stock_level
 
 
 def aside(prompt: str, text: str, config: RunnableConfig | None = None) -> str:
@@ -58,7 +34,7 @@ def start(chat: Chat) -> Callable[[str], str]:
         messages = list(state["messages"])
         system = PROMPTS["assistant"]
         if "passages" in chat.turn:
-            query = question = messages[-1].text
+            query = question = str(messages[-1].text)
             if "rewritten" in chat.turn:
                 query = aside("rewrite", "\n".join(f"{message.type}: {message.text}" for message in messages))
             documents = Notes(passages=chat.turn["passages"]).invoke(query)
