@@ -1,0 +1,186 @@
+package input
+
+import (
+	"bufio"
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"iter"
+	"strings"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+)
+
+const (
+	byteOrderMark = "\uFEFF"
+	// lookAhead is how much of a line is read to see whether it starts a record.
+	lookAhead = 4 << 10
+)
+
+// piece is the text of one would-be object, or the reason why there is none.
+type piece struct {
+	line  int
+	text  []byte // valid until the next piece
+	depth int    // of its deepest bracket
+	err   error
+}
+
+// checkSyntax reports invalid JSON, and moves the piece's line to the fault.
+func (p *piece) checkSyntax() error {
+	syntax, ok := errors.AsType[*json.SyntaxError](json.Unmarshal(p.text, &struct{}{}))
+	if !ok {
+		return nil
+	}
+	p.line += bytes.Count(p.text[:max(syntax.Offset-1, 0)], []byte("\n"))
+	return fmt.Errorf("invalid JSON: %w", syntax)
+}
+
+// splitter finds where objects start and end by their brackets. A json.Decoder
+// could not go on after a broken one.
+type splitter struct {
+	in    *bufio.Reader
+	limit int
+	line  int
+	text  []byte
+	err   error // from in
+}
+
+func split(r io.Reader, limit int) iter.Seq[piece] {
+	return func(yield func(piece) bool) {
+		text := transform.NewReader(r, unicode.BOMOverride(transform.Nop))
+		s := &splitter{in: bufio.NewReaderSize(text, 64<<10), limit: limit, line: 1}
+		arrayLine := 0 // where the open array began
+		for c, ok := s.next(); ok; c, ok = s.next() {
+			switch {
+			case c == '{':
+				if !yield(s.object()) {
+					return
+				}
+			case isSpace(c), c == ',':
+			case c == '[' && arrayLine == 0 && s.opensArray():
+				arrayLine = s.line
+			case c == ']' && arrayLine != 0:
+				arrayLine = 0
+			case c == byteOrderMark[0] && bytes.HasPrefix(s.peekLine(), []byte(byteOrderMark[1:])):
+				_, _ = s.in.Discard(len(byteOrderMark) - 1) // Files were joined with cat.
+			default:
+				p := s.junk(c)
+				if bytes.HasSuffix(bytes.TrimSpace(p.text), []byte("]")) {
+					arrayLine = 0
+				}
+				// Binary data would give an error for every chance newline.
+				if !yield(p) || errors.Is(p.err, errBinary) {
+					return
+				}
+			}
+		}
+		if !errors.Is(s.err, io.EOF) {
+			yield(piece{line: s.line, err: s.err})
+		} else if arrayLine != 0 {
+			yield(piece{line: arrayLine, err: errors.New("the array that starts here never closes: the file may be cut short")})
+		}
+	}
+}
+
+func (s *splitter) next() (c byte, ok bool) {
+	if s.err == nil {
+		c, s.err = s.in.ReadByte()
+	}
+	if c == '\n' {
+		s.line++
+	}
+	return c, s.err == nil
+}
+
+// peekLine returns the start of what is left of the line. It waits for no more
+// input than that line, so that records on a pipe are not held back.
+func (s *splitter) peekLine() []byte {
+	for n := 1; ; n = s.in.Buffered() + 1 {
+		// A read error comes again from next: the transformer keeps returning it.
+		_, err := s.in.Peek(n)
+		ahead, _ := s.in.Peek(min(s.in.Buffered(), lookAhead))
+		if line, _, whole := bytes.Cut(ahead, []byte("\n")); whole || err != nil || len(ahead) == lookAhead {
+			return line
+		}
+	}
+}
+
+// opensArray tells an array of records from a line such as "[INFO] started".
+func (s *splitter) opensArray() bool {
+	rest := bytes.TrimSpace(s.peekLine())
+	return len(rest) == 0 || rest[0] == '{' || rest[0] == ']'
+}
+
+var errBinary = errors.New("this is not JSON text: if the file is compressed, decompress it first")
+
+// junk consumes the rest of a line that starts no object.
+func (s *splitter) junk(first byte) piece {
+	p := piece{line: s.line, text: append([]byte{first}, s.peekLine()...)}
+	p.err = fmt.Errorf("expected a JSON object, found %.30q", bytes.TrimSpace(p.text))
+	if bytes.HasPrefix(p.text, []byte("\x1f\x8b")) || bytes.HasPrefix(p.text, []byte("\x28\xb5\x2f\xfd")) {
+		p.err = errBinary
+	}
+	for c, ok := first, true; ok && c != '\n'; {
+		c, ok = s.next()
+	}
+	return p
+}
+
+// object consumes an object whose brace has been read: up to its closing brace
+// or, if it is broken, up to the line that starts the next record.
+func (s *splitter) object() piece {
+	p := piece{line: s.line, depth: 1}
+	s.text = append(s.text[:0], '{')
+	var inString, escaped, oversized bool
+	last := byte('{') // the latest byte outside strings that is not white space
+	for depth := 1; depth > 0; {
+		c, ok := s.next()
+		if !ok || c == '\n' && s.startsRecord(last, inString, s.line == p.line+1) {
+			break
+		}
+		if oversized = len(s.text) >= s.limit; !oversized {
+			s.text = append(s.text, c)
+		}
+		switch {
+		case c == '\n':
+			inString, escaped = false, false
+		case escaped:
+			escaped = false
+		case inString:
+			inString, escaped = c != '"', c == '\\'
+		case !isSpace(c):
+			inString, last = c == '"', c
+			if c == '{' || c == '[' {
+				depth++
+				p.depth = max(p.depth, depth)
+			} else if c == '}' || c == ']' {
+				depth--
+			}
+		}
+	}
+	p.text = bytes.TrimSpace(s.text)
+	if oversized {
+		p.err = fmt.Errorf("the record is larger than %d MiB", s.limit>>20)
+	}
+	return p
+}
+
+// startsRecord decides, inside an unclosed object, whether the next line goes on
+// with it or is a record of its own. In valid JSON a brace comes only where a
+// value is due, and there it is taken for a record only if it has a record's keys.
+func (s *splitter) startsRecord(last byte, inString, secondLine bool) bool {
+	line := bytes.TrimPrefix(s.peekLine(), []byte(byteOrderMark))
+	if secondLine {
+		line = bytes.TrimSpace(line)
+	}
+	if !bytes.HasPrefix(line, []byte("{")) {
+		return secondLine && inString && len(line) == 0
+	}
+	valueIsDue := !inString && strings.IndexByte("[,:", last) >= 0
+	return !valueIsDue || kindOf(line) != kindUnknown
+}
+
+func isSpace(c byte) bool { return c == ' ' || c == '\n' || c == '\r' || c == '\t' }
