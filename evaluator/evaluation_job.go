@@ -1,0 +1,128 @@
+package evaluator
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"math/rand/v2"
+	"time"
+
+	"github.com/riverqueue/river"
+
+	"github.com/collector-evaluator/collector-evaluator/judge"
+	"github.com/collector-evaluator/collector-evaluator/metrics"
+	"github.com/collector-evaluator/collector-evaluator/storage"
+)
+
+const (
+	// A replica that lacks a job's metric version offers the job back for
+	// versionGrace, as during a rolling deploy, and then records a skip.
+	versionGrace = 10 * time.Minute
+	versionRetry = 10 * time.Second
+	// versionOffers is the fewest offers, for a job that grew old in a backlog.
+	versionOffers = 5
+
+	maxBackoff = 10 * time.Minute
+)
+
+// evaluation is the job of a metric that waits on the network. Jobs are
+// stored, so their fields can be added to but not changed.
+type evaluation struct {
+	storage.Request
+	// ConversationID finds a conversation's pending work.
+	ConversationID string `json:"conversation_id,omitempty"`
+}
+
+func (evaluation) Kind() string { return "evaluation" }
+
+func evaluationJob(request storage.Request, subject *storage.Subject, info metrics.Info) river.InsertManyParams {
+	return river.InsertManyParams{
+		Args:       evaluation{request, subject.Batch.ConversationID},
+		InsertOpts: &river.InsertOpts{Queue: queueOf(info)},
+	}
+}
+
+func (e *Evaluator) workEvaluation(ctx context.Context, job *river.Job[evaluation]) error {
+	request := job.Args.Request
+	// A job whose replica died after storing must not pay for a second call.
+	if done, err := e.Store.Settled(ctx, request); done || err != nil {
+		return err
+	}
+	subject, err := e.Store.Subject(ctx, request.Scope, request.Subject)
+	if subject == nil || err != nil {
+		return err
+	}
+	result, err := e.attempt(ctx, job, subject)
+	if err != nil {
+		return err
+	}
+	return e.keep(ctx, subject, result)
+}
+
+// attempt returns the evaluation to store, or the error that puts the job off.
+func (e *Evaluator) attempt(ctx context.Context, job *river.Job[evaluation], subject *storage.Subject) (storage.Evaluation, error) {
+	request, age, attempts := job.Args.Request, time.Since(job.CreatedAt), attemptsOf(job)
+	metric := e.metric(request.Metric, request.Version)
+	switch {
+	case metric == nil && (age < versionGrace || attempts < versionOffers):
+		return storage.Evaluation{}, river.JobSnooze(versionRetry)
+	case metric == nil:
+		return skipped(request, subject, metrics.Info{}, fmt.Sprintf(
+			"no replica is configured with version %s of %s any more; a backfill scores it with today's config",
+			request.Version, request.Metric)), nil
+	case subject.Superseded:
+		return skipped(request, subject, metric.Info(), "superseded by a later revision before it was evaluated"), nil
+	}
+
+	result, err := e.evaluate(ctx, metric, request, subject)
+	result.Attempts = attempts
+	switch {
+	case err == nil:
+		return result, nil
+	case ctx.Err() != nil:
+		return storage.Evaluation{}, river.JobSnooze(0)
+	case age >= e.RetryFor:
+		result.Results[0].Reason = fmt.Sprintf("gave up after %d attempts in %s: %s", attempts, age.Round(time.Second), result.Results[0].Reason)
+		return result, nil
+	}
+	e.record(ctx, request.Project, storage.EvaluationDelayed, request.Metric, err.Error())
+	retryAfter, _ := judge.Transient(err)
+	return storage.Evaluation{}, river.JobSnooze(min(max(retryAfter, backoff(attempts)), e.RetryFor-age))
+}
+
+// backoff doubles from half a second, with jitter so that an outage's jobs do not return as one.
+func backoff(attempts int) time.Duration {
+	wait := min(time.Second<<min(attempts, 20)/4, maxBackoff)
+	return wait + rand.N(wait/2)
+}
+
+// attemptsOf counts this start of the job and all before. River counts snoozed ones apart.
+func attemptsOf[T river.JobArgs](job *river.Job[T]) int {
+	var metadata struct{ Snoozes int }
+	_ = json.Unmarshal(job.Metadata, &metadata) // River wrote it
+	return job.Attempt + metadata.Snoozes
+}
+
+func (e *Evaluator) metric(name, version string) metrics.Metric {
+	for _, metric := range e.Metrics {
+		if info := metric.Info(); info.Name == name && info.Version == version {
+			return metric
+		}
+	}
+	return nil
+}
+
+// keep stores a job's evaluation, unless another attempt already has.
+func (e *Evaluator) keep(ctx context.Context, subject *storage.Subject, result storage.Evaluation) error {
+	return e.Store.Write(ctx, func(tx *storage.Tx) error {
+		if err := tx.LockSubject(ctx, subject); err != nil {
+			return err
+		}
+		if done, err := tx.Settled(ctx, result.Request); done || err != nil {
+			return err
+		}
+		scores := e.newScoring(tx)
+		scores.evaluations, scores.rescored = []storage.Evaluation{result}, []string{subject.ID}
+		return scores.store(ctx)
+	})
+}

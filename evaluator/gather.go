@@ -1,0 +1,256 @@
+package evaluator
+
+import (
+	"context"
+	"slices"
+
+	"github.com/collector-evaluator/collector-evaluator/conversation"
+	"github.com/collector-evaluator/collector-evaluator/grouping"
+	"github.com/collector-evaluator/collector-evaluator/internal/lane"
+	"github.com/collector-evaluator/collector-evaluator/internal/telemetry"
+	"github.com/collector-evaluator/collector-evaluator/storage"
+)
+
+const (
+	// maxChunkBytes of decoded spans end a chunk early.
+	maxChunkBytes = 12 << 20
+	// maxTraceBytes of decoded spans are read of one trace.
+	maxTraceBytes = 128 << 20
+)
+
+// gathering collects the due traces and all those linked to them, since one
+// turn may lie in several. It never waits: a trace or link key that another
+// worker holds leaves its whole group for later.
+type gathering struct {
+	options grouping.Options
+	traces  map[storage.TraceKey]*gathered
+	order   []*gathered
+	// linked holds the traces of each key whose lock we have.
+	linked map[int64][]storage.TraceKey
+	tried  map[int64]bool
+	bytes  int
+	heavy  bool
+}
+
+type gathered struct {
+	key   storage.TraceKey
+	found grouping.Found
+	cut   bool
+	// keys are its stored link keys and its newLinks'. Stored ones count even
+	// if it no longer has them: their other traces may have shared its turn.
+	keys     []int64
+	newLinks []storage.Link
+	// spans are kept only if it has keys, and so may be grouped with others.
+	spans telemetry.Trace
+
+	read, visited, grouped bool
+}
+
+// group is traces that were grouped together, all of one project.
+type group struct {
+	project  string
+	traces   []storage.TraceKey
+	turns    []grouping.Turn
+	ends     map[storage.TraceKey][]grouping.End
+	newLinks []storage.Link
+	cut      []storage.TraceKey
+}
+
+func newGathering(options grouping.Options) *gathering {
+	return &gathering{
+		options: options, traces: map[storage.TraceKey]*gathered{},
+		linked: map[int64][]storage.TraceKey{}, tried: map[int64]bool{},
+	}
+}
+
+func (g *gathering) gather(ctx context.Context, tx *storage.Tx, claims []storage.Claim) error {
+	var next []storage.TraceKey
+	for _, c := range claims {
+		next = g.meet(next, c.TraceKey)
+	}
+	for claimed := true; len(next) > 0; claimed = false {
+		if err := g.read(ctx, tx, next, claimed); err != nil {
+			return err
+		}
+		var err error
+		if next, err = g.follow(ctx, tx, next); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// meet appends key to unread if the trace is new to us.
+func (g *gathering) meet(unread []storage.TraceKey, key storage.TraceKey) []storage.TraceKey {
+	if g.traces[key] != nil {
+		return unread
+	}
+	g.traces[key] = &gathered{key: key}
+	g.order = append(g.order, g.traces[key])
+	return append(unread, key)
+}
+
+// read locks the traces and groups each alone. Claimed ones may be left for
+// lack of room; linked ones may not, or a large group could never be read.
+func (g *gathering) read(ctx context.Context, tx *storage.Tx, keys []storage.TraceKey, claimed bool) error {
+	locked, err := tx.TryLockTraces(ctx, keys)
+	if err != nil {
+		return err
+	}
+	keys = kept(keys, locked)
+	links, err := tx.LinksOf(ctx, keys)
+	if err != nil {
+		return err
+	}
+	for _, key := range keys {
+		g.traces[key].read = true
+	}
+	for _, link := range links {
+		t := g.traces[link.TraceKey]
+		t.keys = append(t.keys, link.Key)
+	}
+	limits := storage.TraceLimits{Spans: g.options.MaxSpans, Bytes: maxTraceBytes}
+	return tx.EachTrace(ctx, keys, limits, func(stored storage.StoredTrace) error {
+		t := g.traces[stored.TraceKey]
+		if claimed && g.bytes > maxChunkBytes {
+			t.read, t.keys, g.heavy = false, nil, true
+			return nil
+		}
+		g.bytes += stored.Bytes
+		t.found, t.cut = grouping.Turns([]telemetry.Trace{stored.Trace}, g.options), stored.Cut
+		t.addKeys(t.found.Links[stored.Trace.ID])
+		if len(t.keys) > 0 {
+			t.spans = stored.Trace
+		}
+		return nil
+	})
+}
+
+func (t *gathered) addKeys(names []string) {
+	if len(names) == 0 {
+		return
+	}
+	has := make(map[int64]bool, len(t.keys))
+	for _, key := range t.keys {
+		has[key] = true
+	}
+	for _, name := range names {
+		if key := lane.Hash(t.key.Project, name); !has[key] {
+			has[key] = true
+			t.keys = append(t.keys, key)
+			t.newLinks = append(t.newLinks, storage.Link{Key: key, TraceKey: t.key})
+		}
+	}
+}
+
+// follow locks the keys of the traces just read, and returns the unread traces that share one.
+func (g *gathering) follow(ctx context.Context, tx *storage.Tx, read []storage.TraceKey) ([]storage.TraceKey, error) {
+	var keys []int64
+	for _, trace := range read {
+		for _, key := range g.traces[trace].keys {
+			if !g.tried[key] {
+				g.tried[key] = true
+				keys = append(keys, key)
+			}
+		}
+	}
+	var links []storage.Link
+	if len(keys) > 0 {
+		locked, err := tx.TryLockLinks(ctx, keys)
+		if err != nil {
+			return nil, err
+		}
+		keys = kept(keys, locked)
+		if links, err = tx.LinksByKey(ctx, keys); err != nil {
+			return nil, err
+		}
+	}
+	for _, key := range keys {
+		g.linked[key] = nil
+	}
+	for _, trace := range read {
+		links = append(links, g.traces[trace].newLinks...)
+	}
+	var unread []storage.TraceKey
+	for _, link := range links {
+		if others, ours := g.linked[link.Key]; ours {
+			g.linked[link.Key] = append(others, link.TraceKey)
+			unread = g.meet(unread, link.TraceKey)
+		}
+	}
+	return unread, nil
+}
+
+// groups returns the connected sets of traces of which nothing is held by another worker.
+func (g *gathering) groups() []group {
+	var groups []group
+	for _, start := range g.order {
+		if !start.read || start.visited {
+			continue
+		}
+		if members, whole := g.connected(start); whole {
+			groups = append(groups, g.together(members))
+		}
+	}
+	return groups
+}
+
+func (g *gathering) connected(start *gathered) (members []*gathered, whole bool) {
+	start.visited, members, whole = true, []*gathered{start}, true
+	for i := 0; i < len(members); i++ {
+		for _, key := range members[i].keys {
+			others, ours := g.linked[key]
+			if whole = whole && ours; ours {
+				g.linked[key] = nil // walked once, however many share it
+			}
+			for _, other := range others {
+				t := g.traces[other]
+				whole = whole && t.read
+				if t.read && !t.visited {
+					t.visited, members = true, append(members, t)
+				}
+			}
+		}
+	}
+	return members, whole
+}
+
+func (g *gathering) together(members []*gathered) group {
+	result := group{project: members[0].key.Project, turns: members[0].found.Turns}
+	var spans []telemetry.Trace
+	for _, t := range members {
+		t.grouped = true
+		spans = append(spans, t.spans)
+		result.traces = append(result.traces, t.key)
+		result.newLinks = append(result.newLinks, t.newLinks...)
+		if len(t.found.Ends) > 0 {
+			if result.ends == nil {
+				result.ends = map[storage.TraceKey][]grouping.End{}
+			}
+			result.ends[t.key] = t.found.Ends
+		}
+		if t.cut {
+			result.cut = append(result.cut, t.key)
+		}
+	}
+	if len(members) > 1 {
+		result.turns = grouping.Turns(spans, g.options).Turns
+	}
+	for i := range result.turns {
+		if turn := &result.turns[i]; len(result.cut) > 0 && !slices.Contains(turn.Flags, conversation.FlagTruncated) {
+			turn.Flags = append(turn.Flags, conversation.FlagTruncated)
+		}
+	}
+	return result
+}
+
+// kept returns the items whose entry in keep is true.
+func kept[T any](items []T, keep []bool) []T {
+	result := make([]T, 0, len(items))
+	for i, item := range items {
+		if keep[i] {
+			result = append(result, item)
+		}
+	}
+	return result
+}

@@ -1,0 +1,154 @@
+package evaluator
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/collector-evaluator/collector-evaluator/grouping"
+	"github.com/collector-evaluator/collector-evaluator/internal/lane"
+	"github.com/collector-evaluator/collector-evaluator/storage"
+)
+
+// change is the difference between what some traces hold and what is stored for them.
+type change struct {
+	traces    []storage.TraceKey
+	links     []storage.Link
+	reminders []storage.Reminder
+
+	turns            []storage.NewTurn
+	revised, retired []string
+	newEnds          []storage.NewBoundary
+	goneEnds         []storage.StoredEnd
+
+	// lanes holds the earliest place at which each lane changes.
+	lanes map[lane.Key]int64
+}
+
+func (c *change) touch(key lane.Key, at int64) {
+	if earliest, ok := c.lanes[key]; key.ConversationID != "" && (!ok || at < earliest) {
+		c.lanes[key] = at
+	}
+}
+
+// reconcile compares the groups with the stored turns and end signals of their traces.
+func reconcile(ctx context.Context, tx *storage.Tx, groups []group) (*change, error) {
+	c := &change{lanes: map[lane.Key]int64{}}
+	for _, g := range groups {
+		c.traces, c.links = append(c.traces, g.traces...), append(c.links, g.newLinks...)
+	}
+	heads, err := tx.TurnHeads(ctx, c.traces)
+	if err != nil {
+		return nil, err
+	}
+	ends, err := tx.EndsOf(ctx, c.traces)
+	if err != nil {
+		return nil, err
+	}
+	headsOf := map[storage.TraceKey][]storage.TurnHead{}
+	for _, head := range heads {
+		key := storage.TraceKey{Project: head.Project, TraceID: head.TraceID}
+		headsOf[key] = append(headsOf[key], head)
+	}
+	endsOf := map[storage.TraceKey][]storage.StoredEnd{}
+	for _, end := range ends {
+		key := storage.TraceKey{Project: end.Project, TraceID: end.TraceID}
+		endsOf[key] = append(endsOf[key], end)
+	}
+
+	for _, g := range groups {
+		stored := map[string]storage.TurnHead{}
+		for _, trace := range g.traces {
+			for _, head := range headsOf[trace] {
+				stored[head.ID] = head
+			}
+			c.compareEnds(trace, g.ends[trace], endsOf[trace])
+		}
+		if err := c.compareTurns(g, stored, tx.Now); err != nil {
+			return nil, err
+		}
+	}
+	return c, nil
+}
+
+func (c *change) compareTurns(g group, stored map[string]storage.TurnHead, now time.Time) error {
+	var unready []*grouping.Turn
+	for i := range g.turns {
+		turn := &g.turns[i]
+		id := lane.DeriveID("turn", g.project, turn.Root.TraceID, turn.Root.SpanID)
+		head := stored[id]
+		delete(stored, id)
+
+		content, err := json.Marshal([]any{&turn.Turn, turn.BatchID, turn.Goal})
+		if err != nil {
+			return fmt.Errorf("%w: encode a turn: %w", storage.ErrBadData, err)
+		}
+		digest := lane.Hash(string(content))
+		switch {
+		case head.Current && head.Digest == digest:
+			continue
+		case turn.ReadyAt.After(now):
+			unready = append(unready, turn)
+			c.reminders = append(c.reminders, storage.Reminder{
+				TraceKey:       storage.TraceKey{Project: g.project, TraceID: turn.Root.TraceID},
+				ConversationID: turn.ConversationID, ArrivedAt: turn.ArrivedAt, DueAt: turn.ReadyAt,
+			})
+			continue
+		case head.Current:
+			c.revised = append(c.revised, id)
+			c.touch(head.Key, head.StartedNS)
+		}
+		turn.ID, turn.Revision = id, head.Revision+1
+		key := lane.Key{Project: g.project, ConversationID: turn.ConversationID, Context: turn.BatchID}
+		c.turns = append(c.turns, storage.NewTurn{Turn: turn.Turn, Lane: key, Goal: turn.Goal, Digest: digest, ArrivedAt: turn.ArrivedAt})
+		c.touch(key, turn.StartedAt.UnixNano())
+	}
+
+	for id, head := range stored {
+		// A turn stays until its replacement is ready, or its batch would be scored without either.
+		replaces := func(t *grouping.Turn) bool {
+			return t.StartedAt.Before(head.EndedAt.Add(time.Microsecond)) && t.EndedAt.UnixNano() >= head.StartedNS
+		}
+		if head.Current && !slices.ContainsFunc(unready, replaces) {
+			c.retired = append(c.retired, id)
+			c.touch(head.Key, head.StartedNS)
+		}
+	}
+	return nil
+}
+
+func (c *change) compareEnds(trace storage.TraceKey, found []grouping.End, stored []storage.StoredEnd) {
+	if len(found)+len(stored) == 0 {
+		return
+	}
+	known, present := map[int64]bool{}, map[int64]bool{}
+	for _, end := range stored {
+		known[end.Digest] = true
+	}
+	for _, end := range found {
+		count := "none"
+		if end.TurnCount != nil {
+			count = fmt.Sprint(*end.TurnCount)
+		}
+		digest := lane.Hash(end.ConversationID, end.BatchID, end.Goal, count, fmt.Sprint(end.At.UnixNano(), end.Failed))
+		present[digest] = true
+		if known[digest] || end.ConversationID == "" {
+			continue
+		}
+		known[digest] = true
+		key := lane.Key{Project: trace.Project, ConversationID: end.ConversationID, Context: end.BatchID}
+		c.newEnds = append(c.newEnds, storage.NewBoundary{Lane: key, TraceID: trace.TraceID, Digest: digest, Boundary: lane.Boundary{
+			Cause: lane.ByEnd, Place: lane.PlaceAfter(end.At), ArrivedAt: end.ArrivedAt,
+			Failed: end.Failed, TurnCount: end.TurnCount, Goal: end.Goal,
+		}})
+		c.touch(key, end.At.UnixNano())
+	}
+	for _, end := range stored {
+		if !present[end.Digest] {
+			c.goneEnds = append(c.goneEnds, end)
+			c.touch(end.Key, end.At)
+		}
+	}
+}

@@ -1,0 +1,72 @@
+package evaluator
+
+import (
+	"context"
+
+	"github.com/riverqueue/river"
+
+	"github.com/collector-evaluator/collector-evaluator/conversation"
+	"github.com/collector-evaluator/collector-evaluator/metrics"
+	"github.com/collector-evaluator/collector-evaluator/storage"
+)
+
+// scoring collects what one transaction makes due: the results of metrics that
+// only compute, and a job for each of the others.
+type scoring struct {
+	*Evaluator
+	tx          *storage.Tx
+	evaluations []storage.Evaluation
+	deferred    []river.InsertManyParams
+	// rescored are the subjects that may have earlier results.
+	rescored []string
+}
+
+func (e *Evaluator) newScoring(tx *storage.Tx) *scoring {
+	return &scoring{Evaluator: e, tx: tx}
+}
+
+// add requests every metric of the subject's scope. It does not use the transaction.
+func (s *scoring) add(ctx context.Context, subject storage.Subject) {
+	if subject.Revision > 1 {
+		s.rescored = append(s.rescored, subject.ID)
+	}
+	for _, metric := range s.Metrics {
+		info := metric.Info()
+		if info.Scope != subject.Scope {
+			continue
+		}
+		request := storage.Request{
+			Project: subject.Project, Scope: subject.Scope, Subject: subject.SubjectRef,
+			Metric: info.Name, Version: info.Version, RequestedAt: s.tx.Now, Probability: 1,
+		}
+		switch {
+		case subject.Aborted:
+			s.evaluations = append(s.evaluations, skipped(request, &subject, info, "the conversation was aborted: its context ended with an error"))
+		case info.Remote:
+			s.deferred = append(s.deferred, evaluationJob(request, &subject, info))
+		default:
+			// Only the end of ctx can fail these, and then nothing is stored.
+			evaluation, _ := s.evaluate(ctx, metric, request, &subject)
+			s.evaluations = append(s.evaluations, evaluation)
+		}
+	}
+}
+
+// store writes what was collected. The caller holds the subjects' locks.
+func (s *scoring) store(ctx context.Context) error {
+	if err := s.tx.InsertScores(ctx, s.evaluations); err != nil {
+		return err
+	}
+	if err := s.tx.ElectScores(ctx, s.rescored); err != nil {
+		return err
+	}
+	return s.tx.Enqueue(ctx, s.jobs, s.deferred)
+}
+
+// skipped records why a request was not evaluated. It has no span and no links.
+func skipped(request storage.Request, subject *storage.Subject, info metrics.Info, cause string) storage.Evaluation {
+	return storage.Evaluation{Request: request, Origin: subject.Origin(), Results: []conversation.Result{{
+		Name: request.Metric, Status: conversation.StatusSkipped, Reason: cause,
+		Threshold: info.Threshold, Direction: info.Direction,
+	}}}
+}

@@ -1,0 +1,63 @@
+package evaluator
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/collector-evaluator/collector-evaluator/storage"
+)
+
+// groupDue rebuilds the turns of due traces and carries the changes through
+// to batches and scores.
+func (e *Evaluator) groupDue(ctx context.Context, limit int) (outcome, error) {
+	var result outcome
+	var cut []storage.TraceKey
+	err := e.write(ctx, func(tx *storage.Tx) error {
+		claims, err := tx.ClaimDue(ctx, limit)
+		if err != nil || len(claims) == 0 {
+			return err
+		}
+		result.setAside = e.traceSetAside(claims[0].TraceKey)
+		full := len(claims) == limit
+
+		g := newGathering(e.Grouping)
+		if err := g.gather(ctx, tx, claims); err != nil {
+			return err
+		}
+		groups := g.groups()
+		claims = slices.DeleteFunc(claims, func(c storage.Claim) bool { return !g.traces[c.TraceKey].grouped })
+		result.heavy, result.more = g.heavy, g.heavy || full && len(claims) > 0
+
+		change, err := reconcile(ctx, tx, groups)
+		if err != nil {
+			return err
+		}
+		for _, group := range groups {
+			cut = append(cut, group.cut...)
+		}
+		// First, so that these spans no longer count as unsettled.
+		if err := tx.Dequeue(ctx, claims, change.traces, change.reminders); err != nil {
+			return err
+		}
+		return e.apply(ctx, tx, change)
+	})
+	if err != nil {
+		return result, err
+	}
+	for _, key := range cut {
+		e.record(ctx, key.Project, storage.TraceCut, key.TraceID, fmt.Sprintf(
+			"only its first %d spans or %d MiB are grouped", e.Grouping.MaxSpans, maxTraceBytes>>20))
+	}
+	return result, nil
+}
+
+// traceSetAside leaves a trace stored but ungrouped, until it gains a span or
+// a backfill regroups it.
+func (e *Evaluator) traceSetAside(key storage.TraceKey) func(context.Context, error) error {
+	return func(ctx context.Context, cause error) error {
+		e.Logger.Error("set aside a trace that cannot be grouped", "project", key.Project, "trace_id", key.TraceID, "error", cause)
+		e.record(ctx, key.Project, storage.TraceSetAside, key.TraceID, cause.Error())
+		return e.Store.DropQueued(ctx, key)
+	}
+}

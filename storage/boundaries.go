@@ -1,0 +1,59 @@
+package storage
+
+import (
+	"context"
+
+	"github.com/collector-evaluator/collector-evaluator/internal/lane"
+)
+
+// NewBoundary is an end signal or a cut, to be stored.
+type NewBoundary struct {
+	lane.Boundary
+	Lane lane.Key
+	// TraceID and Digest identify an end signal.
+	TraceID string
+	Digest  int64
+}
+
+// AddBoundaries stores boundaries. An API close applies to every lane of its conversation.
+func (t *Tx) AddBoundaries(ctx context.Context, boundaries []NewBoundary) error {
+	const columns = `project conversation_id context_id cause place_ns place_tie arrived_at failed turn_count goal trace_id digest`
+	return copyRows(ctx, t.tx, "boundaries", columns, boundaries, func(b *NewBoundary) ([]any, error) {
+		contextID := &b.Lane.Context
+		if b.Cause == lane.ByAPI {
+			contextID = nil
+		}
+		return []any{b.Lane.Project, b.Lane.ConversationID, contextID, string(b.Cause), b.Place.At, b.Place.Tie,
+			b.ArrivedAt, b.Failed, b.TurnCount, b.Goal, orNull(b.TraceID), orNull(b.Digest)}, nil
+	})
+}
+
+// StoredEnd is an end signal that an earlier grouping of its trace found.
+type StoredEnd struct {
+	lane.Key
+	TraceID string
+	Digest  int64
+	At      int64
+}
+
+// EndsOf returns the stored end signals of the traces.
+func (t *Tx) EndsOf(ctx context.Context, keys []TraceKey) ([]StoredEnd, error) {
+	ends, err := collect[StoredEnd](ctx, t.tx, `
+		SELECT r.project, conversation_id, context_id, r.trace_id, digest, place_ns`+rowsOfTraces("boundaries"),
+		traceArgs(keys)...)
+	return ends, wrap("read end signals", err)
+}
+
+// RemoveEnds deletes end signals that a late span has changed.
+func (t *Tx) RemoveEnds(ctx context.Context, ends []StoredEnd) error {
+	if len(ends) == 0 {
+		return nil
+	}
+	_, err := t.tx.Exec(ctx, `
+		DELETE FROM evaluator.boundaries b USING unnest($1::text[], $2::text[], $3::bigint[]) AS k(project, trace_id, digest)
+		WHERE b.trace_id = ANY($2) AND b.trace_id = k.trace_id AND b.project = k.project AND b.digest = k.digest`,
+		column(ends, func(e *StoredEnd) string { return e.Project }),
+		column(ends, func(e *StoredEnd) string { return e.TraceID }),
+		column(ends, func(e *StoredEnd) int64 { return e.Digest }))
+	return wrap("remove end signals", err)
+}

@@ -1,0 +1,124 @@
+package storage
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+
+	"github.com/collector-evaluator/collector-evaluator/internal/lane"
+	"github.com/collector-evaluator/collector-evaluator/internal/telemetry"
+)
+
+// maxNameLength cuts the copy of a span's name that SQL shows. Its body has all of it.
+const maxNameLength = 1024
+
+// Arrival is spans and log records made ready to be stored.
+type Arrival struct {
+	spans []spanRow
+	logs  []logRow
+	bytes int
+}
+
+type record struct {
+	TraceKey
+	conversation *int64
+	body         []byte
+}
+
+type spanRow struct {
+	record
+	spanID, parentID, name string
+	startedAt, endedAt     time.Time
+}
+
+type logRow struct {
+	record
+	digest int64
+}
+
+// AddSpan adds a span, with the conversation id it bears, if any, and its encoded body.
+func (a *Arrival) AddSpan(project, conversationID string, span telemetry.Span, body []byte) {
+	name := span.Name()
+	a.bytes += len(body)
+	a.spans = append(a.spans, spanRow{
+		record: record{TraceKey{project, span.TraceID().String()}, ConversationKey{project, conversationID}.hint(), body},
+		spanID: span.SpanID().String(), parentID: span.ParentSpanID().String(),
+		name:      text(name[:min(len(name), maxNameLength)]),
+		startedAt: span.StartTimestamp().AsTime(), endedAt: span.EndTimestamp().AsTime(),
+	})
+}
+
+// AddLogs adds the encoded records of one span.
+func (a *Arrival) AddLogs(trace TraceKey, conversationID string, body []byte) {
+	a.bytes += len(body)
+	a.logs = append(a.logs, logRow{
+		record{trace, ConversationKey{trace.Project, conversationID}.hint(), body}, lane.Hash(string(body)),
+	})
+}
+
+// Merge adds all of b, so that one commit serves both.
+func (a *Arrival) Merge(b *Arrival) {
+	a.spans, a.logs, a.bytes = append(a.spans, b.spans...), append(a.logs, b.logs...), a.bytes+b.bytes
+}
+
+// Bytes is the size of the encoded bodies.
+func (a *Arrival) Bytes() int { return a.bytes }
+
+// enqueueFresh queues each trace that gained a row, once for each conversation
+// its new rows name. What was stored before restarts no timer.
+const enqueueFresh = `
+	ON CONFLICT DO NOTHING RETURNING project, trace_id, conversation_key)
+	INSERT INTO evaluator.queue (project, trace_id, conversation_key, arrived_at, due_at)
+	SELECT project, trace_id,
+	       unnest(coalesce(array_agg(DISTINCT conversation_key) FILTER (WHERE conversation_key IS NOT NULL), '{NULL}')),
+	       now(), now() + $1::interval
+	FROM fresh GROUP BY project, trace_id`
+
+// Ingest commits what arrived, and queues its traces for grouping after settle.
+func (s *Store) Ingest(ctx context.Context, a *Arrival, settle time.Duration) error {
+	// Two writers with the same rows in different orders would deadlock.
+	slices.SortFunc(a.spans, func(x, y spanRow) int {
+		if c := strings.Compare(x.TraceID, y.TraceID); c != 0 {
+			return c
+		}
+		return cmp.Or(strings.Compare(x.spanID, y.spanID), strings.Compare(x.Project, y.Project))
+	})
+	slices.SortStableFunc(a.logs, func(x, y logRow) int { return strings.Compare(x.TraceID, y.TraceID) })
+
+	var batch pgx.Batch
+	if rows := a.spans; len(rows) > 0 {
+		batch.Queue(`
+			WITH fresh AS (
+			INSERT INTO evaluator.spans (project, trace_id, conversation_key, body, span_id, parent_span_id, name, started_at, ended_at)
+			SELECT project, trace_id, conversation_key, body, span_id, nullif(parent, ''), name, started_at, ended_at
+			FROM unnest($2::text[], $3::text[], $4::bigint[], $5::bytea[], $6::text[], $7::text[], $8::text[], $9::timestamptz[], $10::timestamptz[])
+			     AS s(project, trace_id, conversation_key, body, span_id, parent, name, started_at, ended_at)`+enqueueFresh,
+			settle,
+			column(rows, func(r *spanRow) string { return r.Project }),
+			column(rows, func(r *spanRow) string { return r.TraceID }),
+			column(rows, func(r *spanRow) *int64 { return r.conversation }),
+			column(rows, func(r *spanRow) []byte { return r.body }),
+			column(rows, func(r *spanRow) string { return r.spanID }),
+			column(rows, func(r *spanRow) string { return r.parentID }),
+			column(rows, func(r *spanRow) string { return r.name }),
+			column(rows, func(r *spanRow) time.Time { return r.startedAt }),
+			column(rows, func(r *spanRow) time.Time { return r.endedAt }))
+	}
+	if rows := a.logs; len(rows) > 0 {
+		batch.Queue(`
+			WITH fresh AS (
+			INSERT INTO evaluator.logs (project, trace_id, conversation_key, body, digest)
+			SELECT * FROM unnest($2::text[], $3::text[], $4::bigint[], $5::bytea[], $6::bigint[])`+enqueueFresh,
+			settle,
+			column(rows, func(r *logRow) string { return r.Project }),
+			column(rows, func(r *logRow) string { return r.TraceID }),
+			column(rows, func(r *logRow) *int64 { return r.conversation }),
+			column(rows, func(r *logRow) []byte { return r.body }),
+			column(rows, func(r *logRow) int64 { return r.digest }))
+	}
+	return wrap("store spans and logs", classify(s.pool.SendBatch(ctx, &batch).Close()))
+}

@@ -1,0 +1,81 @@
+package storage
+
+import (
+	"context"
+	"fmt"
+	"log/slog"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/stdlib"
+	"github.com/pressly/goose/v3"
+	"github.com/riverqueue/river/riverdriver/riverpgxv5"
+	"github.com/riverqueue/river/rivermigrate"
+
+	"github.com/collector-evaluator/collector-evaluator/migrations"
+)
+
+// Migrate brings the schema up to date. Processes that start together take turns.
+func (s *Store) Migrate(ctx context.Context) error {
+	// The lock has a connection of its own: closing it is a sure release, and
+	// it leaves the whole pool to the migrations.
+	conn, err := pgx.ConnectConfig(ctx, s.pool.Config().ConnConfig)
+	if err != nil {
+		return fmt.Errorf("migrate: %w", err)
+	}
+	defer func() { _ = conn.Close(context.WithoutCancel(ctx)) }()
+	if _, err := conn.Exec(ctx, `SELECT pg_advisory_lock($1, 0)`, migrationLocks); err != nil {
+		return fmt.Errorf("wait for the migration lock: %w", err)
+	}
+
+	var encoding string
+	var version int
+	var created bool
+	err = conn.QueryRow(ctx, `
+		SELECT current_setting('server_encoding'), current_setting('server_version_num')::int / 10000,
+		       to_regnamespace($1) IS NOT NULL`, jobSchema).Scan(&encoding, &version, &created)
+	switch {
+	case err != nil:
+		return fmt.Errorf("migrate: %w", err)
+	case version < 14:
+		return fmt.Errorf("the database runs Postgres %d: use 14 or later", version)
+	case encoding != "UTF8":
+		return fmt.Errorf("the database's encoding is %s: create one with ENCODING 'UTF8'", encoding)
+	case !created:
+		if _, err := conn.Exec(ctx, `CREATE SCHEMA IF NOT EXISTS evaluator; CREATE SCHEMA `+jobSchema); err != nil {
+			return fmt.Errorf("create our schemas, which needs the CREATE privilege on the database: %w", err)
+		}
+	}
+	if err := s.migrateJobs(ctx); err != nil {
+		return fmt.Errorf("migrate the job queue: %w", err)
+	}
+	return wrap("migrate", s.migrateTables(ctx))
+}
+
+func (s *Store) migrateJobs(ctx context.Context) error {
+	migrator, err := rivermigrate.New(riverpgxv5.New(s.pool), &rivermigrate.Config{
+		Schema: jobSchema, Logger: slog.New(slog.DiscardHandler),
+	})
+	if err != nil {
+		return err
+	}
+	_, err = migrator.Migrate(ctx, rivermigrate.DirectionUp, nil)
+	return err
+}
+
+func (s *Store) migrateTables(ctx context.Context) error {
+	db := stdlib.OpenDBFromPool(s.pool)
+	defer func() { _ = db.Close() }()
+	provider, err := goose.NewProvider(goose.DialectPostgres, db, migrations.Files, goose.WithTableName("evaluator.migrations"))
+	if err != nil {
+		return err
+	}
+	current, latest, err := provider.GetVersions(ctx)
+	if err != nil {
+		return err
+	}
+	if current > latest {
+		return fmt.Errorf("the database has schema version %d and this release knows %d: run the newer release", current, latest)
+	}
+	_, err = provider.Up(ctx)
+	return err
+}

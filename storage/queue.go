@@ -1,0 +1,82 @@
+package storage
+
+import (
+	"context"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgtype"
+)
+
+// Claim is an entry of the grouping queue, held until the transaction ends.
+type Claim struct {
+	TraceKey
+	row pgtype.TID
+}
+
+// ClaimDue claims up to limit of the longest-due entries that nobody else holds.
+// A trace may have several.
+func (t *Tx) ClaimDue(ctx context.Context, limit int) ([]Claim, error) {
+	var claims []Claim
+	var c Claim
+	err := each(ctx, t.tx, `
+		SELECT project, trace_id, ctid FROM evaluator.queue
+		WHERE due_at <= now() ORDER BY due_at LIMIT $1 FOR UPDATE SKIP LOCKED`,
+		[]any{limit}, []any{&c.Project, &c.TraceID, &c.row},
+		func() error { claims = append(claims, c); return nil })
+	return claims, wrap("claim due traces", err)
+}
+
+// Reminder asks for a trace to be grouped again when one of its turns will be ready.
+type Reminder struct {
+	TraceKey
+	ConversationID   string
+	ArrivedAt, DueAt time.Time
+}
+
+// Dequeue removes the claims that were dealt with, and replaces the reminders
+// of the traces that were grouped.
+func (t *Tx) Dequeue(ctx context.Context, claims []Claim, grouped []TraceKey, reminders []Reminder) error {
+	var batch pgx.Batch
+	batch.Queue(`DELETE FROM evaluator.queue WHERE ctid = ANY($1::tid[])`,
+		column(claims, func(c *Claim) pgtype.TID { return c.row }))
+	// A reminder that another worker has claimed is left to it: waiting for it could deadlock.
+	batch.Queue(`
+		DELETE FROM evaluator.queue WHERE ctid = ANY(ARRAY(
+			SELECT q.ctid FROM unnest($1::text[], $2::text[]) AS k(project, trace_id), LATERAL (
+				SELECT ctid FROM evaluator.queue WHERE waiting AND trace_id = k.trace_id AND project = k.project
+				FOR UPDATE SKIP LOCKED) q))`, traceArgs(grouped)...)
+	if len(reminders) > 0 {
+		batch.Queue(`
+			INSERT INTO evaluator.queue (project, trace_id, conversation_key, arrived_at, due_at, waiting)
+			SELECT *, true FROM unnest($1::text[], $2::text[], $3::bigint[], $4::timestamptz[], $5::timestamptz[])`,
+			column(reminders, func(r *Reminder) string { return r.Project }),
+			column(reminders, func(r *Reminder) string { return r.TraceID }),
+			column(reminders, func(r *Reminder) *int64 { return ConversationKey{r.Project, r.ConversationID}.hint() }),
+			column(reminders, func(r *Reminder) time.Time { return r.ArrivedAt }),
+			column(reminders, func(r *Reminder) time.Time { return r.DueAt }))
+	}
+	return wrap("update the queue", t.tx.SendBatch(ctx, &batch).Close())
+}
+
+// Lag is how long the oldest trace and the oldest batch timer have been
+// overdue. It is negative while the next is not yet due, and nil with none.
+type Lag struct {
+	Traces, Timers *time.Duration
+}
+
+// Lag reports how far grouping is behind.
+func (s *Store) Lag(ctx context.Context) (Lag, error) {
+	var lag Lag
+	err := s.pool.QueryRow(ctx, `
+		SELECT now() - (SELECT min(due_at) FROM evaluator.queue),
+		       now() - (SELECT min(due_at) FROM evaluator.batches WHERE due_at IS NOT NULL)`).Scan(&lag.Traces, &lag.Timers)
+	return lag, wrap("read the grouping lag", err)
+}
+
+// DropQueued removes a trace's due entries. Its spans stay.
+func (s *Store) DropQueued(ctx context.Context, key TraceKey) error {
+	_, err := s.pool.Exec(ctx, `DELETE FROM evaluator.queue WHERE due_at <= now() AND project = $1 AND trace_id = $2`,
+		key.Project, key.TraceID)
+	return wrap("drop a queued trace", err)
+}

@@ -1,0 +1,133 @@
+package storage
+
+import (
+	"context"
+	"encoding/hex"
+	"fmt"
+	"time"
+
+	"github.com/jackc/pgx/v5/pgtype"
+
+	"github.com/collector-evaluator/collector-evaluator/internal/telemetry"
+)
+
+// TraceLimits bound what is read of one trace.
+type TraceLimits struct {
+	// Spans is the most spans, and the most rows of log records.
+	Spans int
+	// Bytes is the most decoded bytes.
+	Bytes int
+}
+
+// StoredTrace is a trace as it was read.
+type StoredTrace struct {
+	TraceKey
+	Trace telemetry.Trace
+	// Bytes is its decoded size.
+	Bytes int
+	// Cut says that a limit left out its latest arrivals.
+	Cut bool
+}
+
+// EachTrace reads the traces in order, holding one in memory at a time. A
+// trace of which nothing is stored is left out. fn must not use the transaction.
+func (t *Tx) EachTrace(ctx context.Context, keys []TraceKey, limits TraceLimits, fn func(StoredTrace) error) error {
+	return eachTrace(ctx, t.tx, keys, limits, fn)
+}
+
+func eachTrace(ctx context.Context, q querier, keys []TraceKey, limits TraceLimits, fn func(StoredTrace) error) error {
+	var (
+		n, reading, logRows int
+		isLog               bool
+		receivedAt          time.Time
+		body                pgtype.DriverBytes
+		stored              StoredTrace
+	)
+	finish := func() error {
+		if reading == 0 {
+			return nil
+		}
+		return fn(stored)
+	}
+	// The lateral subquery is run for one key after another, which keeps a trace's rows together.
+	err := each(ctx, q, `
+		SELECT k.n, r.is_log, r.received_at, r.body
+		FROM unnest($1::text[], $2::text[]) WITH ORDINALITY AS k(project, trace_id, n), LATERAL (
+			(SELECT false AS is_log, received_at, body FROM evaluator.spans s
+			 WHERE s.trace_id = k.trace_id AND s.project = k.project ORDER BY received_at, span_id LIMIT $3)
+			UNION ALL
+			(SELECT true, received_at, body FROM evaluator.logs l
+			 WHERE l.trace_id = k.trace_id AND l.project = k.project ORDER BY sequence LIMIT $3)
+		) r`,
+		append(traceArgs(keys), limits.Spans+1), []any{&n, &isLog, &receivedAt, &body},
+		func() error {
+			if n != reading {
+				if err := finish(); err != nil {
+					return err
+				}
+				reading, logRows, stored = n, 0, StoredTrace{TraceKey: keys[n-1]}
+				if _, err := hex.Decode(stored.Trace.ID[:], []byte(stored.TraceID)); err != nil {
+					return fmt.Errorf("%w: %w", ErrBadData, err)
+				}
+			}
+			add, count := stored.Trace.AddSpan, len(stored.Trace.Spans)
+			if isLog {
+				add, count = stored.Trace.AddLogs, logRows
+				logRows++
+			}
+			if count >= limits.Spans || stored.Bytes > limits.Bytes {
+				stored.Cut = true
+				return nil
+			}
+			size, err := add(body, receivedAt)
+			if err != nil {
+				return fmt.Errorf("%w: %w", ErrBadData, err)
+			}
+			stored.Bytes += size
+			return nil
+		})
+	if err != nil {
+		return fmt.Errorf("read traces: %w", err)
+	}
+	return finish()
+}
+
+func traceArgs(keys []TraceKey) []any {
+	return []any{
+		column(keys, func(k *TraceKey) string { return k.Project }),
+		column(keys, func(k *TraceKey) string { return k.TraceID }),
+	}
+}
+
+// rowsOfTraces is a FROM clause for a table's rows, as r, that belong to the
+// traces of traceArgs. OFFSET 0, here and elsewhere, fixes the join order: one
+// index look-up for each key.
+func rowsOfTraces(table string) string {
+	return ` FROM unnest($1::text[], $2::text[]) AS k(project, trace_id),
+		LATERAL (SELECT * FROM evaluator.` + table + ` WHERE trace_id = k.trace_id AND project = k.project OFFSET 0) r`
+}
+
+// Link says that a trace may share a turn with the others that have its key.
+type Link struct {
+	Key int64
+	TraceKey
+}
+
+// LinksOf returns the stored links of the traces.
+func (t *Tx) LinksOf(ctx context.Context, keys []TraceKey) ([]Link, error) {
+	links, err := collect[Link](ctx, t.tx, `SELECT key, r.project, r.trace_id`+rowsOfTraces("trace_links"), traceArgs(keys)...)
+	return links, wrap("read the links of traces", err)
+}
+
+// LinksByKey returns the stored links that have the keys.
+func (t *Tx) LinksByKey(ctx context.Context, keys []int64) ([]Link, error) {
+	links, err := collect[Link](ctx, t.tx, `SELECT key, project, trace_id FROM evaluator.trace_links WHERE key = ANY($1)`, keys)
+	return links, wrap("read linked traces", err)
+}
+
+// AddLinks stores new links. The caller holds the locks of their keys and traces.
+func (t *Tx) AddLinks(ctx context.Context, links []Link) error {
+	return copyRows(ctx, t.tx, "trace_links", "key project trace_id", links, func(l *Link) ([]any, error) {
+		return []any{l.Key, l.Project, l.TraceID}, nil
+	})
+}

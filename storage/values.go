@@ -1,0 +1,63 @@
+package storage
+
+import (
+	"bytes"
+	"encoding/json"
+	"strings"
+
+	"github.com/google/uuid"
+	"github.com/jackc/pgx/v5/pgtype"
+
+	"github.com/collector-evaluator/collector-evaluator/conversation"
+)
+
+// column picks one field of every item, as an array for unnest.
+func column[T, V any](items []T, field func(*T) V) []V {
+	values := make([]V, len(items))
+	for i := range items {
+		values[i] = field(&items[i])
+	}
+	return values
+}
+
+// orNull stores the zero value as NULL.
+func orNull[T comparable](v T) any {
+	var zero T
+	if v == zero {
+		return nil
+	}
+	return v
+}
+
+// binaryID converts one of our ids, which pgx would send as text.
+func binaryID(id string) pgtype.UUID {
+	parsed, err := uuid.Parse(id)
+	return pgtype.UUID{Bytes: parsed, Valid: err == nil}
+}
+
+// text replaces what Postgres refuses in text: NUL and invalid UTF-8.
+func text(s string) string {
+	return strings.ReplaceAll(strings.ToValidUTF8(s, "\uFFFD"), "\x00", "\uFFFD")
+}
+
+// nulEscapes matches an escaped backslash first, so that the six characters
+// \u0000 written out in a text are left alone.
+var nulEscapes = strings.NewReplacer(`\\`, `\\`, `\u0000`, `\ufffd`)
+
+// jsonb encodes v for a jsonb column; an empty v becomes NULL.
+func jsonb(v any) ([]byte, error) {
+	encoded, err := json.Marshal(v)
+	switch string(encoded) {
+	case "", "null", "[]", "{}":
+		return nil, err
+	}
+	if bytes.Contains(encoded, []byte(`\u0000`)) {
+		encoded = []byte(nulEscapes.Replace(string(encoded)))
+	}
+	return encoded, nil
+}
+
+// flagNames returns a non-nil array, so that no flags is not NULL.
+func flagNames(flags []conversation.Flag) []string {
+	return column(flags, func(f *conversation.Flag) string { return string(*f) })
+}
