@@ -39,9 +39,10 @@ func (c Config) redactor(base *url.URL) *strings.Replacer {
 		pair := base.User.Username() + ":" + password
 		secrets = append(secrets, password, base.User.Username(), base64.StdEncoding.EncodeToString([]byte(pair)))
 	}
-	for name, values := range base.Query() {
-		if name != "api-version" {
-			secrets = append(secrets, values...)
+	for pair := range strings.SplitSeq(base.RawQuery, "&") {
+		if name, value, _ := strings.Cut(pair, "="); name != "api-version" {
+			decoded, _ := url.QueryUnescape(value)
+			secrets = append(secrets, value, decoded)
 		}
 	}
 	for _, value := range c.Headers {

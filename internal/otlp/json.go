@@ -160,6 +160,7 @@ func (f *field) accepts(text []byte, quoted bool) bool {
 		return quoted && err == nil
 	case protoreflect.DoubleKind:
 		_, err = strconv.ParseFloat(string(text), 64)
+		return err == nil && (quoted || gjson.ValidBytes(text)) // A bare NaN is not JSON.
 	case protoreflect.Int64Kind:
 		_, err = strconv.ParseInt(string(text), 10, 64)
 	case protoreflect.Fixed64Kind:
