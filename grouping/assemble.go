@@ -1,0 +1,242 @@
+package grouping
+
+import (
+	"cmp"
+	"encoding/json"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/collector-evaluator/collector-evaluator/conversation"
+	"github.com/collector-evaluator/collector-evaluator/grouping/internal/chore"
+	"github.com/collector-evaluator/collector-evaluator/grouping/internal/literal"
+	"github.com/collector-evaluator/collector-evaluator/grouping/internal/message"
+	"github.com/collector-evaluator/collector-evaluator/grouping/internal/step"
+	"github.com/collector-evaluator/collector-evaluator/grouping/internal/storable"
+)
+
+// longestWait bounds how long a turn is held back for spans that may never come.
+const longestWait = 2 * time.Minute
+
+// An assembly turns a complete draft into a Turn.
+type assembly struct {
+	*draft
+	storable.Repairer
+	members []*node
+	cut     bool
+}
+
+func (d *draft) assemble(o Options) Turn {
+	a := assembly{draft: d, members: d.members(), cut: d.truncated}
+	said := d.transcribe(a.members, o.Keys)
+	values := d.labels.values
+	turn := Turn{
+		Turn: conversation.Turn{
+			Root:           d.root.ref(),
+			ConversationID: a.ID(values[labelConversation]),
+			App:            a.ID(values[labelApp]),
+			AppVersion:     a.ID(values[labelVersion]),
+			UserID:         a.ID(values[labelUser]),
+			StartedAt:      d.root.start(),
+			EndedAt:        slices.MaxFunc([]time.Time{d.root.end(), d.closer.end(), d.lead.end()}, time.Time.Compare),
+			Input:          a.text(said.input),
+			Output:         a.text(said.output),
+			Error:          a.Text(said.failure),
+			SystemPrompt:   a.Text(d.systemPrompt()),
+			ToolCalls:      a.toolCalls(),
+			Tools:          a.tools(),
+			Context:        a.context(),
+			Metadata:       a.metadata(said.input),
+			Messages:       a.messages(),
+			Usage:          a.usage(),
+			Attributes:     a.attributes(o.Keys),
+		},
+		BatchID: a.ID(values[labelBatch]),
+		Goal:    a.Text(values[labelGoal]),
+	}
+	for _, n := range a.members {
+		if at := n.arrivedAt(); at.After(turn.ArrivedAt) {
+			turn.ArrivedAt = at
+		}
+		a.cut = a.cut || n.wasCut(n == d.root)
+	}
+	turn.ReadyAt = turn.ArrivedAt.Add(o.Settle)
+	if d.rootMissing() && !d.root.inCycle || d.waitsForTool() {
+		turn.ReadyAt = turn.ArrivedAt.Add(max(o.Settle, min(o.Idle, longestWait)))
+	}
+
+	flag := func(applies bool, flag conversation.Flag) {
+		if applies {
+			turn.Flags = append(turn.Flags, flag)
+		}
+	}
+	flag(d.rootMissing(), conversation.FlagRootMissing)
+	flag(a.cut || said.doubtful, conversation.FlagTruncated)
+	flag(turn.Input == "" && turn.Output == "" && len(turn.Messages) == 0, conversation.FlagNoContent)
+	flag(a.Repaired, conversation.FlagRepaired)
+	return turn
+}
+
+// wasCut says whether a limit took something from a span that matters.
+func (n *node) wasCut(isRoot bool) bool {
+	if n.kind == step.Plain && !isRoot {
+		return false
+	}
+	lostEvents := n.DroppedEventsCount() > 0 && n.Events().Len() > 0 && (n.kind == step.Retriever || strings.HasPrefix(n.Events().At(0).Name(), "gen_ai."))
+	c := n.content
+	return n.DroppedAttributesCount() > 0 || lostEvents || c != nil && (c.Cut || c.Request.Cut || c.Response.Cut)
+}
+
+// text names a message's attachments if it has nothing else.
+func (a *assembly) text(m message.Message) string {
+	if m.Text == "" && len(m.Attachments) > 0 {
+		return "[" + strings.Join(m.Attachments, "] [") + "]"
+	}
+	return a.Text(m.Text)
+}
+
+func (d *draft) systemPrompt() string {
+	if last := d.last(); last != nil && last.system != "" {
+		return last.system
+	}
+	if d.abandoned {
+		return ""
+	}
+	return cmp.Or(d.opener.read().Request.SystemPrompt(), d.opener.input.From.System())
+}
+
+func (a *assembly) toolCalls() []conversation.ToolCall {
+	var calls []conversation.ToolCall
+	for _, use := range a.toolUses(a.members) {
+		calls = append(calls, conversation.ToolCall{
+			ID: a.Text(use.ID), Name: a.Text(use.Name), Arguments: a.data(use.Arguments), Result: a.data(use.Result), Error: a.Text(use.Error),
+		})
+	}
+	return calls
+}
+
+func (a *assembly) data(v literal.Value) json.RawMessage {
+	data, cut := message.Data(v)
+	a.cut = a.cut || cut
+	return a.JSON(data)
+}
+
+// tools lists what was offered in any call that is the turn's own.
+func (a *assembly) tools() []conversation.Tool {
+	var tools []conversation.Tool
+	seen := map[string]bool{}
+	for _, n := range a.members {
+		if n.content == nil || n.call != nil && n.call.chore != chore.None {
+			continue
+		}
+		for _, tool := range n.content.Request.Tools {
+			if !seen[tool.Name] {
+				seen[tool.Name] = true
+				tools = append(tools, conversation.Tool{Name: a.Text(tool.Name), Description: a.Text(tool.Description), Schema: a.JSON(tool.Schema)})
+			}
+		}
+	}
+	return tools
+}
+
+// context lists the retrieved passages. Of nested retrievers the outer counts,
+// since it may have filtered or merged what the inner ones found.
+func (a *assembly) context() []string {
+	var passages []string
+	var covered map[*node]bool
+	for _, n := range a.members {
+		if n.kind != step.Retriever || covered[n] || len(n.read().Documents) == 0 {
+			continue
+		}
+		for _, passage := range n.read().Documents {
+			passages = append(passages, a.Text(passage))
+		}
+		for i := 1; i < len(n.subtree); i++ {
+			if covered == nil {
+				covered = map[*node]bool{}
+			}
+			if inner := n.subtree[i]; covered[inner] {
+				i += len(inner.subtree) - 1
+			} else {
+				covered[inner] = true
+			}
+		}
+	}
+	return passages
+}
+
+func (a *assembly) metadata(input message.Message) map[string]any {
+	value := a.root.Get(keyMetadata)
+	if strings.HasPrefix(value.Str(), `"`) {
+		value = value.Decoded()
+	}
+	value = value.Opened()
+	a.cut = a.cut || value.Cut
+	metadata := a.Map(value)
+	if _, taken := metadata["attachments"]; len(input.Attachments) > 0 && !taken {
+		if metadata == nil {
+			metadata = map[string]any{}
+		}
+		kinds := make([]any, len(input.Attachments))
+		for i, kind := range input.Attachments {
+			kinds[i] = kind
+		}
+		metadata["attachments"] = kinds
+	}
+	return metadata
+}
+
+// messages returns the original messages of a turn that was imported.
+func (a *assembly) messages() []conversation.Message {
+	value := a.root.Get(keyMessages).Opened()
+	if !value.Exists() {
+		return nil
+	}
+	var messages []conversation.Message
+	if value.Cut || json.Unmarshal(a.JSON(value), &messages) != nil {
+		a.cut = true
+		return nil
+	}
+	return messages
+}
+
+// usage sums the model calls. Roots repeat that sum, or a running total, so
+// they count only in a turn without model spans.
+func (a *assembly) usage() conversation.Usage {
+	var models, anySpan conversation.Usage
+	hasModels := false
+	for _, n := range a.members {
+		switch {
+		case n.dialect != nil && n.dialect.UsageOnAnySpan:
+			anySpan = step.Sum(anySpan, n.dialect.Usage(n.Span))
+		case n.kind == step.Model && !n.asCall().isJudge:
+			models, hasModels = step.Sum(models, n.usage()), true
+		}
+	}
+	if !hasModels && anySpan == (conversation.Usage{}) {
+		return a.root.usage()
+	}
+	return cmp.Or(anySpan, models)
+}
+
+var contentPrefixes = func() (prefixes []string) {
+	for _, d := range dialects {
+		prefixes = append(prefixes, d.ContentPrefixes...)
+	}
+	return prefixes
+}()
+
+func (a *assembly) attributes(keys Keys) map[string]any {
+	all := literal.FromMap(a.root.Attributes())
+	all.Items = slices.DeleteFunc(all.Items, func(attribute literal.Value) bool {
+		return slices.Contains(keys.Input, attribute.Key) || slices.Contains(keys.Output, attribute.Key) ||
+			slices.ContainsFunc(contentPrefixes, func(prefix string) bool { return strings.HasPrefix(attribute.Key, prefix) })
+	})
+	if encodesAttributes(a.root.Attributes()) {
+		for i, attribute := range all.Items {
+			all.Items[i] = attribute.Decoded()
+			all.Items[i].Key = attribute.Key
+		}
+	}
+	return a.Map(all)
+}

@@ -1,0 +1,177 @@
+package grouping
+
+import (
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/collector-evaluator/collector-evaluator/conversation"
+	"github.com/collector-evaluator/collector-evaluator/grouping/internal/chore"
+	"github.com/collector-evaluator/collector-evaluator/grouping/internal/message"
+	"github.com/collector-evaluator/collector-evaluator/internal/telemetry"
+)
+
+// A call is a model span, with what is asked of it again and again.
+type call struct {
+	*node
+	request  message.Request
+	response message.List
+
+	system          string
+	question, reply message.Message
+	// history is what precedes the question, and rounds what follows it: the
+	// tool calls and results of this turn so far.
+	history, rounds []message.Message
+	// hasHistory means that the model was shown earlier replies.
+	hasHistory  bool
+	asksForTool bool
+	failed      bool
+	isJudge     bool
+	chore       chore.Kind
+}
+
+// asCall reads a model span, or a root that holds messages as one does.
+func (n *node) asCall() *call {
+	if n.call != nil {
+		return n.call
+	}
+	content := n.read()
+	c := &call{
+		node: n, request: content.Request, response: content.Response,
+		system:   content.Request.SystemPrompt(),
+		question: content.Request.Question(),
+		failed:   n.failure() != "",
+	}
+	n.call = c
+	if history, question, rounds := c.request.Split(); question.Role != "" {
+		c.history = history
+		if !c.request.Cut {
+			c.rounds = rounds
+		}
+	}
+	c.hasHistory = slices.ContainsFunc(c.history, func(m message.Message) bool { return m.Role == conversation.RoleAssistant })
+	c.asksForTool = !c.failed && (c.response.AsksForTool() || c.response.Reply().Blank() && finishedForTool(n))
+	if !c.asksForTool {
+		c.reply = c.response.Reply()
+	}
+	c.isJudge = strings.Contains(c.system, telemetry.JudgeMarker)
+	if len(c.rounds) == 0 {
+		c.chore = chore.Of(chore.Call{
+			System: c.system, Question: c.question.Text, Reply: c.reply.Text, HasHistory: c.hasHistory, Tools: len(c.request.Tools),
+		})
+	}
+	return c
+}
+
+// finishedForTool reads the finish reason, which is there even without content.
+func finishedForTool(n *node) bool {
+	reason := n.Get("gen_ai.response.finish_reasons", "llm.finish_reason", "ai.response.finishReason").String()
+	return strings.Contains(reason, "tool") || strings.Contains(reason, "function_call")
+}
+
+// voice is the first sentence of the system prompt. It tells one assistant from
+// another, while what follows it changes with retrieved notes and the date.
+func (c *call) voice() string {
+	const longest = 60
+	voice := c.system[:min(len(c.system), longest)]
+	if end := strings.IndexAny(voice, ".:\n0123456789"); end >= 0 {
+		return voice[:end]
+	}
+	return voice
+}
+
+// isOpen says whether the turn may go on after c.
+func (c *call) isOpen() bool {
+	return c.failed || c.asksForTool || c.reply.Blank() && !c.request.Empty()
+}
+
+// longestRetryPause tells a program's retry from a person's second try.
+const longestRetryPause = 30 * time.Second
+
+// retries says whether c repeats a call that failed.
+func (c *call) retries(earlier *call) bool {
+	return earlier.failed && c.question.Text == earlier.question.Text && c.said() == earlier.said() &&
+		c.start().Sub(earlier.end()) <= longestRetryPause
+}
+
+// said counts the messages of the conversation in the request.
+func (c *call) said() int {
+	count := 0
+	for _, m := range c.request.Messages {
+		if m.Role != conversation.RoleSystem {
+			count++
+		}
+	}
+	return count
+}
+
+// resumes says whether c brings the tool results that an earlier call waits for.
+func (c *call) resumes(earlier *call) bool {
+	switch {
+	case earlier.failed || !earlier.isOpen():
+		return false
+	case c.request.Empty() || c.request.Cut:
+		return earlier.asksForTool
+	}
+	return len(c.rounds) > 0 && (c.question.Text == earlier.question.Text || earlier.question.Blank())
+}
+
+// follows says whether c asks something new with an earlier call's reply as the
+// last thing said, which makes them two exchanges of one conversation.
+func (c *call) follows(earlier *call) bool {
+	if earlier.reply.Text == "" {
+		return false
+	}
+	for _, m := range slices.Backward(c.history) {
+		if m.Role == conversation.RoleAssistant {
+			return strings.TrimSpace(m.Text) == strings.TrimSpace(earlier.reply.Text)
+		}
+	}
+	return false
+}
+
+// uses says whether text was put into c's own prompt.
+func (c *call) uses(text string) bool {
+	text = strings.TrimSpace(text)
+	return text != "" && (strings.Contains(c.question.Text, text) || strings.Contains(c.system, text))
+}
+
+// likeness rates how much c looks like the call that talks to the user.
+func (c *call) likeness() int {
+	score := 0
+	if c.hasHistory {
+		score += 2
+	}
+	if len(c.request.Tools) > 0 || len(c.rounds) > 0 || c.asksForTool {
+		score += 2
+	}
+	if c.reply.Blank() || !chore.IsLabel(c.reply.Text) {
+		score++
+	}
+	return score
+}
+
+// answering picks, from calls in order of time, the one whose reply the user
+// saw or would have seen. It returns nil if they are all chores.
+func answering(calls []*call) *call {
+	var best *call
+	for _, c := range calls {
+		if c.chore == chore.None && !c.isJudge && (best == nil || c.supersedes(best)) {
+			best = c
+		}
+	}
+	return best
+}
+
+func (c *call) supersedes(earlier *call) bool {
+	speaks := c.reply.Text != "" && !chore.IsLabel(c.reply.Text)
+	switch {
+	case c.resumes(earlier), c.retries(earlier):
+		return true
+	case speaks && (earlier.asksForTool || earlier.failed || c.uses(earlier.reply.Text)):
+		return true // a hand-over, a fallback, or a draft that c builds on
+	case earlier.reply.Text != "" && chore.IsLabel(earlier.reply.Text) && (speaks || c.failed) && !c.uses(earlier.reply.Text) && len(earlier.request.Tools) == 0:
+		return true // a routing decision
+	}
+	return c.likeness() >= earlier.likeness()
+}

@@ -1,0 +1,202 @@
+package dialect
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/collector-evaluator/collector-evaluator/conversation"
+	"github.com/collector-evaluator/collector-evaluator/grouping/internal/literal"
+	"github.com/collector-evaluator/collector-evaluator/grouping/internal/message"
+	"github.com/collector-evaluator/collector-evaluator/grouping/internal/step"
+)
+
+// genAI is the OpenTelemetry GenAI conventions, with content in attributes,
+// span events or log records.
+var genAI = step.Dialect{
+	Name: "otel-genai",
+	ContentAdvice: "Set OTEL_INSTRUMENTATION_GENAI_CAPTURE_MESSAGE_CONTENT (true, or span_only with the latest conventions), " +
+		"and export logs here as well as traces.",
+	IDAdvice: "Put conversation_id in baggage and add a baggage span processor, or set gen_ai.conversation.id on the request span.",
+	ContentPrefixes: []string{
+		"gen_ai.input.", "gen_ai.output.messages", "gen_ai.system_instructions", "gen_ai.tool.definitions",
+		"gen_ai.tool.call.arguments", "gen_ai.tool.call.result", "gen_ai.retrieval.", "gen_ai.prompt", "gen_ai.completion",
+	},
+	Kind: genAIKind,
+	Read: readGenAI,
+	Usage: func(s step.Span) conversation.Usage {
+		return step.UsageOf(
+			s.Get("gen_ai.usage.input_tokens", "gen_ai.usage.prompt_tokens"),
+			s.Get("gen_ai.usage.output_tokens", "gen_ai.usage.completion_tokens"),
+			s.Get("gen_ai.usage.cache_read.input_tokens", "gen_ai.usage.cache_read_input_tokens"),
+			s.Get("gen_ai.usage.cost", "operation.cost"))
+	},
+}
+
+func genAIKind(s step.Span) step.Kind {
+	switch operation := s.Str("gen_ai.operation.name"); {
+	case operation == "chat", operation == "generate_content", operation == "text_completion":
+		return step.Model
+	case operation == "invoke_agent", operation == "invoke_workflow":
+		return step.Root
+	case operation == "execute_tool":
+		return step.Tool
+	case operation == "retrieval":
+		return step.Retriever
+	case strings.HasPrefix(operation, "evaluat"), s.Has("gen_ai.evaluation.name"):
+		return step.Evaluation
+	case operation != "":
+		return step.Plain
+	case s.Has("gen_ai.input.messages", "gen_ai.output.messages", "gen_ai.prompt", "gen_ai.prompt.0.content", "gen_ai.completion.0.role"):
+		return step.Model
+	case s.Has("gen_ai.tool.name"):
+		return step.Tool
+	}
+	for event := range s.Named("gen_ai.") {
+		if event.Name != "gen_ai.evaluation.result" {
+			return step.Model
+		}
+	}
+	return step.Unknown
+}
+
+func readGenAI(s step.Span, kind step.Kind) step.Content {
+	switch kind {
+	case step.Tool:
+		name := cmp.Or(s.Str("gen_ai.tool.name"), strings.TrimPrefix(s.Name(), "execute_tool "))
+		arguments := s.Get("gen_ai.tool.call.arguments", "tool_arguments", "input.value")
+		result := s.Get("gen_ai.tool.call.result", "tool_response", "output.value")
+		return step.Content{Runs: []message.Call{message.Ran(name, s.Str("gen_ai.tool.call.id"), arguments, result)}}
+	case step.Retriever:
+		found := s.Get("gen_ai.retrieval.documents").Opened()
+		return step.Content{Query: s.Str("gen_ai.retrieval.query.text"), Documents: message.Documents(found), Cut: found.Cut}
+	}
+
+	c := step.Content{Label: s.Str("gen_ai.agent.name")}
+	readMessageAttributes(&c, s.Get)
+	if c.Request.Empty() {
+		c.Request.List = readFlatMessages(s, "gen_ai.prompt.", conversation.RoleUser)
+		c.Request.Cut = c.Request.Cut || s.Has("gen_ai.input.messages") && s.Get("gen_ai.input.messages").Opened().Cut
+	}
+	if c.Response.Empty() && !c.Response.Cut {
+		c.Response = readFlatMessages(s, "gen_ai.completion.", conversation.RoleAssistant)
+	}
+	readMessageEvents(&c, s)
+	if kind == step.Model {
+		c.Response = firstChoice(c.Response)
+	}
+	return c
+}
+
+// readMessageAttributes fills what c lacks from a span's or an event's attributes.
+func readMessageAttributes(c *step.Content, get func(...string) literal.Value) {
+	if v := get("gen_ai.input.messages", "gen_ai.prompt"); v.Exists() && (c.Request.Empty() || c.Request.Cut) {
+		request := readPrompt(v)
+		c.Request.List = request.List
+		c.Request.Instructions = cmp.Or(c.Request.Instructions, request.Instructions)
+	}
+	if v := get("gen_ai.output.messages", "gen_ai.completion"); v.Exists() && (c.Response.Empty() || c.Response.Cut) {
+		if opened := v.Opened(); opened.Kind == literal.Array {
+			c.Response = message.ReadResponse(opened)
+		} else {
+			c.Response = message.ReadReply(v)
+		}
+	}
+	if v := get("gen_ai.system_instructions"); v.Exists() {
+		parts := message.OpenParts(v)
+		c.Request.Instructions, c.Cut = message.Text(parts), c.Cut || parts.Cut
+	}
+	if v := get("gen_ai.tool.definitions"); v.Exists() {
+		c.Request.Tools = message.ReadTools(v)
+	}
+}
+
+// readMessageEvents fills what c lacks from events: one for the whole call, or
+// in the older conventions one for each message.
+func readMessageEvents(c *step.Content, s step.Span) {
+	var request, response message.List
+	for event := range s.Named("gen_ai.") {
+		role := message.RoleOf(strings.TrimSuffix(strings.TrimPrefix(event.Name, "gen_ai."), ".message"))
+		switch {
+		case role != "":
+			read := message.Read(eventFields(event), role)
+			if read.Empty() {
+				read.Messages = []message.Message{{Role: role}}
+			}
+			request.Messages = append(request.Messages, read.Messages...)
+			c.Cut = c.Cut || read.Cut
+		case event.Name == "gen_ai.choice":
+			if fields := eventFields(event); response.Empty() {
+				if content := fields.Get("message"); content.Kind == literal.Array {
+					response = message.List{Messages: []message.Message{message.New(conversation.RoleAssistant, content)}, Cut: content.Cut}
+				} else if content.Exists() {
+					response = message.Read(content, conversation.RoleAssistant)
+				} else {
+					response = message.Read(fields, conversation.RoleAssistant)
+				}
+			}
+		default:
+			readMessageAttributes(c, func(keys ...string) literal.Value {
+				if v := step.Lookup(event.Attributes, keys...); v.Exists() {
+					return v
+				}
+				return event.Body.Get(keys...)
+			})
+		}
+	}
+	if !request.Empty() && (c.Request.Empty() || c.Request.Cut) {
+		c.Request.List = request
+	}
+	if !response.Empty() && (c.Response.Empty() || c.Response.Cut) {
+		c.Response = response
+	}
+}
+
+// eventFields returns a message event's fields. A log record has them in its
+// body; a span event's attributes cannot nest, so they hold JSON.
+func eventFields(event step.Event) literal.Value {
+	if event.Body.Exists() {
+		return event.Body.Opened()
+	}
+	if body := step.Lookup(event.Attributes, "gen_ai.event.content"); body.Exists() {
+		return body.Opened()
+	}
+	fields := literal.FromMap(event.Attributes)
+	for i, field := range fields.Items {
+		if opened := field.Opened(); field.Key == "tool_calls" || field.Key == "message" && opened.Has("role", "tool_calls") || message.AreParts(opened) {
+			fields.Items[i], fields.Cut = opened, fields.Cut || opened.Cut
+		}
+	}
+	return fields
+}
+
+// readFlatMessages reads the oldest layout, an attribute for each field.
+func readFlatMessages(s step.Span, prefix string, fallback conversation.Role) message.List {
+	var list message.List
+	for _, fields := range step.Numbered(s.Under(prefix), "") {
+		role := message.RoleOf(fields.Get("role").Str())
+		if role == "" && s.DroppedAttributesCount() > 0 && fallback == conversation.RoleUser {
+			continue
+		}
+		m := message.New(cmp.Or(role, fallback), message.OpenParts(fields.Get("content")))
+		for _, call := range step.Numbered(fields, "tool_calls.") {
+			m.Text, m.Calls = "", append(m.Calls, message.Call{
+				ID: call.Get("id").Str(), Name: call.Get("name", "function.name").Str(), Arguments: call.Get("arguments", "function.arguments"),
+			})
+		}
+		if role == conversation.RoleTool && len(m.Results) == 0 {
+			m.Results = []message.Call{{ID: fields.Get("tool_call_id").Str(), Result: fields.Get("content")}}
+		}
+		list.Messages = append(list.Messages, m)
+	}
+	return list
+}
+
+// firstChoice keeps one of several alternative replies.
+func firstChoice(response message.List) message.List {
+	if i := slices.IndexFunc(response.Messages, func(m message.Message) bool { return m.Text != "" }); i >= 0 &&
+		!slices.ContainsFunc(response.Messages, func(m message.Message) bool { return len(m.Calls) > 0 }) {
+		response.Messages = response.Messages[i : i+1]
+	}
+	return response
+}

@@ -1,0 +1,126 @@
+package grouping
+
+import (
+	"slices"
+
+	"go.opentelemetry.io/collector/pdata/pcommon"
+
+	"github.com/collector-evaluator/collector-evaluator/grouping/internal/step"
+	"github.com/collector-evaluator/collector-evaluator/grouping/internal/storable"
+	"github.com/collector-evaluator/collector-evaluator/internal/telemetry"
+)
+
+// Inspection tells an operator what a trace held and what became of it.
+type Inspection struct {
+	TraceID pcommon.TraceID
+	// Spans are in order of time.
+	Spans []SpanFacts
+	// NoTurn says why the trace is part of no turn. It is empty if it is part of
+	// one, and otherwise one of a few fixed sentences, so it can be counted.
+	NoTurn string
+}
+
+// SpanFacts is what could be read from one span.
+type SpanFacts struct {
+	SpanID        pcommon.SpanID
+	Name, Service string
+	// Producer names the span's dialect. It is empty for a span that says
+	// nothing about a chat, such as an HTTP request.
+	Producer string
+	// HasID says whether the span, a span above it or its resource bears a
+	// conversation id, or its turn has one.
+	HasID bool
+	// NeedsContent is set on model calls and roots, and HasContent on any span
+	// that holds an input, an output or messages.
+	NeedsContent, HasContent bool
+}
+
+// Why a trace gives no turn.
+const (
+	noSpans        = "only log records have arrived, without their spans"
+	onlyEvaluation = "it is an evaluation, and those are never scored"
+	onlyEnd        = "it only signals the end of a conversation"
+	onlyChore      = "its model call writes a title, a search query, a summary or a routing label, not a reply"
+	onlySteps      = "it has tool or retrieval spans, but no root or model call has arrived"
+	onlyVacant     = "its root has no input, no conversation id and no model call"
+	nothingKnown   = "no span is a model call, an agent or a holder of input.value; name your own attributes in the config's keys"
+)
+
+// Inspect explains what Turns makes of the same traces, in the order given.
+func Inspect(traces []telemetry.Trace, o Options) []Inspection {
+	trees := make([]*tree, len(traces))
+	var drafts []*draft
+	for i, trace := range traces {
+		trees[i] = newTree(trace, o)
+		drafts = append(drafts, trees[i].drafts(o.Keys)...)
+	}
+	join(drafts)
+	turnOf := map[*node]*draft{}
+	for _, d := range drafts {
+		if d.isTurn() {
+			for _, n := range d.members() {
+				turnOf[n] = d
+			}
+		}
+	}
+
+	inspections := make([]Inspection, len(traces))
+	for i, t := range trees {
+		inspections[i].TraceID = traces[i].ID
+		for _, n := range slices.SortedFunc(slices.Values(slices.Concat(t.nodes, t.evaluations, t.beyond)), compareNodes) {
+			inspections[i].Spans = append(inspections[i].Spans, n.facts(turnOf[n], o.Keys))
+		}
+		if !slices.ContainsFunc(t.nodes, func(n *node) bool { return turnOf[n] != nil }) {
+			inspections[i].NoTurn = t.whyNoTurn(traces[i], o.Keys)
+		}
+	}
+	return inspections
+}
+
+func (n *node) facts(turn *draft, keys Keys) SpanFacts {
+	var repair storable.Repairer
+	l := n.labels.fill(n.own).fill(keys.labelsOf(n.Resource.Attributes()))
+	facts := SpanFacts{
+		SpanID: n.SpanID(), Name: repair.Text(n.Name()), Service: repair.ID(l.values[labelApp]),
+		HasID:        l.conversation() != "" || turn != nil && turn.labels.conversation() != "",
+		NeedsContent: n.kind == step.Model || n.kind == step.Root,
+		HasContent:   !n.read().Empty() || n.Has(keys.Input...) || n.Has(keys.Output...),
+	}
+	if n.dialect != nil {
+		facts.Producer = n.dialect.Name
+	}
+	return facts
+}
+
+func (t *tree) whyNoTurn(trace telemetry.Trace, keys Keys) string {
+	has := func(kinds ...step.Kind) bool {
+		return slices.ContainsFunc(t.nodes, func(n *node) bool { return slices.Contains(kinds, n.kind) })
+	}
+	units, _ := t.units(keys)
+	switch {
+	case len(units) > 0:
+		return onlyChore
+	case len(t.evaluations) > 0, has(step.Model):
+		return onlyEvaluation
+	case len(t.ends(trace, keys)) > 0:
+		return onlyEnd
+	case len(t.nodes) == 0:
+		return noSpans
+	case has(step.Root):
+		return onlyVacant
+	case has(step.Tool, step.Retriever):
+		return onlySteps
+	}
+	return nothingKnown
+}
+
+// Advice returns one sentence on how to make a producer send message content
+// and one on how to make it send a conversation id. For an unknown producer it
+// describes the plain attributes.
+func Advice(producer string) (content, id string) {
+	d := dialects[len(dialects)-1]
+	if i := slices.IndexFunc(dialects, func(d *step.Dialect) bool { return d.Name == producer }); i >= 0 {
+		d = dialects[i]
+	}
+	return d.ContentAdvice, d.IDAdvice
+}

@@ -1,0 +1,177 @@
+// Package chore recognises the model calls that a chat application makes for
+// itself: titles, query rewrites, routing, summaries and suggestions.
+//
+// Such a call can look exactly like a turn, down to its conversation id, so
+// only its name or its instructions give it away. A turn wrongly taken for a
+// chore is lost, which is the worse mistake; hence the patterns are narrow, and
+// the reply must have the shape that the chore would give it.
+package chore
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+)
+
+// Kind says when a chore is done.
+type Kind uint8
+
+// The kinds of chore.
+const (
+	None Kind = iota
+	// Preparation comes before the answer: a query rewrite or a routing decision.
+	Preparation
+	// Upkeep may come at any time: a title, a summary, suggested questions.
+	Upkeep
+)
+
+// Call is what is known of a model call.
+type Call struct {
+	System, Question, Reply string
+	HasHistory              bool
+	Tools                   int
+}
+
+const (
+	chat   = `(?:conversation|chat|thread|dialog(?:ue)?|session|exchange|transcript|discussion)s?\b`
+	these  = `(?:(?:this|that|the|a|an|each|these|following|above|below|given|current|new|support|customer|user'?s?|first|opening|latest|last) )*`
+	within = `[^.!?\n]{0,80}?`
+	verb   = `\b(?:generate|write|create|make|produce|suggest|give|return|provide|propose|output|compose|come up with|reply with|respond with)s? `
+)
+
+type pattern struct {
+	kind Kind
+	// cues are words of which a match holds one; they spare most prompts the
+	// regular expression.
+	cues []string
+	task *regexp.Regexp
+	// personMightAsk keeps the pattern off a user's own words.
+	personMightAsk bool
+	fits           func(reply string) bool
+}
+
+var patterns = []pattern{
+	{Upkeep, []string{"title", "headline", "name", "label", "subject"}, regexp.MustCompile(
+		verb + within + `\b(?:title|headline|name|label|subject line)s?\b` + within + `\b(?:for|of|from|on|to|summari[sz]\w+|describ\w+|captur\w+) ` + these + chat +
+			`|` + verb + within + `\b` + chat + ` (?:title|name)` +
+			`|(?:^|[.:\n] ?|\byou |\bplease )(?:title|name|label) ` + these + chat +
+			`|\b(?:give|summari[sz]e|turn|condense|describe) ` + these + chat + within + `\b(?:title|headline|name)\b`), false, isShort},
+	{Upkeep, []string{"title"}, regexp.MustCompile(
+		`^\W*(?:you (?:will )?)?` + verb + `(?:an? |one |only )(?:[\w-]+,? ){0,4}title(?:$|[.:,\n(]| (?:of|in|with) (?:at most|no more|under|up to|max|\d|\w+ words))` +
+			`|` + verb + within + `\btitles?\b` + within + `\b(?:for|from|on) ` + these + `(?:message|question|request)` +
+			`|\btitle[ -](?:generator|writer)\b`), true, isShort},
+	{Preparation, []string{"quer", "question", "alone", "contained"}, regexp.MustCompile(
+		`\b(?:re-?write|rephrase|reword|(?:re)?formulate|restate|condense|convert|turn|transform|expand)s?\b[^.!?\n]{0,160}?` +
+			`\b(?:stand[- ]?alone|stands? (?:alone|on its own)|self[- ]contained|(?:search|retrieval|keyword) quer|for (?:retrieval|search))` +
+			`|^\W*(?:you )?` + verb + within + `\bsearch quer(?:y|ies)\b|\b(?:query|question)[ -]re-?writer\b`), false, isBrief},
+	{Preparation, []string{"quer", "question"}, regexp.MustCompile(
+		`^\W*(?:you )?(?:re-?write|rephrase|reformulate)s? ` + these + `(?:follow[- ]?up )?(?:question|quer)`), true, isBrief},
+	{Preparation, []string{"classif", "categori", "rout", "intent"}, regexp.MustCompile(
+		`^\W*(?:you )?(?:classify|categori[sz]e|route|detect|determine|identify) ` + these + `(?:intent|message|request|question|query|input|topic)` +
+			`|\b(?:intent|message|topic|query) (?:classifier|router)\b`), true, IsLabel},
+	{Upkeep, []string{"summar"}, regexp.MustCompile(
+		`^\W*(?:you )?(?:\w+ly )?summari[sz]e ` + these + `(?:lines of )?` + chat), true, func(string) bool { return true }},
+	{Upkeep, []string{"follow"}, regexp.MustCompile(
+		`^\W*(?:you )?` + verb + within + `\bfollow[- ]?up (?:questions|prompts|messages)`), true, isBrief},
+}
+
+// Of says what chore a call does, going by its instructions.
+func Of(c Call) Kind {
+	if c.Tools > 1 {
+		return None
+	}
+	system, question := opening(c.System), ""
+	if c.Tools == 1 {
+		// One tool may be a schema for the reply. It may as well be a search, which
+		// an assistant's prompt goes on to describe.
+		system, _, _ = strings.Cut(system, ". ")
+	} else {
+		question = opening(c.Question)
+	}
+	// A template in the user's role is the whole prompt, and has material
+	// below its instructions.
+	alone := c.System == "" && !c.HasHistory
+	isTemplate := alone && strings.ContainsAny(c.Question, ":\n")
+	for _, p := range patterns {
+		if !p.fits(c.Reply) {
+			continue
+		}
+		if p.matches(system) {
+			return p.kind
+		}
+		if (isTemplate || !p.personMightAsk && p.kind == Upkeep && IsLabel(c.Reply)) && p.matches(question) {
+			return p.kind
+		}
+	}
+	return None
+}
+
+func (p pattern) matches(text string) bool {
+	return slices.ContainsFunc(p.cues, func(cue string) bool { return strings.Contains(text, cue) }) && p.task.MatchString(text)
+}
+
+// opening is where a prompt states its task.
+func opening(prompt string) string {
+	const length = 320
+	return strings.ToLower(strings.TrimSpace(prompt[:min(len(prompt), length)]))
+}
+
+func isShort(reply string) bool { return len(reply) <= 160 }
+func isBrief(reply string) bool { return len(reply) <= 600 }
+
+// IsLabel says whether a reply reads as a value for a program, and not as
+// something said to a person.
+func IsLabel(reply string) bool {
+	const mostWords = 8
+	reply = strings.TrimSpace(reply)
+	if strings.HasPrefix(reply, "{") || strings.HasPrefix(reply, `["`) {
+		return true
+	}
+	last, _ := utf8.DecodeLastRuneInString(reply)
+	return isShort(reply) && strings.Count(reply, " ") < mostWords && !strings.ContainsAny(reply, ".!?。！？؟।") && !unicode.Is(unicode.So, last)
+}
+
+// Named says what chore a function, agent or span with this name does. Every
+// word of the name must belong to the chore: title_search finds books.
+func Named(name string) Kind {
+	const longest = 64
+	if len(name) > longest {
+		return None
+	}
+	var rest []string
+	for _, word := range words(name) {
+		if !slices.Contains(fillers, word) {
+			rest = append(rest, word)
+		}
+	}
+	switch strings.Join(rest, " ") {
+	case "title", "titler", "titles", "titling", "autotitle", "follow ups", "followups", "follow up questions", "followup questions":
+		return Upkeep
+	case "rewrite query", "query rewrite", "query rewriter", "query rewriting", "rewrite question", "question rewriter", "condense question",
+		"rephrase question", "rephrase query", "standalone question", "contextualize question", "classify intent", "intent classifier":
+		return Preparation
+	}
+	return None
+}
+
+var fillers = []string{
+	"generate", "generator", "generation", "gen", "make", "create", "write", "writer", "suggest", "auto", "chat", "conversation",
+	"thread", "session", "agent", "chain", "workflow", "task", "run", "invoke", "llm", "call", "the", "for",
+}
+
+// words splits snake_case, kebab-case and camelCase.
+func words(name string) []string {
+	var spaced strings.Builder
+	wasLower := false
+	for _, r := range name {
+		if !unicode.IsLetter(r) || unicode.IsUpper(r) && wasLower {
+			spaced.WriteByte(' ')
+		}
+		if wasLower = unicode.IsLower(r); unicode.IsLetter(r) {
+			spaced.WriteRune(unicode.ToLower(r))
+		}
+	}
+	return strings.Fields(spaced.String())
+}

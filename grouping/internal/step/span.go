@@ -1,0 +1,145 @@
+package step
+
+import (
+	"cmp"
+	"iter"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+
+	"go.opentelemetry.io/collector/pdata/pcommon"
+
+	"github.com/collector-evaluator/collector-evaluator/grouping/internal/literal"
+	"github.com/collector-evaluator/collector-evaluator/internal/telemetry"
+)
+
+// Span is a span with the log records that belong to it, in order.
+type Span struct {
+	telemetry.Span
+	Logs []telemetry.Log
+}
+
+// Lookup returns the first of the named attributes that is set.
+func Lookup(attributes pcommon.Map, keys ...string) literal.Value {
+	for _, key := range keys {
+		if value, ok := attributes.Get(key); ok && value.Type() != pcommon.ValueTypeEmpty {
+			return literal.From(value)
+		}
+	}
+	return literal.Value{}
+}
+
+// Get returns the first of the named attributes that is set.
+func (s Span) Get(keys ...string) literal.Value { return Lookup(s.Attributes(), keys...) }
+
+// Has says whether one of the named attributes is set.
+func (s Span) Has(keys ...string) bool { return s.Get(keys...).Exists() }
+
+// Str returns the first of the named attributes, if it is a string.
+func (s Span) Str(keys ...string) string { return s.Get(keys...).Str() }
+
+// HasPrefix says whether the name of any attribute begins with prefix.
+func (s Span) HasPrefix(prefix string) bool {
+	for key := range s.Attributes().All() {
+		if strings.HasPrefix(key, prefix) {
+			return true
+		}
+	}
+	return false
+}
+
+// Under gathers the attributes whose names begin with prefix into an object.
+func (s Span) Under(prefix string) literal.Value {
+	var object literal.Value
+	for key, value := range s.Attributes().All() {
+		if name, ok := strings.CutPrefix(key, prefix); ok {
+			member := literal.From(value)
+			member.Key = name
+			object.Kind, object.Items = literal.Object, append(object.Items, member)
+		}
+	}
+	return object
+}
+
+// Numbered regroups flattened members, named prefix + "N.rest", into one object
+// for each N, with members named rest, in numeric order.
+func Numbered(flat literal.Value, prefix string) []literal.Value {
+	type entry struct {
+		number int
+		member int
+		name   string
+	}
+	var entries []entry
+	for i := range flat.Items {
+		if rest, ok := strings.CutPrefix(flat.Items[i].Key, prefix); ok {
+			digits, name, _ := strings.Cut(rest, ".")
+			if number, err := strconv.Atoi(digits); err == nil {
+				entries = append(slices.Grow(entries, len(flat.Items)-i), entry{number, i, name})
+			}
+		}
+	}
+	slices.SortStableFunc(entries, func(a, b entry) int { return cmp.Compare(a.number, b.number) })
+	members := make([]literal.Value, len(entries))
+	var objects []literal.Value
+	start := 0
+	for i, e := range entries {
+		members[i] = flat.Items[e.member]
+		members[i].Key = e.name
+		if i+1 == len(entries) || entries[i+1].number != e.number {
+			objects = append(objects, literal.Value{Kind: literal.Object, Items: members[start : i+1 : i+1]})
+			start = i + 1
+		}
+	}
+	return objects
+}
+
+// Event is a span event or a log record.
+type Event struct {
+	Name       string
+	Attributes pcommon.Map
+	// Body is missing for a span event.
+	Body literal.Value
+}
+
+// EventName returns a record's name from wherever its SDK put it.
+func EventName(log telemetry.Log) string {
+	return cmp.Or(log.EventName(), Lookup(log.Attributes(), "event.name").Str())
+}
+
+// Named yields the span events and log records whose names begin with prefix.
+func (s Span) Named(prefix string) iter.Seq[Event] {
+	return func(yield func(Event) bool) {
+		for _, event := range s.Events().All() {
+			if strings.HasPrefix(event.Name(), prefix) && !yield(Event{Name: event.Name(), Attributes: event.Attributes()}) {
+				return
+			}
+		}
+		for _, log := range s.Logs {
+			if name := EventName(log); strings.HasPrefix(name, prefix) && !yield(Event{name, log.Attributes(), literal.From(log.Body())}) {
+				return
+			}
+		}
+	}
+}
+
+// Exception returns the message of the last exception recorded on the span.
+func (s Span) Exception() string {
+	var text string
+	for event := range s.Named("exception") {
+		text = cmp.Or(Lookup(event.Attributes, "exception.message").Str(), Lookup(event.Attributes, "exception.type").Str(), "exception")
+	}
+	return text
+}
+
+// Count reads a whole number that is not negative, however it was typed.
+func Count(v literal.Value) (int64, bool) {
+	v = v.Decoded()
+	if n, err := strconv.ParseInt(v.Scalar(), 10, 64); err == nil {
+		return max(n, 0), n >= 0
+	}
+	if f, ok := v.Float(); ok && f >= 0 && f < math.MaxInt64 && f == math.Trunc(f) {
+		return int64(f), true
+	}
+	return 0, false
+}

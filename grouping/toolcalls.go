@@ -1,0 +1,199 @@
+package grouping
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+	"unicode"
+
+	"go.opentelemetry.io/collector/pdata/pcommon"
+
+	"github.com/collector-evaluator/collector-evaluator/grouping/internal/chore"
+	"github.com/collector-evaluator/collector-evaluator/grouping/internal/literal"
+	"github.com/collector-evaluator/collector-evaluator/grouping/internal/message"
+	"github.com/collector-evaluator/collector-evaluator/grouping/internal/step"
+)
+
+// A toolUse is one tool call, pieced together from the model's request for it,
+// the span that ran it and the result that was sent back.
+type toolUse struct {
+	message.Call
+	at pcommon.Timestamp
+	// matched is set once the source being merged has accounted for this use.
+	matched bool
+}
+
+// toolUses lists a turn's tool calls in the order in which the model asked.
+func (d *draft) toolUses(members []*node) []*toolUse {
+	var uses, runs []*toolUse
+	for _, n := range members {
+		switch {
+		case n.kind == step.Model && n.asCall().chore == chore.None && !n.asCall().isJudge:
+			uses = append(uses, usesIn(n.asCall().response.Messages, n.StartTimestamp())...)
+		case n.kind == step.Tool && !n.repeatsOuterTool():
+			for _, run := range n.read().Runs {
+				if len(n.read().Runs) == 1 {
+					run.Error = cmp.Or(n.failure(), run.Error)
+				}
+				runs = append(runs, &toolUse{Call: run, at: n.StartTimestamp()})
+			}
+		}
+	}
+	uses = mergeUses(uses, runs, true)
+
+	// Messages repeat the turn's rounds, and are all there is of a call whose
+	// spans were lost.
+	var rounds []message.Message
+	if last := d.last(); last != nil {
+		rounds = last.rounds
+	}
+	if _, _, since := d.lead.output.From.Split(); len(rounds) == 0 && !d.lead.output.From.Cut {
+		rounds = since
+	}
+	uses = mergeUses(uses, usesIn(rounds, 0), false)
+	slices.SortStableFunc(uses, func(a, b *toolUse) int { return cmp.Compare(a.at, b.at) })
+	return uses
+}
+
+// repeatsOuterTool says whether two layers recorded the same run.
+func (n *node) repeatsOuterTool() bool {
+	if n.tool == nil || len(n.read().Runs) != 1 {
+		return false
+	}
+	const widest = 64
+	name, outer := toolKey(n.read().Runs[0].Name), n.tool.read().Runs
+	return slices.ContainsFunc(outer[:min(len(outer), widest)], func(run message.Call) bool { return toolKey(run.Name) == name })
+}
+
+// usesIn lists the calls in some messages, each with its result if they hold it.
+func usesIn(messages []message.Message, at pcommon.Timestamp) []*toolUse {
+	var uses []*toolUse
+	var byID map[string]*toolUse
+	unanswered := 0
+	for _, m := range messages {
+		for _, c := range m.Calls {
+			if byID == nil {
+				byID = map[string]*toolUse{}
+			}
+			byID[c.ID] = &toolUse{Call: c, at: at}
+			uses = append(uses, byID[c.ID])
+		}
+		for _, result := range m.Results {
+			for unanswered < len(uses) && uses[unanswered].Result.Kind != literal.Missing {
+				unanswered++
+			}
+			use := byID[result.ID]
+			if (use == nil || result.ID == "") && unanswered < len(uses) {
+				use = uses[unanswered]
+			}
+			if use != nil {
+				use.Result, use.Error = result.Result, result.Error
+			}
+		}
+	}
+	return uses
+}
+
+// mergeUses adds another source's account of the same calls. Sources agree on
+// ids where they have them; otherwise calls are told by name, then arguments,
+// then order. A run's outcome replaces what was known, and a message's does not.
+func mergeUses(uses, others []*toolUse, areRuns bool) []*toolUse {
+	if len(others) == 0 {
+		return uses
+	}
+	ways := []func(*toolUse) string{
+		func(u *toolUse) string { return u.ID },
+		func(u *toolUse) string { return toolKey(u.Name) + u.argumentsKey() },
+		func(u *toolUse) string { return toolKey(u.Name) },
+		(*toolUse).argumentsKey, // a span may be named after the function, not the tool
+	}
+	if areRuns {
+		others = withoutRetriedRuns(others, uses)
+	}
+	for _, use := range uses {
+		use.matched = false
+	}
+	for _, way := range ways {
+		if len(others) == 0 || len(uses) == 0 {
+			break
+		}
+		waiting := map[string][]*toolUse{}
+		for _, use := range uses {
+			if !use.matched {
+				key := way(use)
+				waiting[key] = append(waiting[key], use)
+			}
+		}
+		others = slices.DeleteFunc(others, func(other *toolUse) bool {
+			key := way(other)
+			if key == "" || len(waiting[key]) == 0 {
+				return false
+			}
+			waiting[key][0].take(other, areRuns)
+			waiting[key] = waiting[key][1:]
+			return true
+		})
+	}
+	return append(uses, others...)
+}
+
+// withoutRetriedRuns drops a failed run that the program tried again without
+// the model asking for it again.
+func withoutRetriedRuns(runs, asked []*toolUse) []*toolUse {
+	if len(asked) == 0 || !slices.ContainsFunc(runs, func(run *toolUse) bool { return run.Error != "" }) {
+		return runs
+	}
+	spare := map[string]int{}
+	for _, run := range runs {
+		spare[toolKey(run.Name)]++
+	}
+	for _, use := range asked {
+		spare[toolKey(use.Name)]--
+	}
+	repeated := map[string]bool{}
+	for _, run := range slices.Backward(runs) {
+		name := toolKey(run.Name)
+		key := name + run.ID + run.argumentsKey()
+		if run.matched = run.Error != "" && repeated[key] && spare[name] > 0; run.matched {
+			spare[name]--
+		}
+		repeated[key] = true
+	}
+	return slices.DeleteFunc(runs, func(run *toolUse) bool { return run.matched })
+}
+
+func (u *toolUse) take(other *toolUse, isRun bool) {
+	u.matched, u.ID, u.Error = true, cmp.Or(u.ID, other.ID), cmp.Or(u.Error, other.Error)
+	if !u.Arguments.Exists() {
+		u.Arguments = other.Arguments
+	}
+	if other.Result.Exists() && (isRun || !u.Result.Exists()) {
+		u.Result = other.Result
+	}
+}
+
+// argumentsKey is the arguments' values, which survive the ways in which spans
+// rewrite arguments: as positional ones, or a lone one without its name.
+func (u *toolUse) argumentsKey() string {
+	data, _ := message.Data(u.Arguments)
+	if data.Kind != literal.Object && data.Kind != literal.Array {
+		return data.Text
+	}
+	values := make([]string, len(data.Items))
+	for i, item := range data.Items {
+		values[i] = item.String()
+	}
+	slices.Sort(values)
+	return strings.Join(values, "\x00")
+}
+
+// toolKey makes lookUp, look_up and Shop.look_up one name.
+func toolKey(name string) string {
+	name = name[strings.LastIndexByte(name, '.')+1:]
+	return strings.Map(func(r rune) rune {
+		if r == '_' || r == '-' || r == ' ' {
+			return -1
+		}
+		return unicode.ToLower(r)
+	}, name)
+}

@@ -1,0 +1,154 @@
+package grouping
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/collector-evaluator/collector-evaluator/grouping/internal/chore"
+	"github.com/collector-evaluator/collector-evaluator/grouping/internal/message"
+	"github.com/collector-evaluator/collector-evaluator/grouping/internal/step"
+)
+
+// A transcript is what was said in a turn.
+type transcript struct {
+	input, output message.Message
+	failure       string
+	// doubtful means that the input or the output was cut or lost.
+	doubtful bool
+}
+
+// transcribe takes the input and output from the root where it has them, and
+// otherwise from the model call that answered.
+func (d *draft) transcribe(members []*node, keys Keys) transcript {
+	input, output := d.opener.input, d.lead.output
+	if d.root.kind == step.Plain && d.root.dialect != nil && d.lead.answer != nil {
+		input, output = d.root.says(keys, []*call{d.lead.answer})
+	}
+	t := transcript{failure: d.closer.failure(), doubtful: input.Cut || output.Cut}
+
+	// A list of messages is a prompt, and may hold a template's text.
+	isPrompt := !input.From.Empty() && !d.opener.read().Input.Exists()
+	if asker := d.asker(); asker != nil && (prefers(asker.question, input) || input.Blank()) {
+		input, isPrompt = message.Said{Message: asker.question}, true
+		t.doubtful = t.doubtful || asker.question.Blank() && !asker.request.Empty() && len(asker.history) > 0
+	}
+	if isPrompt {
+		input.Text = typedText(input.Text, members)
+	}
+	if answer := d.last(); answer != nil {
+		if prefers(answer.reply, output) {
+			output = message.Said{Message: answer.reply}
+		}
+		if t.failure == "" && output.Blank() {
+			t.failure = answer.failure()
+		}
+	}
+	t.input, t.output = input.Message, output.Message
+	t.fillFromSteps(members, d, keys)
+	if d.abandoned {
+		t.output = message.Message{}
+	}
+	if t.failure == "" && t.output.Blank() && len(d.opener.calls) > 0 && d.last() == nil {
+		t.failure = d.opener.calls[len(d.opener.calls)-1].failure()
+	}
+	if t.failure != "" {
+		t.output = message.Message{}
+	}
+	return t
+}
+
+// prefers says whether a model call's message is better than a root's own.
+func prefers(model message.Message, own message.Said) bool {
+	return !model.Blank() && (own.Blank() || own.Opaque || own.Cut && !model.Cut)
+}
+
+// asker returns the call whose last user message is the turn's input.
+func (d *draft) asker() *call {
+	asker := d.opener.answer
+	if asker == nil {
+		asker = d.last()
+	}
+	if asker == nil && len(d.opener.calls) > 0 {
+		return d.opener.calls[0]
+	}
+	if asker == nil || d.opener.marked() {
+		return asker
+	}
+	// Within one request, further user messages are the program's own:
+	// observations, or demands to correct a reply.
+	for _, u := range slices.Backward(d.units) {
+		if u.answer != nil && u.answer != asker && (asker.follows(u.answer) || asker.question.Blank() && u.answer.asksForTool) {
+			asker = u.answer
+		}
+	}
+	return asker
+}
+
+// typedText recovers what the user typed from a prompt that a template or a
+// rewrite made of it. It needs another step of the turn as a witness, and
+// without one returns the prompt.
+func typedText(prompt string, members []*node) string {
+	const mostWitnesses = 16
+	typed, witnesses := prompt, 0
+	for _, n := range slices.Backward(members) {
+		if n.tool != nil || n.kind != step.Retriever && n.kind != step.Model {
+			continue
+		}
+		if witnesses++; witnesses > mostWitnesses {
+			break
+		}
+		if n.kind == step.Retriever {
+			c := n.read()
+			if len(c.Documents) > 0 && strings.Contains(typed, c.Documents[0]) && endsLine(typed, c.Query) {
+				typed = c.Query
+			}
+			continue
+		}
+		// With instructions in the system prompt, the user message is the raw one.
+		c := n.asCall()
+		if c.system == "" || c.question.Text == "" || c.question.Text == typed {
+			continue
+		}
+		isRewrite := c.reply.Text != "" && !strings.Contains(c.question.Text, "\n") &&
+			(typed == strings.TrimSpace(c.reply.Text) || c.chore == chore.Preparation && !chore.IsLabel(c.reply.Text) && endsLine(typed, c.reply.Text))
+		if isRewrite && c.chore != chore.Upkeep && !strings.Contains(c.question.Text, typed) || endsLine(typed, c.question.Text) && !strings.HasPrefix(typed, c.question.Text) {
+			typed = c.question.Text
+		}
+	}
+	return typed
+}
+
+// endsLine says whether part stands in text as a template would set it.
+func endsLine(text, part string) bool {
+	part = strings.TrimSpace(part)
+	at := strings.LastIndex(text, part)
+	if part == "" || at < 0 {
+		return false
+	}
+	rest := text[at+len(part):]
+	return rest == "" || strings.ContainsAny(rest[:1], "\r\n\"<")
+}
+
+// fillFromSteps takes what is still missing from the marked spans below an
+// empty root. An application's own keys count on any span, and always.
+func (t *transcript) fillFromSteps(members []*node, d *draft, keys Keys) {
+	ownKeys := len(keys.Input)+len(keys.Output) > 0
+	needsInput, needsOutput := t.input.Blank(), t.output.Blank() && d.last() == nil
+	if !ownKeys && !needsInput && !needsOutput {
+		return
+	}
+	inputIsOwn, outputIsOwn := d.opener.Has(keys.Input...) && d.opener.marked(), d.lead.Has(keys.Output...) && d.lead.marked()
+	for _, n := range members {
+		hasInput, hasOutput := !inputIsOwn && n.Has(keys.Input...), !outputIsOwn && n.Has(keys.Output...)
+		if n.tool != d.lead.tool || !hasInput && !hasOutput && (n.kind != step.Root || n == d.opener.node) {
+			continue
+		}
+		input, output := n.says(keys, nil)
+		if (hasInput || needsInput) && !input.Blank() {
+			t.input, needsInput, inputIsOwn = input.Message, false, hasInput
+		}
+		if (hasOutput || needsOutput) && !output.Blank() {
+			t.output, needsOutput = output.Message, needsOutput && !hasOutput
+		}
+	}
+}

@@ -1,0 +1,228 @@
+package grouping
+
+import (
+	"cmp"
+	"slices"
+	"sort"
+
+	"go.opentelemetry.io/collector/pdata/pcommon"
+
+	"github.com/collector-evaluator/collector-evaluator/grouping/internal/step"
+	"github.com/collector-evaluator/collector-evaluator/internal/telemetry"
+)
+
+// A tree is one trace with its spans linked. Nothing that walks it recurses,
+// since a sender decides how deep it is.
+type tree struct {
+	// nodes lists parents before their children, and siblings by time.
+	nodes []*node
+	// evaluations are the spans left out of nodes for being an evaluation's.
+	evaluations []*node
+	// beyond are the spans left out for being past Options.MaxSpans.
+	beyond []*node
+}
+
+// remoteParent is the span flag for a parent in another process.
+const remoteParent = 0x200
+
+func newTree(trace telemetry.Trace, o Options) *tree {
+	logs := logsBySpan(trace.Logs)
+	storage := make([]node, len(trace.Spans))
+	byTime := make([]*node, len(trace.Spans))
+	for i, span := range trace.Spans {
+		storage[i] = newNode(step.Span{Span: span, Logs: logs[span.SpanID()]}, o.Keys)
+		byTime[i] = &storage[i]
+	}
+	slices.SortFunc(byTime, compareNodes)
+
+	t := new(tree)
+	if o.MaxSpans > 0 && len(byTime) > o.MaxSpans {
+		// A parent starts before its children, so the earliest spans hold the roots.
+		slices.SortStableFunc(byTime, func(a, b *node) int {
+			return cmp.Or(cmp.Compare(a.StartTimestamp(), b.StartTimestamp()), cmp.Compare(b.EndTimestamp(), a.EndTimestamp()))
+		})
+		byTime, t.beyond = byTime[:o.MaxSpans], byTime[o.MaxSpans:]
+		slices.SortFunc(byTime, compareNodes)
+	}
+	linkParents(byTime)
+	breakCycles(byTime)
+	adoptOrphans(byTime)
+	t.arrange(byTime)
+	t.resolveEchoes()
+	t.resolveFunctions()
+	return t
+}
+
+func logsBySpan(logs []telemetry.Log) map[pcommon.SpanID][]telemetry.Log {
+	if len(logs) == 0 {
+		return nil
+	}
+	bySpan := map[pcommon.SpanID][]telemetry.Log{}
+	for _, log := range logs {
+		bySpan[log.SpanID()] = append(bySpan[log.SpanID()], log)
+	}
+	for _, own := range bySpan {
+		slices.SortStableFunc(own, func(a, b telemetry.Log) int {
+			return cmp.Or(cmp.Compare(a.Timestamp(), b.Timestamp()), cmp.Compare(a.ObservedTimestamp(), b.ObservedTimestamp()))
+		})
+	}
+	return bySpan
+}
+
+func linkParents(nodes []*node) {
+	byID := make(map[pcommon.SpanID]*node, len(nodes))
+	for _, n := range nodes {
+		byID[n.SpanID()] = n
+	}
+	for _, n := range nodes {
+		if id := n.ParentSpanID(); !id.IsEmpty() {
+			n.parent = byID[id]
+			n.orphan = n.parent == nil && n.Flags()&remoteParent == 0
+		}
+	}
+}
+
+// breakCycles makes the earliest span of each cycle of parents an orphan.
+func breakCycles(nodes []*node) {
+	walkOf := make(map[*node]int, len(nodes))
+	for i, n := range nodes {
+		for ; n != nil && walkOf[n] == 0; n = n.parent {
+			walkOf[n] = i + 1
+		}
+		if n == nil || walkOf[n] != i+1 {
+			continue
+		}
+		earliest := n
+		for member := n.parent; member != n; member = member.parent {
+			if compareNodes(member, earliest) < 0 {
+				earliest = member
+			}
+		}
+		earliest.parent, earliest.orphan, earliest.inCycle = nil, true, true
+	}
+}
+
+// adoptOrphans hangs a span whose parent was lost or filtered out below the top
+// span that was running at the time.
+func adoptOrphans(nodes []*node) {
+	var hosts []*node // by start, each ending later than the one before
+	for _, n := range nodes {
+		if n.parent == nil && (!n.orphan || n.kind == step.Root || n.servesRequest()) && n.kind <= step.Function &&
+			(len(hosts) == 0 || n.EndTimestamp() > hosts[len(hosts)-1].EndTimestamp()) {
+			hosts = append(hosts, n)
+		}
+	}
+	for _, n := range nodes {
+		if !n.orphan || n.servesRequest() {
+			continue
+		}
+		after := sort.Search(len(hosts), func(i int) bool { return hosts[i].StartTimestamp() > n.StartTimestamp() })
+		if after == 0 {
+			continue
+		}
+		// Orphaned roots are the overlapping turns of one connection.
+		host := hosts[after-1]
+		if host.EndTimestamp() > n.StartTimestamp() && host.ParentSpanID() != n.ParentSpanID() && (n.kind != step.Root || !host.orphan) {
+			n.parent = host
+		}
+	}
+}
+
+// arrange lists the nodes and passes down what each inherits.
+func (t *tree) arrange(byTime []*node) {
+	children := make(map[*node][]*node, len(byTime))
+	for _, n := range slices.Backward(byTime) {
+		children[n.parent] = append(children[n.parent], n)
+	}
+	t.nodes = make([]*node, 0, len(byTime))
+	for stack := children[nil]; len(stack) > 0; {
+		n := stack[len(stack)-1]
+		stack = append(stack[:len(stack)-1], children[n]...)
+		n.inherit()
+		if n.kind == step.Evaluation {
+			t.evaluations = append(t.evaluations, n)
+			continue
+		}
+		t.nodes = append(t.nodes, n)
+		n.subtree = t.nodes[len(t.nodes)-1:]
+	}
+	for _, n := range slices.Backward(t.nodes) {
+		if p := n.parent; p != nil {
+			p.subtree = p.subtree[:len(p.subtree)+len(n.subtree)]
+		}
+	}
+}
+
+func (n *node) inherit() {
+	n.labels = n.own
+	if p := n.parent; p != nil {
+		n.labels, n.depth, n.orphan, n.request, n.tool = n.own.under(p.labels), p.depth+1, p.orphan, p.request, p.tool
+		switch p.kind {
+		case step.Tool:
+			n.tool = p
+		case step.Evaluation:
+			n.kind = step.Evaluation
+		default:
+		}
+	}
+	if n.servesRequest() && !n.request.isOneShot() {
+		n.request = n
+	}
+}
+
+// resolveEchoes leaves one span for each model call that two layers recorded,
+// such as a framework and the client library below it.
+func (t *tree) resolveEchoes() {
+	enclosing := map[*node]*node{}
+	for _, n := range t.nodes {
+		if p := n.parent; p != nil && p.kind == step.Model {
+			enclosing[n] = p
+		} else if outer := enclosing[p]; outer != nil && p.kind == step.Plain {
+			enclosing[n] = outer
+		}
+	}
+	// From the inside out, so that each layer meets only the winners below it.
+	for _, n := range slices.Backward(t.nodes) {
+		if n.kind != step.Model {
+			continue
+		}
+		winners := []*node{n}
+		if n.echoesSayMore() {
+			winners, n.kind, n.echoes = n.echoes, step.Plain, nil
+		}
+		for _, echo := range n.echoes {
+			echo.kind = step.Plain
+		}
+		if outer := enclosing[n]; outer != nil && len(winners) == 1 {
+			outer.echoes = append(outer.echoes, winners[0])
+		} else if outer != nil {
+			outer.kind = step.Plain // it encloses several calls, so it is none itself
+		}
+	}
+}
+
+func (n *node) echoesSayMore() bool {
+	answered, withContent := 0, false
+	for _, echo := range n.echoes {
+		withContent = withContent || !echo.read().Empty()
+		if echo.failure() == "" {
+			answered++
+		}
+	}
+	return withContent && (answered > 1 || n.read().Request.Empty() || n.read().Response.Empty())
+}
+
+// resolveFunctions makes roots of the traced functions that call a model.
+func (t *tree) resolveFunctions() {
+	aboveModel := map[*node]bool{}
+	for _, n := range slices.Backward(t.nodes) {
+		if n.kind == step.Model || aboveModel[n] {
+			aboveModel[n.parent] = true
+		}
+		if n.kind == step.Function {
+			if n.kind = step.Plain; aboveModel[n] {
+				n.kind = step.Root
+			}
+		}
+	}
+}

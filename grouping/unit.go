@@ -1,0 +1,197 @@
+package grouping
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/collector-evaluator/collector-evaluator/conversation"
+	"github.com/collector-evaluator/collector-evaluator/grouping/internal/chore"
+	"github.com/collector-evaluator/collector-evaluator/grouping/internal/message"
+	"github.com/collector-evaluator/collector-evaluator/grouping/internal/step"
+	"github.com/collector-evaluator/collector-evaluator/internal/telemetry"
+)
+
+// A unit is an outermost span that could be a turn by itself, with all below
+// it: a marked root, or a model call that has none above it.
+type unit struct {
+	*node
+	// calls are the unit's model calls in order, less those made by its tools.
+	calls []*call
+	// input and output are what a marked root says itself.
+	input, output message.Said
+	// answer is the call that wrote the reply, or would have. For a root with
+	// messages and no model spans it is the root. It may be nil.
+	answer *call
+	chore  chore.Kind
+}
+
+// units returns the trace's units, and the tool and retriever spans that lie
+// outside them.
+func (t *tree) units(keys Keys) (units []*unit, loose []*node) {
+	units, loose = t.outermost(keys, false)
+	if len(units) == 0 && len(loose) > 0 {
+		// An agent that a tool runs is no turn, unless it is all there is.
+		if inner, rest := t.outermost(keys, true); len(inner) > 0 {
+			units, loose = inner, rest
+		}
+	}
+	slices.SortFunc(units, func(a, b *unit) int { return compareNodes(a.node, b.node) })
+	return units, loose
+}
+
+func (t *tree) outermost(keys Keys, withinTools bool) (units []*unit, loose []*node) {
+	for i := 0; i < len(t.nodes); i++ {
+		n := t.nodes[i]
+		switch {
+		case n.kind == step.Root && !n.isContext(keys), n.kind == step.Model:
+			if u := newUnit(n, keys); !u.isJudgeEcho() && !u.isVacant() {
+				units = append(units, u)
+			}
+		case n.kind == step.Retriever, n.kind == step.Tool && !withinTools:
+			loose = append(loose, n)
+		default:
+			continue
+		}
+		i += len(n.subtree) - 1
+	}
+	return units, loose
+}
+
+// isContext says whether n is a recording context around turns, though marked.
+func (n *node) isContext(keys Keys) bool {
+	if !n.Has(keyEnd) || !n.read().Empty() || n.Has(keys.Input...) || n.Has(keys.Output...) {
+		return false
+	}
+	return len(n.subtree) == 1 || n.subtree[1].kind == step.Root
+}
+
+func newUnit(n *node, keys Keys) *unit {
+	u := &unit{node: n}
+	for _, member := range n.subtree {
+		if member.kind == step.Model && member.tool == n.tool {
+			u.calls = append(u.calls, member.asCall())
+		}
+	}
+	slices.SortStableFunc(u.calls, func(a, b *call) int { return cmp.Compare(a.StartTimestamp(), b.StartTimestamp()) })
+	u.answer = answering(u.calls)
+	if u.marked() {
+		u.input, u.output = n.says(keys, u.calls)
+		if writer := u.writer(); writer != nil {
+			u.answer = writer
+		}
+		if u.answer == nil && len(u.calls) == 0 && !n.read().Request.Empty() {
+			u.answer = n.asCall()
+		}
+	}
+	u.chore = u.choreKind()
+	return u
+}
+
+func (u *unit) marked() bool { return u.kind == step.Root }
+
+// says returns the input and output that a span holds itself.
+func (n *node) says(keys Keys, calls []*call) (input, output message.Said) {
+	const mostEvidence = 16
+	var questions, replies []string
+	for i := range min(len(calls), mostEvidence) {
+		questions = append(questions, calls[i].question.Text)
+		replies = append(replies, calls[len(calls)-1-i].reply.Text)
+	}
+	c := n.read()
+	say := func(role conversation.Role, own []string, payload message.Payload, list message.List, seen []string) message.Said {
+		if value := n.Get(own...); value.Exists() {
+			payload = message.Payload{Value: value}
+		}
+		if payload.Exists() {
+			return payload.Unwrap(role, seen)
+		}
+		return list.Said(role)
+	}
+	return say(conversation.RoleUser, keys.Input, c.Input, c.Request.List, questions),
+		say(conversation.RoleAssistant, keys.Output, c.Output, c.Response, replies)
+}
+
+// writer returns the last call whose reply is the root's output.
+func (u *unit) writer() *call {
+	output := strings.TrimSpace(u.output.Text)
+	for _, c := range slices.Backward(u.calls) {
+		if output != "" && strings.TrimSpace(c.reply.Text) == output {
+			return c
+		}
+	}
+	return nil
+}
+
+// choreKind says whether the whole unit is a chore and no turn.
+func (u *unit) choreKind() chore.Kind {
+	if len(u.calls) <= 1 || u.answer == nil || u.answer.chore != chore.None || u.isThin() {
+		if kind := chore.Named(cmp.Or(u.read().Label, u.Name())); kind != chore.None && (len(u.calls) > 0 || u.answer != nil) {
+			return kind
+		}
+	}
+	if !u.marked() {
+		return u.calls[0].chore
+	}
+	if u.answer != nil && u.answer.chore == chore.None || u.answer == nil && len(u.calls) == 0 {
+		return chore.None
+	}
+	if !u.read().Request.Empty() && u.asCall().chore != chore.None && !u.read().Output.Exists() {
+		return u.asCall().chore
+	}
+	// Every call is a chore. The root may still be a turn whose answer failed
+	// or came from elsewhere.
+	last := u.answer
+	if last == nil {
+		last = u.calls[len(u.calls)-1]
+	}
+	reply := strings.Trim(last.reply.Text, "\"' .\n")
+	switch {
+	case slices.ContainsFunc(u.calls, func(c *call) bool { return c.chore == chore.None }):
+		return chore.None
+	case u.input.Text != "" && u.input.Text == last.question.Text && chore.Of(chore.Call{System: last.system, Reply: last.reply.Text}) == chore.None:
+		return chore.None // the user asked for it
+	case !u.output.Blank() && (reply == "" || !strings.Contains(u.output.Text, reply) || len(u.output.Text) > len(reply)+wrapperAllowance):
+		return chore.None
+	case u.output.Blank() && last.chore == chore.Preparation && (u.failure() != "" || !u.input.Blank()):
+		return chore.None
+	}
+	return last.chore
+}
+
+// wrapperAllowance is how much a function may add to a reply and still be said
+// to return it.
+const wrapperAllowance = 16
+
+// isThin says whether the unit is no more than one prompt and its reply, as a
+// helper of some larger turn would be.
+func (u *unit) isThin() bool {
+	return u.answer != nil && len(u.answer.request.Tools) == 0 && len(u.answer.rounds) == 0 && !u.answer.asksForTool &&
+		!slices.ContainsFunc(u.calls, func(c *call) bool { return c != u.answer && !c.failed })
+}
+
+// isJudgeEcho says whether the unit is one of our own judge calls, come back.
+func (u *unit) isJudgeEcho() bool {
+	if strings.Contains(u.input.From.System(), telemetry.JudgeMarker) || u.answer != nil && u.answer.isJudge {
+		return !slices.ContainsFunc(u.calls, func(c *call) bool { return !c.isJudge })
+	}
+	if len(u.calls) == 0 {
+		raw := u.read().Input
+		return raw.Form != message.Plain && strings.Contains(raw.Text, telemetry.JudgeMarker) &&
+			strings.Contains(message.ReadRequest(raw.Opened()).SystemPrompt(), telemetry.JudgeMarker)
+	}
+	return !slices.ContainsFunc(u.calls, func(c *call) bool { return !c.isJudge }) &&
+		(u.input.Blank() || u.input.Text == u.calls[0].question.Text)
+}
+
+// isVacant says whether a marked root shows no sign of a chat, as a traced
+// health check does not.
+func (u *unit) isVacant() bool {
+	if len(u.calls) > 0 || !u.input.Blank() || u.input.Cut || u.labels.conversation() != "" || u.Has(keyMessages) {
+		return false
+	}
+	if !u.output.Blank() && !u.output.Opaque && !u.read().Input.Exists() {
+		return false
+	}
+	return !slices.ContainsFunc(u.subtree[1:], func(n *node) bool { return n.kind != step.Plain || n.own.conversation() != "" })
+}
