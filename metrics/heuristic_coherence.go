@@ -2,14 +2,15 @@ package metrics
 
 import (
 	"cmp"
-	"slices"
+	"unicode"
+	"unicode/utf8"
 
 	"github.com/collector-evaluator/collector-evaluator/conversation"
 	"github.com/collector-evaluator/collector-evaluator/metrics/internal/lexical"
 )
 
 // The penalties of a check, by how sure its sign is. A hint only ranks
-// conversations: it earns no verdict, and hints alone cannot fail one.
+// conversations, and earns no verdict.
 const (
 	clearLapse  = 1
 	likelyLapse = 0.5
@@ -31,7 +32,8 @@ func init() {
 		Scope: conversation.ScopeConversation, Direction: conversation.HigherIsBetter, Threshold: new(0.8), Algorithm: 1,
 		Defaults: defaultWords,
 		Build: func(p wordParams, s *setup) (scorer, error) {
-			return p.withLexicon(s, []string{"retraction", "fallback", "confusion", "correction", "courtesy", "thanks"}, scoreThread)
+			// The last two are there to hide the thanks in "thanks for nothing" and "thanks anyway".
+			return p.withLexicon(s, []string{"retraction", "fallback", "confusion", "correction", "courtesy", "thanks", "complaint", "resignation"}, scoreThread)
 		},
 	})
 }
@@ -71,27 +73,37 @@ func (m threadMessage) onlyCourtesy() bool {
 	return m.courteous() && m.keywords.Len() < subjectKeywords
 }
 
+// acceptsReply is true of a user's thanks that come without an objection.
+func (m threadMessage) acceptsReply() bool {
+	return m.role == conversation.RoleUser && m.phrases["thanks"] != "" && objection(m).penalty == 0
+}
+
 func scoreThread(lexicon *lexical.Lexicon, sub subject) conversation.Result {
 	all := utterances(lexicon, sub, conversation.RoleUser, conversation.RoleAssistant)
 	if len(all) < 2 {
 		return skipped("there are fewer than two messages with text")
 	}
+	thread := make([]threadMessage, len(all))
+	for i, u := range all {
+		thread[i] = newThreadMessage(u)
+	}
 	var (
-		thread    = make([]threadMessage, 0, len(all))
 		replies   = map[lexical.Key]bool{}
 		penalties float64
 		verdicts  []Verdict
 	)
-	for i, u := range all {
-		m, before := newThreadMessage(u), thread[max(0, i-threadWindow):]
-		thread = append(thread, m)
+	for i, u := range thread {
+		before := thread[max(0, i-threadWindow):i]
 		var lapses [2]lapse
 		switch {
 		case i == 0 || len(u.Words) == 0:
 		case u.role == conversation.RoleAssistant:
-			lapses = [2]lapse{inconsistency(m, before[len(before)-1], replies), drift(m, before)}
+			lapses = [2]lapse{inconsistency(u, thread[i-1], replies), drift(u, before)}
+			if i+1 < len(thread) && thread[i+1].acceptsReply() {
+				lapses[1].penalty = 0 // the reply fitted, in other words than the user's
+			}
 		default:
-			lapses = [2]lapse{objection(m), disengagement(m, before[len(before)-1])}
+			lapses = [2]lapse{objection(u), disengagement(u, thread[i-1])}
 		}
 		if u.role == conversation.RoleAssistant {
 			replies[u.Key()] = true
@@ -126,18 +138,41 @@ func inconsistency(reply, previous threadMessage, replies map[lexical.Key]bool) 
 // drift checks that a reply takes up the words of the messages before it.
 func drift(reply threadMessage, before []threadMessage) lapse {
 	previous := before[len(before)-1]
-	shares := func(m threadMessage) bool { return m.keywords.Shared(reply.keywords) > 0 }
-	switch {
-	case shares(previous), reply.onlyCourtesy(), previous.onlyCourtesy():
+	if previous.keywords.Shared(reply.keywords) > 0 || reply.onlyCourtesy() || previous.onlyCourtesy() {
 		return lapse{}
+	}
+	var hasSubject, followsThread, followsUser bool
+	for _, m := range before {
+		shares := m.keywords.Shared(reply.keywords) > 0
+		hasSubject = hasSubject || m.keywords.Len() > 0
+		followsThread = followsThread || shares
+		followsUser = followsUser || shares && m.role == conversation.RoleUser
+	}
+	switch {
 	case reply.phrases["fallback"] != "":
 		return lapse{likelyLapse, "lost", "the assistant cannot follow", reply.phrases["fallback"]}
-	case slices.ContainsFunc(before, shares):
+	case previous.Asks() && isBareAnswer(reply):
+		return lapse{}
+	case followsThread && previous.keywords.Len() < subjectKeywords:
+		return lapse{} // a short follow-up leaves the subject as it was
+	case followsUser, !hasSubject, reply.keywords.Len() == 0, reply.Asks(), reply.courteous():
 		return lapse{penalty: hintOfLapse}
-	case reply.keywords.Len() < subjectKeywords, reply.Asks(), reply.courteous():
-		return lapse{penalty: hintOfLapse}
+	case followsThread, reply.keywords.Len() < subjectKeywords:
+		return lapse{likelyLapse, "drift", "the reply takes up none of the user's words", reply.Sentences[0].String()}
 	}
 	return lapse{clearLapse, "drift", "the reply shares no keyword with what came before", reply.Sentences[0].String()}
+}
+
+// isBareAnswer is true of a reply such as "Canberra" or "Ada Lovelace, in 1843":
+// names and numbers with hardly anything else, which need not echo the question.
+func isBareAnswer(reply threadMessage) bool {
+	ordinary := 0
+	for _, w := range reply.Words {
+		if first, _ := utf8.DecodeRuneInString(w.Spelling()); w.Keyword && !unicode.IsUpper(first) && !unicode.IsDigit(first) {
+			ordinary++
+		}
+	}
+	return reply.keywords.Len() > 0 && ordinary <= 1 && !reply.Asks()
 }
 
 // objection checks whether the user says that the reply missed.

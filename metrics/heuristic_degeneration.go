@@ -22,6 +22,9 @@ func init() {
 		Scope: conversation.ScopeConversation, Direction: conversation.LowerIsBetter, Threshold: new(0.2), Algorithm: 1,
 		Defaults: degenerationParams{wordParams: defaultWords, NgramSize: 3},
 		Build: func(p degenerationParams, s *setup) (scorer, error) {
+			if err := lexical.CheckPhrases(p.FallbackPhrases); err != nil {
+				return nil, &ParamError{Key: "fallback_phrases", Err: err}
+			}
 			words := map[string][]string{}
 			maps.Copy(words, p.Words)
 			words["fallback"] = slices.Concat(words["fallback"], p.FallbackPhrases)
@@ -89,10 +92,8 @@ func scoreDegeneration(lexicon *lexical.Lexicon, sub subject, ngramSize int, thr
 // recurringShare is the share of occurrences whose key occurs more than once.
 func recurringShare(ngrams lexical.Set) float64 {
 	recurring := 0
-	for n := range ngrams.Counts() {
-		if n > 1 {
-			recurring += n
-		}
+	for _, n := range ngrams.Repeats() {
+		recurring += n
 	}
 	return float64(recurring) / float64(max(ngrams.Total(), 1))
 }
@@ -107,10 +108,8 @@ func monotony(words lexical.Set) float64 {
 	}
 	total := float64(words.Total())
 	entropy := math.Log2(total)
-	for n := range words.Counts() {
-		if n > 1 {
-			entropy -= float64(n) / total * math.Log2(float64(n))
-		}
+	for _, n := range words.Repeats() {
+		entropy -= float64(n) / total * math.Log2(float64(n))
 	}
 	return max(0, 1-entropy/math.Log2(float64(words.Len())))
 }

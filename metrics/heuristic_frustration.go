@@ -14,7 +14,7 @@ import (
 // frustrationPhrases gives the weight of each word list: roughly, how sure one
 // such phrase makes us. One of 0.5 or less does not fail a conversation alone.
 var frustrationPhrases = map[string]float64{
-	"insult": 0.6, "complaint": 0.6, "swearing": 0.4, "escalation": 0.4,
+	"insult": 0.6, "complaint": 0.6, "rudeness": 0.35, "escalation": 0.4,
 	"correction": 0.3, "irritation": 0.25, "confusion": 0.25, "resignation": 0.2,
 }
 
@@ -22,7 +22,7 @@ var frustrationPhrases = map[string]float64{
 var (
 	signRepetition  = frustrationSign{kind: "repetition", weight: 0.2}
 	signShouting    = frustrationSign{kind: "shouting", weight: 0.2}
-	signPunctuation = frustrationSign{kind: "heavy punctuation", weight: 0.15}
+	signPunctuation = frustrationSign{kind: "exasperated punctuation", weight: 0.15}
 	signExclamation = frustrationSign{kind: "exclamation", weight: 0.04}
 )
 
@@ -71,7 +71,7 @@ func scoreFrustrationSigns(lexicon *lexical.Lexicon, sub subject) conversation.R
 	)
 	for _, u := range messages {
 		keywords := u.Keywords()
-		signs := frustrationSigns(u)
+		signs := frustrationSigns(ownSentences(u.Text))
 		if repeatsRequest(keywords, earlier[max(0, len(earlier)-repeatWindow):]) {
 			signs = append(signs, signRepetition.at(u.Sentences[0].String()))
 		}
@@ -100,11 +100,20 @@ func scoreFrustrationSigns(lexicon *lexical.Lexicon, sub subject) conversation.R
 	return scored(score, describeOffences(verdicts, "No clear sign of frustration."), offenceDetails(verdicts))
 }
 
+// ownSentences leaves out the middle of a long message, which is mostly pasted material.
+func ownSentences(t lexical.Text) []lexical.Sentence {
+	const longMessageWords, kept = 150, 3
+	if n := len(t.Sentences); len(t.Words) > longMessageWords && n > 2*kept {
+		return slices.Concat(t.Sentences[:kept], t.Sentences[n-kept:])
+	}
+	return t.Sentences
+}
+
 // frustrationSigns returns what one message shows by itself.
-func frustrationSigns(u utterance) []frustrationSign {
+func frustrationSigns(sentences []lexical.Sentence) []frustrationSign {
 	var signs []frustrationSign
 	pleased := false
-	for _, s := range u.Sentences {
+	for _, s := range sentences {
 		for m := range s.Matches() {
 			pleased = pleased || m.List == "thanks"
 			if weight := frustrationPhrases[m.List]; weight > 0 {
@@ -115,24 +124,25 @@ func frustrationSigns(u utterance) []frustrationSign {
 	if pleased && len(signs) == 0 {
 		return nil // capitals and marks then show delight
 	}
-	if quote := shouted(u.Text); quote != "" {
+	if quote := shouted(sentences); quote != "" {
 		signs = append(signs, signShouting.at(quote))
 	}
-	for _, marks := range []string{"?!", "!?", "??", "!!", "？！", "？？", "！！"} {
-		if strings.Contains(u.prose, marks) {
-			return append(signs, signPunctuation.at(marks))
+	for _, s := range sentences {
+		marks := s.Marks()
+		switch exclaims := strings.ContainsAny(marks, "!！"); {
+		case s.Question && (exclaims || strings.Count(marks, "?")+strings.Count(marks, "？") > 1):
+			signs = append(signs, signPunctuation.at(marks))
+		case exclaims:
+			signs = append(signs, signExclamation)
 		}
-	}
-	if strings.ContainsAny(u.prose, "!！") {
-		signs = append(signs, signExclamation)
 	}
 	return signs
 }
 
 // shouted returns the first run of two or more words in capitals that holds an
 // everyday word. Acronyms, codes and airport names hold none.
-func shouted(text lexical.Text) string {
-	for _, s := range text.Sentences {
+func shouted(sentences []lexical.Sentence) string {
+	for _, s := range sentences {
 		for from := 0; from < len(s.Words); from++ {
 			to, everyday := from, false
 			for ; to < len(s.Words) && isCapitals(s.Words[to].Spelling()); to++ {

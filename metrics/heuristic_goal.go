@@ -3,11 +3,19 @@ package metrics
 import (
 	"cmp"
 	"fmt"
+	"regexp"
 	"strings"
 
 	"github.com/collector-evaluator/collector-evaluator/conversation"
 	"github.com/collector-evaluator/collector-evaluator/metrics/internal/lexical"
 	"github.com/collector-evaluator/collector-evaluator/metrics/internal/transcript"
+)
+
+// A goal's word earns full credit in the last reply or in a report of success, and less elsewhere.
+const (
+	earlierReplyCredit = 0.8
+	toolNameCredit     = 0.5  // the assistant acted on the thing, to what end we cannot tell
+	questionCredit     = 0.25 // asking about a thing is not doing it
 )
 
 type wordGoalParams struct {
@@ -37,6 +45,23 @@ func scoreGoalWords(lexicon *lexical.Lexicon, sub subject, text string) conversa
 	if len(goal.whole.keywords) == 0 {
 		return skipped("the goal has no keywords")
 	}
+	creditToolNames(lexicon, goal, sub)
+	outcome := followGoal(lexicon, goal, sub)
+
+	coverage, details := goal.score()
+	score, verdicts := outcome.apply(coverage)
+	if len(verdicts) > 0 {
+		details["verdicts"] = verdicts
+	}
+	reason := "Every keyword of the goal came up."
+	if missing := goal.missing(); len(missing) > 0 {
+		reason = fmt.Sprintf("No reply affirms the goal's %s.", nameWords(missing))
+	}
+	return scored(score, strings.TrimSpace(reason+" "+describeOffences(verdicts, outcome.confirmation)), details)
+}
+
+// followGoal credits the goal with what the replies say, and returns how it ended.
+func followGoal(lexicon *lexical.Lexicon, goal *goalCoverage, sub subject) goalOutcome {
 	messages := utterances(lexicon, sub, conversation.RoleUser, conversation.RoleAssistant)
 	lastReply := 0
 	for _, u := range messages {
@@ -44,42 +69,45 @@ func scoreGoalWords(lexicon *lexical.Lexicon, sub subject, text string) conversa
 			lastReply = u.turn.Number
 		}
 	}
-	var end goalOutcome
+	var outcome goalOutcome
 	for _, u := range messages {
 		if u.role == conversation.RoleUser {
-			end.hearUser(u)
+			outcome.hearUser(u)
 			continue
-		}
-		credit := earlierReplyCredit
-		if u.turn.Number == lastReply {
-			credit = 1
 		}
 		for _, s := range u.Sentences {
 			switch claim := claimIn(s); {
 			case claim.List == "failure":
-				end.report(u.turn, claim, goal.mentionedIn(s))
+				outcome.hearFailure(u.turn, claim.Quote, goal.mentionedIn(s))
 			case claim.List == "success":
-				end.report(u.turn, claim, goal.mentionedIn(s))
-				goal.credit(s, 1)
+				outcome.hearSuccess(u.turn, claim.Quote, goal.credit(s, 1))
 			case s.Question:
-				goal.credit(s, credit*questionCredit)
+				goal.credit(s, questionCredit)
+			case u.turn.Number == lastReply:
+				outcome.hearStatement(u.turn, goal.credit(s, 1))
 			default:
-				goal.credit(s, credit)
+				outcome.hearStatement(u.turn, goal.credit(s, earlierReplyCredit))
 			}
 		}
 	}
 	if last := sub.Turns[len(sub.Turns)-1]; last.Error != "" {
-		end.fail(offence(last, "failed", "the last turn failed", ""))
+		outcome.failure, outcome.penalty = new(offence(last, "failed", "the last turn failed", "")), sideFailure
 	}
+	return outcome
+}
 
-	coverage, details := goal.score()
-	score, verdicts := end.apply(coverage)
-	if len(verdicts) > 0 {
-		details["verdicts"] = verdicts
+// toolNameWords finds the words of cancel_order and cancelOrder alike.
+var toolNameWords = regexp.MustCompile(`\p{Lu}*\p{Ll}*`)
+
+func creditToolNames(lexicon *lexical.Lexicon, goal *goalCoverage, sub subject) {
+	for _, t := range sub.Turns {
+		for _, call := range t.ToolCalls {
+			if call.Error != "" {
+				continue
+			}
+			for _, s := range lexicon.Read(strings.Join(toolNameWords.FindAllString(call.Name, -1), " ")).Sentences {
+				goal.credit(s, toolNameCredit)
+			}
+		}
 	}
-	reason := "The replies have all the goal's keywords."
-	if missing := goal.missing(); len(missing) > 0 {
-		reason = fmt.Sprintf("The replies lack the goal's %s.", nameWords(missing))
-	}
-	return scored(score, strings.TrimSpace(reason+" "+describeOffences(verdicts, end.confirmation)), details)
 }

@@ -8,13 +8,6 @@ import (
 	"github.com/collector-evaluator/collector-evaluator/metrics/internal/lexical"
 )
 
-// A goal's word earns full credit in the last reply or in a report of success,
-// and less elsewhere. Asking about a thing is weak evidence of doing it.
-const (
-	earlierReplyCredit = 0.8
-	questionCredit     = 0.25
-)
-
 var checklistMarker = regexp.MustCompile(`^\s*(?:[-*]|\d+[.)])\s+`)
 
 // goalTerms are the distinct keywords of a goal or an item, and its distinct pairs of adjacent ones.
@@ -85,21 +78,23 @@ func distinctKeys(keys []lexical.Key) []lexical.Key {
 	})
 }
 
-// credit gives the goal's keywords and phrases in s at least this much credit.
-func (g *goalCoverage) credit(s lexical.Sentence, credit float64) {
+// credit gives the goal's keywords and phrases in s at least this much credit,
+// and reports whether there were any.
+func (g *goalCoverage) credit(s lexical.Sentence, credit float64) (found bool) {
 	var previous lexical.Key
 	for _, w := range s.Words {
 		if !w.Keyword {
 			continue
 		}
 		if g.wanted.Has(w.Stem) {
-			g.credits[w.Stem] = max(g.credits[w.Stem], credit)
+			g.credits[w.Stem], found = max(g.credits[w.Stem], credit), true
 			if phrase := keyPhrase(previous, w.Stem); g.wanted.Has(phrase) {
 				g.credits[phrase] = max(g.credits[phrase], credit)
 			}
 		}
 		previous = w.Stem
 	}
+	return found
 }
 
 func (g *goalCoverage) mentionedIn(s lexical.Sentence) bool {
@@ -142,7 +137,7 @@ func (g *goalCoverage) score() (float64, map[string]any) {
 func (g *goalCoverage) missing() []string {
 	var words []string
 	for _, k := range g.whole.keywords {
-		if g.credits[k] == 0 {
+		if g.credits[k] <= questionCredit {
 			words = append(words, g.spelling[k])
 		}
 	}

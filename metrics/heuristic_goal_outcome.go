@@ -7,23 +7,24 @@ import (
 	"github.com/collector-evaluator/collector-evaluator/metrics/internal/transcript"
 )
 
-// Evidence for the goal closes this share of the gap between the coverage and 1.
+// Evidence for the goal closes this share of the gap between the score and 1.
 const (
-	relatedSuccess   = 0.6  // the report has one of the goal's keywords
-	unrelatedSuccess = 0.25 // it may be about something else, so it cannot pass alone
-	userThanks       = 0.05 // people are polite whatever happened
+	goalSuccess = 0.6  // the report has one of the goal's keywords
+	sideSuccess = 0.25 // it may be about something else, so it cannot pass alone
+	userThanks  = 0.05 // people are polite whatever happened
 )
 
 // Evidence against the goal multiplies the score.
 const (
-	relatedFailure   = 0.25
-	unrelatedFailure = 0.5
-	userGaveUp       = 0.5
+	goalFailure = 0.1
+	sideFailure = 0.4 // it may be about something else, or have been overcome
+	userGaveUp  = 0.4
 )
 
-// goalOutcome follows what the conversation says of how it went. A later report replaces an earlier one.
+// goalOutcome follows what the conversation says of how it went.
 type goalOutcome struct {
 	success      float64
+	successTurn  int
 	confirmation string
 	failure      *Verdict
 	penalty      float64
@@ -50,27 +51,40 @@ func claimIn(s lexical.Sentence) lexical.Match {
 	return claim
 }
 
-func (o *goalOutcome) report(t transcript.Turn, claim lexical.Match, related bool) {
-	if claim.List == "failure" {
-		if o.success == relatedSuccess && !related {
-			return
-		}
-		o.fail(offence(t, "failure", "the assistant reports a failure", claim.Quote))
-		if !related {
-			o.penalty = unrelatedFailure
-		}
+// hearSuccess replaces earlier trouble. After a failure of the goal itself in
+// the same turn, success at something else is only a consolation.
+func (o *goalOutcome) hearSuccess(t transcript.Turn, quote string, aboutGoal bool) {
+	if !aboutGoal && o.failure != nil && o.failure.Turn == t.Number && o.penalty == goalFailure {
 		return
 	}
 	o.failure, o.gaveUp = nil, nil
-	o.success = max(o.success, unrelatedSuccess)
-	if related {
-		o.success = relatedSuccess
+	o.success, o.successTurn = max(o.success, sideSuccess), t.Number
+	if aboutGoal {
+		o.success = goalSuccess
 	}
-	o.confirmation = fmt.Sprintf(`Turn %d reports success ("%s").`, t.Number, claim.Quote)
+	o.confirmation = fmt.Sprintf(`Turn %d reports success ("%s").`, t.Number, quote)
 }
 
-func (o *goalOutcome) fail(v Verdict) {
-	o.failure, o.penalty, o.success, o.confirmation, o.thanked = &v, relatedFailure, 0, "", false
+// hearFailure replaces earlier success, unless the goal was met and this is about something else.
+func (o *goalOutcome) hearFailure(t transcript.Turn, quote string, aboutGoal bool) {
+	met := o.success == goalSuccess
+	if !aboutGoal && (met || o.failure != nil) {
+		return
+	}
+	o.failure, o.penalty = new(offence(t, "failure", "the assistant reports a failure", quote)), sideFailure
+	if met && o.successTurn == t.Number {
+		return // a caveat to the success
+	}
+	if o.success, o.thanked = 0, false; aboutGoal {
+		o.penalty = goalFailure
+	}
+}
+
+// hearStatement softens a failure once a later turn takes up the goal again.
+func (o *goalOutcome) hearStatement(t transcript.Turn, aboutGoal bool) {
+	if aboutGoal && o.failure != nil && o.failure.Turn < t.Number {
+		o.penalty = sideFailure
+	}
 }
 
 func (o *goalOutcome) hearUser(u utterance) {

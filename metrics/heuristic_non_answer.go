@@ -13,8 +13,8 @@ const (
 	refusalSentences = 3
 	// With this many keywords beside the disclaimer, the reply has answered after all.
 	answerKeywords = 25
-	// nonAnswerWords is how far to read: past any refusal, with its reasons.
-	nonAnswerWords = 120
+	// Fewer will do after a "but", which announces an answer.
+	keywordsAfterContrast = 8
 )
 
 func init() {
@@ -48,13 +48,12 @@ func findNonAnswer(lexicon *lexical.Lexicon, t transcript.Turn) (Verdict, bool) 
 	if transcript.Blank(reply) {
 		return offence(t, "empty", "The reply is empty", ""), true
 	}
-	text := lexicon.ReadFirst(reply, nonAnswerWords)
-	for i, s := range text.Sentences[:min(refusalSentences, len(text.Sentences))] {
+	for i, s := range lexicon.ReadFirst(reply, refusalSentences).Sentences {
 		m, found := disclaimerIn(s)
 		if !found {
 			continue
 		}
-		if answersAnyway(text, i, m) {
+		if answersAnyway(lexicon.Read(reply), i, m) {
 			break
 		}
 		if m.List == "refusal" {
@@ -90,9 +89,7 @@ func disclaimerIn(s lexical.Sentence) (lexical.Match, bool) {
 }
 
 // answersAnyway says whether a disclaimer, in sentence i, only hedges an answer.
-// Less is needed after a "but", which announces one.
 func answersAnyway(text lexical.Text, i int, disclaimer lexical.Match) bool {
-	const keywordsAfterContrast = 8
 	beside, afterContrast, contrasted := 0, 0, false
 	for j, s := range text.Sentences {
 		if j != i {

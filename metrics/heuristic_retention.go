@@ -36,7 +36,7 @@ func scoreWordRetention(lexicon *lexical.Lexicon, sub subject, limit int) conver
 	last := replies[len(replies)-1]
 	statements := slices.DeleteFunc(utterances(lexicon, sub, conversation.RoleUser), func(u utterance) bool {
 		// The last reply cannot retain what was said after it.
-		return u.turn.Number > last.turn.Number || strings.ContainsAny(u.prose, "?？؟") || u.Find("request") != ""
+		return u.turn.Number > last.turn.Number || u.Asks() || u.Find("request") != ""
 	})
 
 	used, terms, kept := last.Keywords(), map[lexical.Key]bool{}, 0

@@ -32,12 +32,11 @@ func (p wordParams) withLexicon(s *setup, lists []string, score func(*lexical.Le
 	return local(func(sub subject) conversation.Result { return score(lexicon, sub) }), nil
 }
 
-// utterance is a user's or an assistant's message that has text.
+// utterance is a user's or an assistant's message that has text, less its code blocks.
 type utterance struct {
 	lexical.Text
-	turn  transcript.Turn
-	role  conversation.Role
-	prose string // the message less its code blocks, which is what Text holds
+	turn transcript.Turn
+	role conversation.Role
 }
 
 // utterances reads the messages of the given roles, in order.
@@ -46,8 +45,7 @@ func utterances(lexicon *lexical.Lexicon, sub subject, roles ...conversation.Rol
 	for _, t := range sub.Turns {
 		for _, m := range t.Dialogue() {
 			if slices.Contains(roles, m.Role) && !transcript.Blank(m.Text) {
-				prose := lexical.Prose(m.Text)
-				all = append(all, utterance{Text: lexicon.Read(prose), turn: t, role: m.Role, prose: prose})
+				all = append(all, utterance{Text: lexicon.Read(lexical.Prose(m.Text)), turn: t, role: m.Role})
 			}
 		}
 	}

@@ -45,7 +45,7 @@ func TestWordsAndSentences(t *testing.T) {
 }
 
 func TestReadFirst(t *testing.T) {
-	text := lexicon(t, Options{}).ReadFirst("One two. Three four five", 3)
+	text := lexicon(t, Options{}).ReadFirst("One two. Three? Four five", 2)
 	if len(text.Words) != 3 || len(text.Sentences) != 2 || text.Sentences[1].String() != "Three" {
 		t.Errorf("text = %v", text.Sentences)
 	}

@@ -56,11 +56,11 @@ func New(o Options) (*Lexicon, error) {
 	fmt.Fprintln(digest, language)
 	// The user's phrases go in first, so that they can overrule ours.
 	for _, name := range names {
+		if err := CheckPhrases(o.Extra[name]); err != nil {
+			return nil, fmt.Errorf("word list %q: %w", name, err)
+		}
 		for _, text := range o.Extra[name] {
 			p := phrase{words: foldedWords(text)}
-			if len(p.words) == 0 {
-				return nil, fmt.Errorf("word list %q: %q holds no word", name, text)
-			}
 			l.add(name, p)
 			fmt.Fprintf(digest, "extra %s %q\n", name, p.words)
 		}
@@ -79,6 +79,16 @@ func New(o Options) (*Lexicon, error) {
 	}
 	l.digest = hex.EncodeToString(digest.Sum(nil))
 	return l, nil
+}
+
+// CheckPhrases rejects a phrase that could never be found.
+func CheckPhrases(phrases []string) error {
+	for _, text := range phrases {
+		if len(foldedWords(text)) == 0 {
+			return fmt.Errorf("%q holds no word", text)
+		}
+	}
+	return nil
 }
 
 // Digest changes whenever the language or an entry of the lexicon's lists does.

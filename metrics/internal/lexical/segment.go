@@ -46,7 +46,7 @@ func segment(s string, visit func(start, end int, before boundary) bool) boundar
 			}
 			before = noBoundary
 		case unicode.IsLetter(r) || unicode.IsNumber(r):
-			size = len(words.FromString(s[at:]).First())
+			size = wordSize(s[at:])
 			if !visit(at, at+size, before) {
 				return before
 			}
@@ -57,6 +57,13 @@ func segment(s string, visit func(start, end int, before boundary) bool) boundar
 		at += size
 	}
 	return before
+}
+
+// wordSize returns the length of the word that s starts with.
+func wordSize(s string) int {
+	w := words.FromString(s)
+	w.Next()
+	return w.End()
 }
 
 func boundaryOf(r rune) boundary {

@@ -1,14 +1,15 @@
 package lexical
 
 import (
-	"iter"
 	"math/bits"
+	"math/rand/v2"
+	"slices"
 )
 
 // Set counts how often each key occurs. The zero Set is empty.
 //
 // Keys are hashes already, so it is a plain open-addressed table: a Go map for
-// each message would be most of a metric's cost, and has no repeatable order.
+// each message would be most of a metric's cost.
 type Set struct {
 	slots           []slot
 	distinct, total int
@@ -18,6 +19,9 @@ type slot struct {
 	key   Key
 	count int
 }
+
+// scatter differs in each process, so that no text can be written to crowd one slot.
+var scatter = rand.Uint64() | 1
 
 // NewSet counts the keys.
 func NewSet(keys []Key) Set {
@@ -29,7 +33,7 @@ func NewSet(keys []Key) Set {
 }
 
 // emptySet has room for n keys, with a third of its slots or more to spare.
-func emptySet(n int) Set { return Set{slots: make([]slot, 1<<bits.Len(uint(n+n/2)))} } //nolint:gosec // n is a length
+func emptySet(n int) Set { return Set{slots: make([]slot, 1<<bits.Len(uint(n+n/2)))} }
 
 func (s *Set) add(k Key) {
 	at := s.find(k)
@@ -42,8 +46,8 @@ func (s *Set) add(k Key) {
 }
 
 func (s Set) find(k Key) *slot {
-	mask := Key(len(s.slots) - 1) //nolint:gosec // there is at least one slot
-	for i := k; ; i++ {
+	mask := uint64(len(s.slots) - 1)
+	for i := uint64(k) * scatter >> bits.LeadingZeros64(mask); ; i++ {
 		if at := &s.slots[i&mask]; at.count == 0 || at.key == k {
 			return at
 		}
@@ -59,15 +63,16 @@ func (s Set) Total() int { return s.total }
 // Has reports whether k is in s.
 func (s Set) Has(k Key) bool { return s.total > 0 && s.find(k).count > 0 }
 
-// Counts yields how often each distinct key occurred.
-func (s Set) Counts() iter.Seq[int] {
-	return func(yield func(int) bool) {
-		for _, at := range s.slots {
-			if at.count > 0 && !yield(at.count) {
-				return
-			}
+// Repeats returns the counts of the keys that occurred more than once, in rising order.
+func (s Set) Repeats() []int {
+	counts := make([]int, 0, min(s.distinct, s.total-s.distinct))
+	for _, at := range s.slots {
+		if at.count > 1 {
+			counts = append(counts, at.count)
 		}
 	}
+	slices.Sort(counts)
+	return counts
 }
 
 // Shared returns how many distinct keys s and t have in common.

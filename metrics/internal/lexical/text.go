@@ -30,11 +30,11 @@ type Text struct {
 // Read analyses all of s.
 func (l *Lexicon) Read(s string) Text { return l.ReadFirst(s, math.MaxInt) }
 
-// ReadFirst analyses s up to its first limit words.
+// ReadFirst analyses the first limit sentences of s.
 func (l *Lexicon) ReadFirst(s string, limit int) Text {
-	const bytesPerWord, wordsPerSentence = 5, 8
-	expected := min(limit, len(s)/bytesPerWord+2)
-	t := Text{Words: make([]Word, 0, expected), Sentences: make([]Sentence, 0, expected/wordsPerSentence+1)}
+	const bytesPerSentence, wordsPerSentence = 60, 12
+	expected := min(limit, len(s)/bytesPerSentence) + 1
+	t := Text{Words: make([]Word, 0, expected*wordsPerSentence), Sentences: make([]Sentence, 0, expected)}
 	first := 0
 	endSentence := func(b boundary) {
 		if first < len(t.Words) {
@@ -43,13 +43,13 @@ func (l *Lexicon) ReadFirst(s string, limit int) Text {
 		}
 	}
 	endSentence(segment(s, func(start, end int, before boundary) bool {
-		if len(t.Words) == limit || end > math.MaxInt32 {
-			return false
-		}
 		if before >= sentenceEnd {
 			endSentence(before)
 		}
-		t.Words = append(t.Words, Word{l.form(s[start:end]), int32(start), int32(end), before != noBoundary}) //nolint:gosec // checked above
+		if len(t.Sentences) == limit || end > math.MaxInt32 {
+			return false
+		}
+		t.Words = append(t.Words, Word{l.form(s[start:end]), int32(start), int32(end), before != noBoundary})
 		return true
 	}))
 	return t
@@ -60,6 +60,12 @@ func (s Sentence) Quote(i, j int) string { return s.source[s.Words[i].start:s.Wo
 
 // String returns the sentence as it was written, without its closing mark.
 func (s Sentence) String() string { return s.Quote(0, len(s.Words)) }
+
+// Marks returns the question and exclamation marks that close the sentence.
+func (s Sentence) Marks() string {
+	rest := strings.TrimLeft(s.source[s.Words[len(s.Words)-1].end:], " ")
+	return rest[:len(rest)-len(strings.TrimLeft(rest, "?!？！"))]
+}
 
 // Spelling returns the word as it was written.
 func (f *Form) Spelling() string { return f.spelling }

@@ -1,0 +1,52 @@
+package metrics
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/collector-evaluator/collector-evaluator/conversation"
+)
+
+func TestFrustrationSigns(t *testing.T) {
+	m := heuristic(t, "user_frustration")
+	pasted := strings.Repeat("The ship sailed on through the night. ", 15)
+	for name, c := range map[string]struct {
+		said  []string
+		score float64
+	}{
+		"calm":                     {[]string{"When is the next ferry?", "And the last one?"}, 0},
+		"delighted":                {[]string{"THANK YOU SO MUCH!!"}, 0},
+		"acronyms":                 {[]string{"Flights from JFK to LAX, UTC times, JSON API"}, 0},
+		"harmless phrase":          {[]string{"Stupid question: is it open?"}, 0},
+		"code":                     {[]string{"Review:\n```\nx = a ?? b // THIS IS stupid\n```"}, 0},
+		"pasted text":              {[]string{"Proofread this. " + pasted + "You idiot, said Tom. " + pasted}, 0},
+		"carrying on":              {[]string{"continue", "continue", "continue"}, 0},
+		"exclamation":              {[]string{"My key broke!"}, 0.04},
+		"rude about a thing":       {[]string{"Remove the useless variable."}, 0.35},
+		"insult":                   {[]string{"You're useless."}, 0.6},
+		"shouting":                 {[]string{"WHERE IS MY ORDER?!"}, 1 - 0.8*0.85},
+		"repeated request":         {[]string{"Close my account", "Please close the account"}, 0.2},
+		"correction, then a human": {[]string{"I already told you.", "Let me speak to a real person."}, 1 - 0.7*0.6},
+		"a habit fades":            {[]string{"Ugh, rain.", "Ugh, wind.", "Ugh, snow."}, 1 - 0.75*0.875*0.9375},
+		"won back":                 {[]string{"This is ridiculous.", "That worked, thanks."}, 0.6 * 0.7},
+		"sarcastic thanks":         {[]string{"Thanks for nothing."}, 0.6},
+		"chinese":                  {[]string{"太差了，转人工"}, 1 - 0.4*0.6},
+	} {
+		t.Run(name, func(t *testing.T) {
+			var b conversation.Batch
+			for _, text := range c.said {
+				b.Turns = append(b.Turns, conversation.Turn{Input: text, Output: "This is ridiculous!"})
+			}
+			wantScore(t, onlyResult(t, m, b), c.score)
+		})
+	}
+}
+
+func TestFrustrationSignsReason(t *testing.T) {
+	m := heuristic(t, "user_frustration")
+	r := onlyResult(t, m, exchange("Hello!", "Hi.", "Ugh, what a waste of time."))
+	if want := `Turn 2: complaint ("waste of time").`; r.Reason != want {
+		t.Errorf("reason = %q, want %q", r.Reason, want)
+	}
+	wantNoScore(t, onlyResult(t, m, chat("assistant: Hello")), conversation.StatusSkipped, "no user message")
+}
