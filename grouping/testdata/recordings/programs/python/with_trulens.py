@@ -25,7 +25,7 @@ class App:
         return str(self.function(question))
 
 
-def retrieved(ret: list[Json], exception: Exception | None, *args: Any, **kwargs: Any) -> Json:
+def retrieved(ret: Any, *args: Any, **kwargs: Any) -> Json:
     return {SpanAttributes.RETRIEVAL.RETRIEVED_CONTEXTS: [document["page_content"] for document in ret]}
 
 
