@@ -35,6 +35,11 @@ func (t *Tx) EachTrace(ctx context.Context, keys []TraceKey, limits TraceLimits,
 	return eachTrace(ctx, t.tx, keys, limits, fn)
 }
 
+// EachTrace is Tx.EachTrace for a caller that only reads.
+func (s *Store) EachTrace(ctx context.Context, keys []TraceKey, limits TraceLimits, fn func(StoredTrace) error) error {
+	return eachTrace(ctx, s.pool, keys, limits, fn)
+}
+
 func eachTrace(ctx context.Context, q querier, keys []TraceKey, limits TraceLimits, fn func(StoredTrace) error) error {
 	var (
 		n, reading, logRows int

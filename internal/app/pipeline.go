@@ -1,0 +1,52 @@
+package app
+
+import (
+	"context"
+	"log/slog"
+
+	"github.com/collector-evaluator/collector-evaluator/evaluator"
+	"github.com/collector-evaluator/collector-evaluator/internal/config"
+	"github.com/collector-evaluator/collector-evaluator/internal/ingest"
+	"github.com/collector-evaluator/collector-evaluator/judge"
+	"github.com/collector-evaluator/collector-evaluator/storage"
+)
+
+// Pipeline is the stages behind the receiver, wired to one database. None is running.
+type Pipeline struct {
+	Config    *config.Config
+	Store     *storage.Store
+	Suite     *config.Suite
+	Writer    *ingest.Writer
+	Evaluator *evaluator.Evaluator
+	Logger    *slog.Logger
+}
+
+// NewPipeline wires the stages as c says.
+func NewPipeline(c *config.Config, store *storage.Store, logger *slog.Logger) (*Pipeline, error) {
+	suite, err := c.Suite(storedSteps{store})
+	if err != nil {
+		return nil, err
+	}
+	p := &Pipeline{Config: c, Store: store, Suite: suite, Logger: logger}
+	p.Writer = ingest.New(ingest.Settings{Store: store, Keys: c.Attributes, Settle: c.Settle, MaxLag: c.Limits.MaxLag})
+	p.Evaluator, err = evaluator.New(evaluator.Settings{
+		Store: store, Metrics: suite.Metrics, Judges: suite.Judges,
+		Grouping: c.Grouping(), Workers: c.Workers, RetryFor: c.RetryFor, Logger: logger,
+	})
+	return p, err
+}
+
+// storedSteps makes a database failure delay an evaluation rather than fail it.
+type storedSteps struct{ store *storage.Store }
+
+func (s storedSteps) Steps(ctx context.Context, key string, generate func(context.Context) ([]string, error)) ([]string, error) {
+	var judgeErr error
+	steps, err := s.store.Steps(ctx, key, func(ctx context.Context) (steps []string, _ error) {
+		steps, judgeErr = generate(ctx)
+		return steps, judgeErr
+	})
+	if judgeErr != nil {
+		return nil, judgeErr
+	}
+	return steps, judge.MarkTransient(err, 0)
+}

@@ -1,0 +1,110 @@
+package apptest
+
+import (
+	"crypto/sha256"
+	"fmt"
+	"maps"
+	"slices"
+	"time"
+
+	"go.opentelemetry.io/collector/pdata/pcommon"
+	"go.opentelemetry.io/collector/pdata/ptrace"
+)
+
+// Epoch is when test conversations begin: an hour ago, so that they are recent and yet past.
+var Epoch = time.Now().Add(-time.Hour).Truncate(time.Second)
+
+// Span describes a span. Its ids derive from names, so equal names mean equal ids.
+type Span struct {
+	Trace, Name, Parent string
+	// Start counts from Epoch. Duration defaults to a second.
+	Start, Duration time.Duration
+	Attributes      map[string]any
+}
+
+// Turn returns turn n of a conversation, alone in its trace: "Question n?"
+// and "Answer n.", starting 10n seconds after Epoch.
+func Turn(conversationID string, n int) Span {
+	return Span{
+		Trace: fmt.Sprint(conversationID, "/", n), Name: "turn", Start: time.Duration(n) * 10 * time.Second,
+		Attributes: map[string]any{
+			"conversation_id": conversationID,
+			"input.value":     fmt.Sprintf("Question %d?", n),
+			"output.value":    fmt.Sprintf("Answer %d.", n),
+		},
+	}
+}
+
+// End returns an ok end signal that comes between turn n and the next.
+func End(conversationID string, n int) Span {
+	return Span{
+		Trace: fmt.Sprint(conversationID, "/end/", n), Name: "end", Start: Turn(conversationID, n).Start + 5*time.Second,
+		Attributes: map[string]any{"conversation_id": conversationID, "conversation_end": "ok"},
+	}
+}
+
+// Chat returns a conversation's turns and the end signal that counts them.
+func Chat(conversationID string, turns int) []Span {
+	var spans []Span
+	for n := 1; n <= turns; n++ {
+		spans = append(spans, Turn(conversationID, n))
+	}
+	return append(spans, End(conversationID, turns).With("conversation_turn_count", turns))
+}
+
+// Tool returns a tool call under s.
+func (s Span) Tool(name string) Span {
+	return Span{
+		Trace: s.Trace, Name: name, Parent: s.Name, Start: s.Start + time.Millisecond, Duration: time.Millisecond,
+		Attributes: map[string]any{"gen_ai.operation.name": "execute_tool", "gen_ai.tool.name": name},
+	}
+}
+
+// With returns a copy of s with an attribute set.
+func (s Span) With(key string, value any) Span {
+	attributes := map[string]any{}
+	maps.Copy(attributes, s.Attributes)
+	attributes[key], s.Attributes = value, attributes
+	return s
+}
+
+// TraceID returns the id of the span's trace.
+func (s Span) TraceID() pcommon.TraceID {
+	sum := sha256.Sum256([]byte(s.Trace))
+	return pcommon.TraceID(sum[:16])
+}
+
+// SpanID returns the span's id.
+func (s Span) SpanID() pcommon.SpanID {
+	sum := sha256.Sum256([]byte(s.Trace + "\x00" + s.Name))
+	return pcommon.SpanID(sum[:8])
+}
+
+// Traces returns a request from version 1.0 of the service "support".
+func Traces(spans ...Span) ptrace.Traces {
+	traces := ptrace.NewTraces()
+	resource := traces.ResourceSpans().AppendEmpty()
+	resource.Resource().Attributes().PutStr("service.name", "support")
+	resource.Resource().Attributes().PutStr("service.version", "1.0")
+	slots := resource.ScopeSpans().AppendEmpty().Spans()
+	for _, s := range spans {
+		span := slots.AppendEmpty()
+		span.SetTraceID(s.TraceID())
+		span.SetSpanID(s.SpanID())
+		span.SetName(s.Name)
+		if s.Parent != "" {
+			span.SetParentSpanID(Span{Trace: s.Trace, Name: s.Parent}.SpanID())
+		}
+		if s.Duration == 0 {
+			s.Duration = time.Second
+		}
+		span.SetStartTimestamp(pcommon.NewTimestampFromTime(Epoch.Add(s.Start)))
+		span.SetEndTimestamp(pcommon.NewTimestampFromTime(Epoch.Add(s.Start + s.Duration)))
+		for _, key := range slices.Sorted(maps.Keys(s.Attributes)) {
+			if err := span.Attributes().PutEmpty(key).FromRaw(s.Attributes[key]); err != nil {
+				panic(err)
+			}
+		}
+	}
+	return traces
+}

@@ -1,0 +1,164 @@
+package config
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"os"
+	"reflect"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	"go.yaml.in/yaml/v4"
+)
+
+// decode fills out from YAML. The library does the decoding; the walk before
+// it finds mistakes in the file's terms rather than Go's, and never quotes a
+// value, which may be a secret.
+func (s source) decode(data []byte, out any) error {
+	var root yaml.Node
+	decoder := yaml.NewDecoder(bytes.NewReader(data))
+	if err := decoder.Decode(&root); errors.Is(err, io.EOF) {
+		return nil
+	} else if err != nil {
+		return s.malformed(err)
+	}
+	var second yaml.Node
+	if decoder.Decode(&second) == nil && second.Content[0].ShortTag() != "!!null" {
+		return fmt.Errorf("%s, line %d: a second document begins here: remove the ---", s.file, second.Line)
+	}
+	if kind := root.Content[0]; kind.Kind != yaml.MappingNode && kind.ShortTag() != "!!null" {
+		return fmt.Errorf("%s, line %d: the config must be keys with values, such as idle: 15m", s.file, kind.Line)
+	}
+	if err := s.walk(root.Content[0], reflect.TypeOf(out), ""); err != nil {
+		return err
+	}
+	return s.malformed(root.Decode(out))
+}
+
+func (s source) malformed(err error) error {
+	if err == nil {
+		return nil
+	}
+	if fault, ok := errors.AsType[*yaml.LoadError](err); ok && fault.Mark.Line > 0 {
+		return fmt.Errorf("%s, line %d: %s", s.file, fault.Mark.Line, fault.Message)
+	}
+	return fmt.Errorf("%s: %w", s.file, err)
+}
+
+// walk records the line of each key, expands variables, and checks node against t.
+func (s source) walk(node *yaml.Node, t reflect.Type, path string) error {
+	for t.Kind() == reflect.Pointer {
+		t = t.Elem()
+	}
+	open := t.Kind() == reflect.Interface
+	var errs []error
+	switch {
+	case node.Kind == yaml.MappingNode && (open || t.Kind() == reflect.Map || t.Kind() == reflect.Struct):
+		for pair := range slices.Chunk(node.Content, 2) {
+			errs = append(errs, s.walkKey(pair[0], pair[1], t, path))
+		}
+	case node.Kind == yaml.SequenceNode && (open || t.Kind() == reflect.Slice):
+		for i, item := range node.Content {
+			itemPath := fmt.Sprintf("%s[%d]", path, i)
+			s.lines[itemPath] = item.Line
+			errs = append(errs, s.walk(item, elem(t), itemPath))
+		}
+	default:
+		if err := expand(node); err != nil {
+			return s.at(path, err)
+		}
+		if node.Decode(reflect.New(t).Interface()) != nil {
+			return s.at(path, errors.New("must be "+describe(t)))
+		}
+	}
+	return errors.Join(errs...)
+}
+
+func (s source) walkKey(key, value *yaml.Node, t reflect.Type, parent string) error {
+	if key.ShortTag() == "!!merge" {
+		return s.walk(value, t, parent)
+	}
+	path := strings.TrimPrefix(parent+"."+key.Value, ".")
+	s.lines[path] = key.Line
+	if t.Kind() != reflect.Struct {
+		return s.walk(value, elem(t), path)
+	}
+	fields := fieldsOf(t)
+	field, ok := fields[key.Value]
+	if !ok {
+		return s.at(path, fmt.Errorf("unknown key; the keys here are %s", strings.Join(slices.Sorted(maps.Keys(fields)), ", ")))
+	}
+	return s.walk(value, field, path)
+}
+
+func elem(t reflect.Type) reflect.Type {
+	if t.Kind() == reflect.Interface {
+		return t
+	}
+	return t.Elem()
+}
+
+func fieldsOf(t reflect.Type) map[string]reflect.Type {
+	fields := map[string]reflect.Type{}
+	for field := range t.Fields() {
+		switch name, option, _ := strings.Cut(field.Tag.Get("yaml"), ","); {
+		case option == "inline":
+			maps.Copy(fields, fieldsOf(field.Type))
+		case name != "" && name != "-":
+			fields[name] = field.Type
+		}
+	}
+	return fields
+}
+
+func describe(t reflect.Type) string {
+	if t == reflect.TypeFor[time.Duration]() {
+		return "a duration with its unit, such as 500ms, 30s, 15m or 72h"
+	}
+	switch t.Kind() {
+	case reflect.Bool:
+		return "true or false"
+	case reflect.Int, reflect.Int64:
+		return "a whole number"
+	case reflect.Float64:
+		return "a number"
+	case reflect.Slice:
+		return "a list"
+	case reflect.Map, reflect.Struct:
+		return "keys with values"
+	default:
+		return "text"
+	}
+}
+
+var variable = regexp.MustCompile(`\$\$\{|\$\{([A-Za-z_]\w*)(:-[^}]*)?\}`)
+
+// expand replaces ${NAME} and ${NAME:-default} within one value, so that no
+// variable can change the file's structure. $${ stands for ${.
+func expand(node *yaml.Node) (err error) {
+	if node.Kind != yaml.ScalarNode || !variable.MatchString(node.Value) {
+		return nil
+	}
+	node.Value = variable.ReplaceAllStringFunc(node.Value, func(match string) string {
+		parts := variable.FindStringSubmatch(match)
+		name, fallback := parts[1], parts[2]
+		switch value := os.Getenv(name); {
+		case name == "":
+			return "${"
+		case value != "":
+			return value
+		case fallback == "":
+			err = fmt.Errorf("the environment variable %s is not set: export it, or write ${%[1]s:-default}", name)
+		}
+		return strings.TrimPrefix(fallback, ":-")
+	})
+	if node.Style == 0 {
+		node.Tag = "" // unquoted, so it may now be a number
+	}
+	return err
+}
