@@ -66,9 +66,12 @@ func (c *Client) call(ctx context.Context, a *attempt) (response openai.ChatComp
 
 	usage = c.usage(a, response.Usage)
 	refused, wasRefused := errors.AsType[*refusal](err)
-	if usage == (conversation.Usage{}) && x.sent.Load() && !wasRefused {
+	switch {
+	case usage != conversation.Usage{}:
+		settle(c.config.Prices.priced(usage)) // As in worstCase, whichever model answered.
+	case x.sent.Load() && !wasRefused:
 		settle(worstCase)
-	} else {
+	default:
 		settle(usage)
 	}
 	if wasRefused && (refused.status == http.StatusTooManyRequests || refused.status >= 500) {

@@ -2,16 +2,19 @@ package receiver
 
 import (
 	"bufio"
+	"bytes"
 	"context"
 	"fmt"
 	"net"
 	"net/http"
+	"runtime"
 	"strings"
 	"sync"
 	"sync/atomic"
 	"testing"
 	"time"
 
+	"github.com/klauspost/compress/zstd"
 	"go.opentelemetry.io/collector/pdata/ptrace"
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/codes"
@@ -51,6 +54,39 @@ func TestTheDefaultsAcceptSixtyMiB(t *testing.T) {
 		r.send(t, via, body).expect(t, codes.OK, "")
 		if n := len(r.spans()); n != 10 {
 			t.Errorf("stored %d spans", n)
+		}
+	}
+}
+
+func TestACompressionBombIsNeverHeld(t *testing.T) {
+	zeros := make([]byte, 65<<20)
+	understated := append(compress("gzip", zeros), compress("gzip", []byte{0})...)
+	for name, bomb := range map[string]struct {
+		format string
+		body   []byte
+	}{
+		"gzip":             {"gzip", compress("gzip", zeros)},
+		"gzip, size wrong": {"gzip", understated},
+		"zstd":             {"zstd", compress("zstd", zeros)},
+		"zstd, size given": {"zstd", must(zstd.NewWriter(nil, zstd.WithSingleSegment(true))).EncodeAll(zeros, nil)},
+	} {
+		r := start(t)
+		var before, after runtime.MemStats
+		runtime.ReadMemStats(&before)
+		code, _, _ := r.post(t, "/v1/traces", bytes.NewReader(bomb.body), "Content-Type", protobufType, "Content-Encoding", bomb.format)
+		runtime.ReadMemStats(&after)
+		if allocated := (after.TotalAlloc - before.TotalAlloc) >> 20; code != http.StatusRequestEntityTooLarge || allocated > 32 {
+			t.Errorf("%s: got %d after allocating %d MiB", name, code, allocated)
+		}
+	}
+}
+
+func TestZstdWithAStatedSize(t *testing.T) {
+	for _, size := range []int{10, 100_000, 9 << 20} {
+		r := start(t)
+		body := must(zstd.NewWriter(nil, zstd.WithSingleSegment(true))).EncodeAll(transport{}.encode(makeTraces(1, withText(size))), nil)
+		if code, _, answer := r.post(t, "/v1/traces", bytes.NewReader(body), "Content-Type", protobufType, "Content-Encoding", "zstd"); len(r.spans()) != 1 {
+			t.Errorf("%d bytes: got %d %q", size, code, answer)
 		}
 	}
 }
@@ -187,4 +223,21 @@ func TestSlowSendersAreCutOff(t *testing.T) {
 	if n := r.refusals()["timeout"]; n != 2 {
 		t.Errorf("counted %v", r.refusals())
 	}
+}
+
+func FuzzDecompress(f *testing.F) {
+	for _, format := range []string{"gzip", "zstd"} {
+		f.Add(format == "zstd", compress(format, bytes.Repeat([]byte("span"), 20_000)))
+	}
+	limits := DefaultLimits()
+	limits.MaxRequestBytes = 5 << 20
+	r := New(Config{Limits: limits})
+	f.Fuzz(func(t *testing.T, isZstd bool, data []byte) {
+		c := &claim{memory: r.memory}
+		defer c.release()
+		body, refused := r.decompress(t.Context(), map[bool]string{false: "gzip", true: "zstd"}[isZstd], data, c)
+		if len(body) > limits.MaxRequestBytes || int64(len(body)) > c.bytes || refused != nil && refused.retryable() {
+			t.Errorf("%d bytes on a claim of %d: %v", len(body), c.bytes, refused)
+		}
+	})
 }

@@ -2,6 +2,7 @@ package receiver
 
 import (
 	"context"
+	"runtime"
 	"slices"
 	"sync"
 	"time"
@@ -74,7 +75,16 @@ func (c *claim) resize(ctx context.Context, bytes int64) bool {
 	return c.bytes == bytes
 }
 
+// collectIfHuge frees what a request larger than the whole pool has finished
+// with. At its own pace, the collector would let two such requests pile up.
+func (c *claim) collectIfHuge() {
+	if c.bytes > c.memory.size {
+		runtime.GC()
+	}
+}
+
 func (c *claim) release() {
+	c.collectIfHuge()
 	m := c.memory
 	m.mu.Lock()
 	defer m.mu.Unlock()

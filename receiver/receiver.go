@@ -72,7 +72,7 @@ func New(config Config) *Receiver {
 		config: config,
 		limits: limits,
 		memory: &memory{size: int64(limits.MaxInFlightBytes), maxWait: limits.MaxWait},
-		zstd:   newZstdDecoder(limits.MaxRequestBytes),
+		zstd:   newZstdDecoder(),
 	}
 }
 
@@ -118,6 +118,7 @@ func (r *Receiver) receive(ctx context.Context, e export) (response proto.Messag
 	if refused != nil {
 		return nil, refused
 	}
+	c.collectIfHuge() // the body, before the Sink makes its copy
 	if data.store != nil {
 		if err := data.store(ctx, r.config.Sink, e.project); err != nil {
 			return nil, r.sinkFailed(err)

@@ -139,7 +139,7 @@ func TestHTTPForms(t *testing.T) {
 		"wrong encoding":  {"/v1/traces", jsonType, "br", span, 415, 0, "gzip"},
 		"not gzip":        {"/v1/traces", jsonType, "gzip", span, 400, 0, "gzip"},
 		"not zstd":        {"/v1/traces", jsonType, "zstd", span, 400, 0, "zstd"},
-		"gzip cut short":  {"/v1/traces", jsonType, "gzip", string(compress("gzip", []byte(span))[:40]), 400, 0, "EOF"},
+		"gzip cut short":  {"/v1/traces", jsonType, "gzip", string(compress("gzip", []byte(span))[:40]), 400, 0, "gzip"},
 		"two requests":    {"/v1/traces", jsonType, "", span + span, 400, 0, "invalid JSON"},
 		"JSON mislabeled": {"/v1/traces", protobufType, "", span, 400, 0, "protobuf"},
 	} {

@@ -76,7 +76,9 @@ func readMessage(value gjson.Result) ([]conversation.Message, error) {
 	fields := value.Map()
 	name := cmp.Or(fields["role"].String(), fields["type"].Str)
 	role, ok := roles[strings.ToLower(strings.TrimSpace(name))]
-	if !ok {
+	if name == "" {
+		return nil, errors.New(`it has no "role"`)
+	} else if !ok {
 		return nil, fmt.Errorf("role %.30q is not user, assistant, system or tool", name)
 	}
 	m := conversation.Message{Role: role}
