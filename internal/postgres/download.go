@@ -32,11 +32,11 @@ func (c *cluster) download(ctx context.Context, major int) (string, error) {
 	if !ok {
 		return "", fmt.Errorf("no release of Postgres %d is pinned", major)
 	}
-	base, err := rootCacheDir, error(nil)
-	if !isRoot() {
-		if base, err = os.UserCacheDir(); err != nil {
-			return "", err
-		}
+	base, err := os.UserCacheDir()
+	if isRoot() {
+		base = rootCacheDir
+	} else if err != nil {
+		return "", err
 	}
 	cache := filepath.Join(base, appName)
 	provider := embedded.DownloadProvider{

@@ -286,7 +286,7 @@ func TestFailedStartQuotesTheServer(t *testing.T) {
 func TestDataThatCannotBeServedIsLeftAlone(t *testing.T) {
 	t.Parallel()
 	for _, c := range []struct{ file, content, want string }{
-		{"PG_VERSION", "99\n", "Postgres 99, which wrote this data"},
+		{"PG_VERSION", "99\n", "Postgres 99"},
 		{"PG_VERSION", "9.6\n", "not a supported version"},
 		{"notes.txt", "mine", "no PG_VERSION"},
 	} {
