@@ -28,7 +28,7 @@ func bootstrap(estimate estimator, n int, o Options) *Estimate {
 	if math.IsNaN(value) {
 		return nil
 	}
-	random := rand.New(rand.NewPCG(o.Seed, 0)) //nolint:gosec // it must be repeatable, not secret
+	random := rand.New(rand.NewPCG(o.Seed, 0))
 	values := []float64{value}
 	for range cmp.Or(o.Resamples, 1000) {
 		clear(weights)

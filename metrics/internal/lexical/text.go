@@ -9,9 +9,11 @@ import (
 // Word is one word of a text.
 type Word struct {
 	*Form
-	start, end  int32
+	start       int32
 	opensClause bool
 }
+
+func (w Word) end() int { return int(w.start) + len(w.spelling) }
 
 // Sentence is a run of words that ends at a stop or a line break.
 type Sentence struct {
@@ -32,7 +34,7 @@ func (l *Lexicon) Read(s string) Text { return l.ReadFirst(s, math.MaxInt) }
 
 // ReadFirst analyses the first limit sentences of s.
 func (l *Lexicon) ReadFirst(s string, limit int) Text {
-	const bytesPerSentence, wordsPerSentence = 60, 12
+	const bytesPerSentence, wordsPerSentence = 60, 13
 	expected := min(limit, len(s)/bytesPerSentence) + 1
 	t := Text{Words: make([]Word, 0, expected*wordsPerSentence), Sentences: make([]Sentence, 0, expected)}
 	first := 0
@@ -49,21 +51,21 @@ func (l *Lexicon) ReadFirst(s string, limit int) Text {
 		if len(t.Sentences) == limit || end > math.MaxInt32 {
 			return false
 		}
-		t.Words = append(t.Words, Word{l.form(s[start:end]), int32(start), int32(end), before != noBoundary})
+		t.Words = append(t.Words, Word{l.form(s[start:end]), int32(start), before != noBoundary})
 		return true
 	}))
 	return t
 }
 
 // Quote returns the original text from word i up to word j, which is left out.
-func (s Sentence) Quote(i, j int) string { return s.source[s.Words[i].start:s.Words[j-1].end] }
+func (s Sentence) Quote(i, j int) string { return s.source[s.Words[i].start:s.Words[j-1].end()] }
 
 // String returns the sentence as it was written, without its closing mark.
 func (s Sentence) String() string { return s.Quote(0, len(s.Words)) }
 
 // Marks returns the question and exclamation marks that close the sentence.
 func (s Sentence) Marks() string {
-	rest := strings.TrimLeft(s.source[s.Words[len(s.Words)-1].end:], " ")
+	rest := strings.TrimLeft(s.source[s.Words[len(s.Words)-1].end():], " ")
 	return rest[:len(rest)-len(strings.TrimLeft(rest, "?!？！"))]
 }
 

@@ -1,0 +1,50 @@
+package main
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+)
+
+func TestFigures(t *testing.T) {
+	var data strings.Builder
+	for i := range 40 {
+		said, replied, good := "Renew my card.", "Your card has been updated.", 1
+		if i%2 == 0 {
+			said, replied, good = "You idiot.", "Sourdough needs flour and water.", 0
+		}
+		fmt.Fprintf(&data, `{"conversation_id": "set-task%d-%d", "goal": "Renew the card",
+			"messages": [{"role": "user", "content": %q}, {"role": "assistant", "content": %q}],
+			"labels": {"user_annoyed": %d, "task_done": %[6]d, "task_success": %[6]d, "no_breakdown_share": %[6]d}}`+"\n",
+			i%3, i, said, replied, 1-good, good)
+	}
+	folder := t.TempDir()
+	var out strings.Builder
+	if err := run(t.Context(), folder, &out); err == nil || !strings.Contains(err.Error(), studies[0].file) {
+		t.Errorf("with no files, error = %v", err)
+	}
+	for _, s := range studies {
+		if err := os.WriteFile(filepath.Join(folder, s.file), []byte(data.String()), 0o600); err != nil {
+			t.Fatal(err)
+		}
+	}
+	if err := run(t.Context(), folder, &out); err != nil {
+		t.Fatal(err)
+	}
+	// Every metric separates the two kinds, which have one turn each.
+	perfect := strings.Repeat("1.00 (1.00 to 1.00) | ", 3) + "0.50 (0.50 to 0.50)"
+	if strings.Count(out.String(), perfect) != len(studies) || strings.Count(out.String(), "20 of 20 | 0 of 20") != len(studies) {
+		t.Errorf("output:\n%s", &out)
+	}
+}
+
+func TestWhatWasReadIsNeverHeldOut(t *testing.T) {
+	for id := range strings.Lines(alreadyRead) {
+		var l labelled
+		if l.ConversationID = strings.TrimSpace(id); !strings.HasPrefix(id, "#") && l.heldOut() {
+			t.Errorf("%s is held out", l.ConversationID)
+		}
+	}
+}
