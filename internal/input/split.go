@@ -153,10 +153,11 @@ func (s *splitter) object() piece {
 			inString, escaped = c != '"', c == '\\'
 		case !isSpace(c):
 			inString, last = c == '"', c
-			if c == '{' || c == '[' {
+			switch c {
+			case '{', '[':
 				depth++
 				p.depth = max(p.depth, depth)
-			} else if c == '}' || c == ']' {
+			case '}', ']':
 				depth--
 			}
 		}
