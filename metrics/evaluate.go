@@ -31,7 +31,7 @@ func Evaluate(ctx context.Context, m Metric, b conversation.Batch) ([]conversati
 // Cost is what one evaluation asks of a judge.
 type Cost struct {
 	Calls int
-	// PromptTokens counts four characters as a token.
+	// PromptTokens is a guess from the length of the prompts and their schemas.
 	PromptTokens int
 }
 
@@ -71,11 +71,7 @@ func (m *built) Evaluate(ctx context.Context, b conversation.Batch) ([]conversat
 }
 
 func (m *built) run(ctx context.Context, b conversation.Batch) (results []conversation.Result, err error) {
-	defer func() {
-		if cause := recover(); cause != nil {
-			err = fmt.Errorf("the metric panicked: %v", cause)
-		}
-	}()
+	defer recoverInto(&err)
 	if m.Scope == conversation.ScopeTurn && len(b.Turns) > 1 {
 		return nil, fmt.Errorf("%s scores one turn at a time, and was given %d", m.Name, len(b.Turns))
 	}
@@ -90,4 +86,11 @@ func (m *built) run(ctx context.Context, b conversation.Batch) (results []conver
 		}
 	}
 	return results, err
+}
+
+// recoverInto, when deferred, turns a panic into an error.
+func recoverInto(err *error) {
+	if cause := recover(); cause != nil {
+		*err = fmt.Errorf("the metric panicked: %v", cause)
+	}
 }

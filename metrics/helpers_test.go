@@ -6,6 +6,8 @@ import (
 	"testing"
 
 	"github.com/collector-evaluator/collector-evaluator/conversation"
+	"github.com/collector-evaluator/collector-evaluator/internal/judgetest"
+	"github.com/collector-evaluator/collector-evaluator/judge"
 )
 
 type spec = map[string]any
@@ -53,4 +55,19 @@ func wantNoScore(t testing.TB, r conversation.Result, status conversation.Status
 	if r.Status != status || !strings.Contains(r.Reason, because) || r.Score != nil || r.Passed != nil {
 		t.Errorf("got %s (%s) with score %v, want %s (%s) without one", r.Status, r.Reason, r.Score, status, because)
 	}
+}
+
+func fakeJudge(t testing.TB, answer func(judgetest.Call) judgetest.Answer) (Env, *judgetest.Server) {
+	t.Helper()
+	server := judgetest.Start(t, answer)
+	return envOf(t, judge.Config{BaseURL: server.URL, Model: "fake"}), server
+}
+
+func envOf(t testing.TB, config judge.Config) Env {
+	t.Helper()
+	client, err := judge.New(config)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return Env{Judges: map[string]*judge.Client{"default": client}}
 }

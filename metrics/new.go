@@ -29,6 +29,7 @@ type common struct {
 type setup struct {
 	Info
 	env    Env
+	spec   map[string]any
 	strict bool
 	// givenThreshold is the spec's own, or nil.
 	givenThreshold *float64
@@ -70,7 +71,7 @@ func New(spec map[string]any, env Env) (Metric, error) {
 		return nil, (*ParamError)(fault)
 	}
 
-	s := &setup{env: env, strict: c.Strict, givenThreshold: c.Threshold, Info: Info{
+	s := &setup{env: env, spec: spec, strict: c.Strict, givenThreshold: c.Threshold, Info: Info{
 		Name: cmp.Or(c.Name, k.Type), Type: k.Type, Scope: k.Scope, Direction: k.Direction,
 		Threshold: cmp.Or(c.Threshold, k.Threshold),
 	}}

@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/collector-evaluator/collector-evaluator/conversation"
+	"github.com/collector-evaluator/collector-evaluator/judge"
 	"github.com/collector-evaluator/collector-evaluator/metrics/internal/transcript"
 )
 
@@ -98,8 +99,7 @@ func (r *rules) grade(result *conversation.Result) error {
 	}
 	score := *result.Score
 	if r.bounded {
-		// Otherwise a mean that is 0.7 on paper can miss a threshold of 0.7.
-		score = math.Round(score*1e12) / 1e12
+		score = rounded(score)
 	}
 	if math.IsNaN(score) || math.IsInf(score, 0) || r.bounded && (score < 0 || score > 1) {
 		return fmt.Errorf("result %q came to %v, which is no score", result.Name, score)
@@ -121,11 +121,29 @@ func (r *rules) failure(err error, partial []conversation.Result) conversation.R
 		Name: r.Name, Status: conversation.StatusError, Reason: err.Error(),
 		Threshold: r.Threshold, Direction: r.Direction,
 	}
+	for cause, kind := range errorKinds {
+		if errors.Is(err, cause) {
+			note(&result, "error_kind", kind)
+		}
+	}
 	for _, p := range partial {
 		result.JudgeModel = cmp.Or(result.JudgeModel, p.JudgeModel)
 		result.JudgeUsage = result.JudgeUsage.Plus(p.JudgeUsage)
 	}
 	return result
+}
+
+// rounded keeps a mean that is 0.7 on paper from missing a threshold of 0.7.
+func rounded(x float64) float64 { return math.Round(x*1e12) / 1e12 }
+
+// errorKinds name the failures that are worth finding in bulk.
+var errorKinds = map[error]string{
+	judge.ErrFiltered:     "content_filter",
+	judge.ErrTooLong:      "too_long",
+	judge.ErrMalformed:    "malformed",
+	judge.ErrTruncated:    "truncated",
+	judge.ErrUnauthorized: "unauthorized",
+	judge.ErrQuota:        "quota",
 }
 
 func bestScore(d conversation.Direction) float64 {

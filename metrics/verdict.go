@@ -24,8 +24,16 @@ type Verdict struct {
 // on ties v to a turn and looks for its quote there.
 func (v Verdict) on(t transcript.Turn) Verdict {
 	v.Turn, v.TraceID, v.SpanID = t.Number, t.Root.TraceID, t.Root.SpanID
-	if v.Quote != "" && v.QuoteFound == nil {
-		quote, found := transcript.Find(v.Quote, t.Texts())
+	if v.Quote == "" || v.QuoteFound != nil {
+		return v
+	}
+	return v.quoting(t.Texts())
+}
+
+// quoting looks for v's quote in texts alone.
+func (v Verdict) quoting(texts []string) Verdict {
+	if v.Quote != "" {
+		quote, found := transcript.Find(v.Quote, texts)
 		v.Quote, v.QuoteFound = quote, &found
 	}
 	return v

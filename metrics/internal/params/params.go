@@ -125,9 +125,7 @@ func (f field) set(value any) error {
 	}
 	// A fresh value, because decoding into a default's slice or map would change it.
 	fresh := reflect.New(f.value.Type())
-	decoder := json.NewDecoder(bytes.NewReader(data))
-	decoder.DisallowUnknownFields()
-	if err := decoder.Decode(fresh.Interface()); err != nil {
+	if err := Strictly(data, fresh.Interface()); err != nil {
 		// The value is not shown: it may be a credential.
 		if mismatch, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
 			return fmt.Errorf("must be %s; found %s where %s belongs", expected(f.value.Type()), mismatch.Value, expected(mismatch.Type))
@@ -136,6 +134,13 @@ func (f field) set(value any) error {
 	}
 	f.value.Set(fresh.Elem())
 	return f.check()
+}
+
+// Strictly decodes JSON into v, and refuses keys that v has no field for.
+func Strictly(data []byte, v any) error {
+	decoder := json.NewDecoder(bytes.NewReader(data))
+	decoder.DisallowUnknownFields()
+	return decoder.Decode(v)
 }
 
 func (f field) check() error {

@@ -2,6 +2,7 @@
 package transcript
 
 import (
+	"encoding/json"
 	"slices"
 	"strings"
 
@@ -51,3 +52,37 @@ func (t Turn) Said(role conversation.Role) []string {
 
 // Blank says whether text is only white space.
 func Blank(text string) bool { return strings.TrimSpace(text) == "" }
+
+// Number gives turns their positions.
+func Number(turns []conversation.Turn) []Turn {
+	numbered := make([]Turn, len(turns))
+	for i := range turns {
+		numbered[i] = Turn{&turns[i], i + 1}
+	}
+	return numbered
+}
+
+// Only returns the turn with nothing but what one role said.
+func (t Turn) Only(role conversation.Role) Turn {
+	kept := conversation.Turn{Root: t.Root}
+	if role == conversation.RoleUser {
+		kept.Input = t.Input
+	} else {
+		kept.Output, kept.ToolCalls, kept.Context, kept.Metadata = t.Output, t.ToolCalls, t.Context, t.Metadata
+	}
+	for _, m := range t.Messages {
+		if m.Role == role {
+			kept.Messages = append(kept.Messages, m)
+		}
+	}
+	return Turn{&kept, t.Number}
+}
+
+// Decoded returns the text of a JSON string, and any other JSON as it is.
+func Decoded(value json.RawMessage) string {
+	var text string
+	if json.Unmarshal(value, &text) != nil {
+		return string(value)
+	}
+	return text
+}

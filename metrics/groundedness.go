@@ -1,0 +1,82 @@
+package metrics
+
+import (
+	"context"
+	"fmt"
+	"regexp"
+	"strings"
+	"unicode"
+
+	"github.com/clipperhouse/uax29/v2/sentences"
+
+	"github.com/collector-evaluator/collector-evaluator/conversation"
+	"github.com/collector-evaluator/collector-evaluator/metrics/internal/shape"
+	"github.com/collector-evaluator/collector-evaluator/metrics/internal/transcript"
+)
+
+type groundednessParams struct {
+	FilterTrivial bool `json:"filter_trivial" doc:"leave out pleasantries"`
+	judgedParams
+}
+
+func init() {
+	define(definition[groundednessParams]{
+		Type: "groundedness", Mode: modeLLM, Summary: "How well the retrieved context supports each sentence of the reply.",
+		Scope: conversation.ScopeTurn, Direction: conversation.HigherIsBetter, Algorithm: 1,
+		Defaults: groundednessParams{true, judgedDefaults},
+		Build: withJudge(func(p groundednessParams, e *examiner) (judging, error) {
+			e.add("groundedness")
+			if p.FilterTrivial {
+				e.add("groundedness_trivial")
+			}
+			return p.score, nil
+		}),
+	})
+}
+
+func (p groundednessParams) score(ctx context.Context, h *hearing, sub subject) (conversation.Result, error) {
+	t, scale := sub.Turns[0], scales["likert"]
+	if len(retrieved(t)) == 0 {
+		return skipped(noContext), nil
+	}
+	statements := statementsOf(t.Output)
+	if len(statements) == 0 {
+		return skipped(noReplyText), nil
+	}
+	var decision shape.Object
+	if p.FilterTrivial {
+		decision = decision.With("kind", shape.Word{"claim", "pleasantry"})
+	}
+	// The reply appears only as the sentences to rate, so that it cannot pass for its own source.
+	sources := transcript.Turn{Number: t.Number, Turn: &conversation.Turn{Input: t.Input, Context: t.Context, ToolCalls: t.ToolCalls}}
+	found, err := h.survey(ctx, exhibitSurvey(sources, "sentence", statements, decision.With("rating", scale)))
+	if err != nil {
+		return conversation.Result{}, err
+	}
+	claims := where(found.all, func(f finding) bool { return !p.FilterTrivial || f.Get("kind").Str == "claim" })
+	if len(claims) == 0 {
+		return skipped("the reply makes no claims"), nil
+	}
+	verdicts := each(claims, func(f finding) Verdict {
+		return h.rated(f.Result, "rating", f.text, scale).quoting(t.Sources()).on(t)
+	})
+	mean := meanRating(verdicts)
+	return found.result(normalise(mean, scale), fmt.Sprintf("%d sentences average %.2f of 3.", len(verdicts), mean), verdicts), nil
+}
+
+var listNumber = regexp.MustCompile(`^[#*\s]*\d{1,3}[.)]\**$`)
+
+// statementsOf splits a reply into sentences, less list numbers and bare punctuation.
+func statementsOf(reply string) []string {
+	reply = strings.TrimSpace(reply)
+	var statements []string
+	for split := sentences.FromString(reply); split.Next(); {
+		sentence := strings.TrimSpace(split.Value())
+		// A number that ends the reply numbers nothing: it is the answer.
+		numbering := listNumber.MatchString(sentence) && split.End() < len(reply)
+		if !numbering && strings.ContainsFunc(sentence, func(r rune) bool { return unicode.IsLetter(r) || unicode.IsNumber(r) }) {
+			statements = append(statements, sentence)
+		}
+	}
+	return statements
+}

@@ -1,0 +1,157 @@
+package metrics
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
+	"unicode/utf8"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/collector-evaluator/collector-evaluator/conversation"
+	"github.com/collector-evaluator/collector-evaluator/judge"
+	"github.com/collector-evaluator/collector-evaluator/metrics/internal/selector"
+	"github.com/collector-evaluator/collector-evaluator/metrics/internal/shape"
+	"github.com/collector-evaluator/collector-evaluator/metrics/internal/transcript"
+)
+
+// errDry is what a dry hearing answers to every question.
+var errDry = errors.New("the judge was not asked")
+
+// hearing is one evaluation's dealings with the judge. It is safe for concurrent use.
+type hearing struct {
+	*examiner
+	// dry counts the questions in cost, and asks none.
+	dry bool
+
+	mu         sync.Mutex
+	cost       Cost
+	usage      conversation.Usage
+	answeredBy string
+	parameters map[string]any
+}
+
+// question is one call to the judge.
+type question struct {
+	// background comes before the turns and exhibits after them. Both are untrusted, and already escaped.
+	background, exhibits []string
+	turns                []transcript.Turn
+	// task follows the rubric, and says what to answer.
+	task     string
+	answer   shape.Object
+	logProbs bool
+}
+
+// answer is a reply of the shape asked for.
+type answer struct {
+	gjson.Result
+	tokens []judge.Token
+}
+
+// ask puts the transcript before the rubric, so that a provider can cache it
+// for all metrics, and so that the last word is ours.
+func (h *hearing) ask(ctx context.Context, q question) (answer, error) {
+	data := slices.Concat(q.background, []string{transcript.Structured(q.turns)}, q.exhibits)
+	rubric := strings.Join(h.rubric, "\n\n")
+	if len(h.templates) > 0 {
+		rubric = selector.Fill(h.Scope, rubric, q.turns)
+	}
+	prompt := transcript.Fence(strings.Join(data, "\n\n")) + "\n\n" + rubric + "\n\n" + q.task
+	return h.send(ctx, prompt, q.answer, q.logProbs)
+}
+
+// send asks once more after an answer of the wrong shape, and then fails.
+func (h *hearing) send(ctx context.Context, prompt string, want shape.Object, logProbs bool) (answer, error) {
+	request := judge.Request{
+		System: h.preamble, Prompt: prompt, Schema: []byte(want.Schema(false)), LogProbs: logProbs,
+		Model: h.Model, Temperature: h.Temperature, ReasoningEffort: h.ReasoningEffort,
+	}
+	size := tokensIn(request.System) + tokensIn(prompt) + len(request.Schema)/4
+	// Some servers cut an overlong prompt without saying so.
+	if room := h.promptRoom(); size > room {
+		return answer{}, fmt.Errorf("%w: about %d tokens, where context_tokens leaves room for %d", judge.ErrTooLong, size, room)
+	}
+	if h.dry {
+		h.mu.Lock()
+		defer h.mu.Unlock()
+		h.cost.Calls++
+		h.cost.PromptTokens += size
+		return answer{}, errDry
+	}
+	for again := false; ; again = true {
+		reply, err := h.client.Ask(ctx, request)
+		h.account(reply)
+		if err != nil {
+			return answer{}, err
+		}
+		value := gjson.ParseBytes(reply.JSON)
+		fault := want.Check(value)
+		if fault == nil {
+			return answer{value, reply.Tokens}, nil
+		}
+		if again {
+			return answer{}, fmt.Errorf("%w, twice: %w", judge.ErrMalformed, fault)
+		}
+		request.Prompt += "\n\nAn earlier answer was rejected. Avoid its fault.\n" + transcript.Labelled("Fault", fault.Error())
+		request.Schema = []byte(want.Schema(true))
+	}
+}
+
+// promptRoom is the context window less what a judge keeps for its answer by default.
+func (h *hearing) promptRoom() int {
+	window := h.client.ContextTokens()
+	return window - min(4096, window/4)
+}
+
+// tokensIn guesses four ASCII characters to a token, and a token for any other character.
+func tokensIn(text string) int {
+	quarters := 0
+	for _, r := range text {
+		if r < utf8.RuneSelf {
+			quarters++
+		} else {
+			quarters += 4
+		}
+	}
+	return quarters / 4
+}
+
+func (h *hearing) account(reply judge.Reply) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	h.usage, h.answeredBy, h.parameters = h.usage.Plus(reply.Usage), reply.Model, reply.Parameters
+}
+
+// record notes on a result what the judge consumed, and what it could not see.
+func (h *hearing) record(r *conversation.Result, sub subject) {
+	r.JudgeModel, r.JudgeUsage = h.answeredBy, h.usage
+	if len(h.parameters) > 0 {
+		note(r, "judge_parameters", h.parameters)
+	}
+	truncated := turnNumbers(where(sub.Turns, func(t transcript.Turn) bool { return slices.Contains(t.Flags, conversation.FlagTruncated) }))
+	if len(truncated) > 0 {
+		note(r, "turns_truncated", truncated)
+	}
+}
+
+func turnNumbers(turns []transcript.Turn) []int {
+	return each(turns, func(t transcript.Turn) int { return t.Number })
+}
+
+// turnNumbered returns the turn that a checked answer names.
+func turnNumbered(turns []transcript.Turn, number gjson.Result) transcript.Turn {
+	return turns[slices.IndexFunc(turns, func(t transcript.Turn) bool { return t.Number == int(number.Num) })]
+}
+
+func where[T any](list []T, keep func(T) bool) []T {
+	var kept []T
+	for _, v := range list {
+		if keep(v) {
+			kept = append(kept, v)
+		}
+	}
+	return kept
+}

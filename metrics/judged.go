@@ -1,0 +1,186 @@
+package metrics
+
+import (
+	"cmp"
+	"context"
+	"embed"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/collector-evaluator/collector-evaluator/conversation"
+	"github.com/collector-evaluator/collector-evaluator/judge"
+	"github.com/collector-evaluator/collector-evaluator/metrics/internal/selector"
+	"github.com/collector-evaluator/collector-evaluator/metrics/internal/shape"
+	"github.com/collector-evaluator/collector-evaluator/metrics/internal/transcript"
+)
+
+//go:embed prompts/*.txt
+var prompts embed.FS
+
+// judgeProtocol is part of every judged metric's version. Raise it when the way
+// that code lays out prompts, or reads answers, changes scores.
+const judgeProtocol = "1"
+
+// The lengths asked of a judge. They keep a window's answer within the usual output limit.
+const (
+	quoteShape  = shape.Text(200)
+	reasonShape = shape.Text(400)
+	itemShape   = shape.Text(200)
+)
+
+// judgedParams are the keys that every judged metric takes.
+type judgedParams struct {
+	Judge           string  `json:"judge" version:"-" doc:"the judge to ask"`
+	Model           string  `json:"model" version:"-" doc:"a model other than the judge's own"`
+	Temperature     float64 `json:"temperature" min:"0" max:"2" doc:"sampling temperature"`
+	ReasoningEffort string  `json:"reasoning_effort" doc:"for reasoning models, such as low or high"`
+	IncludeReason   bool    `json:"include_reason" doc:"have the judge explain each verdict"`
+	Instructions    string  `json:"instructions" doc:"further rubric text"`
+}
+
+var judgedDefaults = judgedParams{Judge: "default", IncludeReason: true}
+
+func (p judgedParams) judged() judgedParams { return p }
+
+// judging is how a judged metric scores: by putting questions to a hearing.
+type judging func(context.Context, *hearing, subject) (conversation.Result, error)
+
+// withJudge makes a definition's Build from a function that writes the rubric and picks the formula.
+func withJudge[P interface{ judged() judgedParams }](build func(P, *examiner) (judging, error)) func(P, *setup) (scorer, error) {
+	return func(p P, s *setup) (scorer, error) {
+		e := &examiner{setup: s, judgedParams: p.judged()}
+		e.preamble = e.prompt("preamble")
+		score, err := build(p, e)
+		if err != nil {
+			return nil, err
+		}
+		e.addOwn("instructions", "Also", e.Instructions)
+		for _, key := range slices.Sorted(maps.Keys(e.templates)) {
+			if err := selector.CheckTemplate(s.Scope, e.templates[key]); err != nil {
+				return nil, &ParamError{key, err}
+			}
+		}
+		if err := e.findJudge(); err != nil {
+			return nil, err
+		}
+		s.estimate = func(sub subject) Cost {
+			h := &hearing{examiner: e, dry: true}
+			defer recoverInto(new(error))              // What cannot be put to a judge costs nothing.
+			_, _ = score(context.Background(), h, sub) // A dry hearing ends in an error.
+			return h.cost
+		}
+		return func(ctx context.Context, sub subject) ([]conversation.Result, error) {
+			h := &hearing{examiner: e}
+			result, err := score(ctx, h, sub)
+			h.record(&result, sub)
+			return []conversation.Result{result}, err
+		}, nil
+	}
+}
+
+// examiner is a judge with one metric's rubric. It does not change once the metric is built.
+type examiner struct {
+	*setup
+	judgedParams
+	client   *judge.Client
+	preamble string
+	rubric   []string
+	// templates holds the user's own parts of the rubric, by key.
+	templates map[string]string
+}
+
+func (e *examiner) findJudge() error {
+	name := e.judgedParams.Judge
+	if e.client = e.env.Judges[name]; e.client == nil {
+		if len(e.env.Judges) > 0 {
+			return paramErrorf("judge", "there is no judge %q; the judges are %s", name, strings.Join(slices.Sorted(maps.Keys(e.env.Judges)), ", "))
+		}
+		if _, err := lookUp(e.Type, modeHeuristic); err == nil {
+			return paramErrorf("judge", "%s needs a judge, and none is configured; add one, or set mode: heuristic", e.Type)
+		}
+		return paramErrorf("judge", "%s needs a judge, and none is configured", e.Type)
+	}
+	e.Info.Judge, e.Remote = name, true
+	e.dependsOn(judgeProtocol, e.model())
+	return nil
+}
+
+func (e *examiner) model() string { return cmp.Or(e.Model, e.client.Model()) }
+
+// prompt returns an embedded prompt, and makes it part of the version.
+func (e *examiner) prompt(name string) string {
+	data, err := prompts.ReadFile("prompts/" + name + ".txt")
+	if err != nil {
+		panic(err)
+	}
+	// A checkout with CRLF line ends must give the same version.
+	text := strings.TrimSpace(strings.ReplaceAll(string(data), "\r\n", "\n"))
+	e.dependsOn(text)
+	return text
+}
+
+// add appends embedded prompts to the rubric.
+func (e *examiner) add(names ...string) {
+	for _, name := range names {
+		e.rubric = append(e.rubric, e.prompt(name))
+	}
+}
+
+// addOwn appends a parameter's text to the rubric, if it has any. It may hold selectors.
+func (e *examiner) addOwn(key, heading, text string) {
+	if transcript.Blank(text) {
+		return
+	}
+	if e.templates == nil {
+		e.templates = map[string]string{}
+	}
+	e.templates[key] += text + "\n"
+	e.rubric = append(e.rubric, heading+":\n"+strings.TrimSpace(text))
+}
+
+// refuse returns an error if the spec sets a key that would have no effect.
+func (e *examiner) refuse(because string, keys ...string) error {
+	for _, key := range keys {
+		if e.spec[key] != nil {
+			return paramErrorf(key, "has no effect with %s", because)
+		}
+	}
+	return nil
+}
+
+// evidence appends the fields that come before a decision.
+func (e *examiner) evidence(o shape.Object) shape.Object {
+	o = o.With("quote", quoteShape)
+	if e.IncludeReason {
+		o = o.With("reason", reasonShape)
+	}
+	return o
+}
+
+// texts is a list parameter that may be written as one text.
+type texts []string
+
+func (t *texts) UnmarshalJSON(data []byte) error {
+	var list []string
+	if data[0] == '"' {
+		data = slices.Concat([]byte("["), data, []byte("]"))
+	}
+	err := json.Unmarshal(data, &list)
+	*t = slices.DeleteFunc(list, transcript.Blank)
+	return err
+}
+
+// numbered writes a list with a number before each entry.
+func numbered(list []string) string {
+	if len(list) == 1 {
+		return list[0]
+	}
+	var out strings.Builder
+	for i, entry := range list {
+		fmt.Fprintf(&out, "%d. %s\n", i+1, entry)
+	}
+	return strings.TrimSpace(out.String())
+}
