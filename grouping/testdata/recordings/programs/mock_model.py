@@ -31,13 +31,15 @@ class Model:
         for step in turn.get("rounds", []):
             calls = [tool_call(name) for name in step["tools"]]
             self.answers.append({"content": step.get("text"), "tool_calls": calls})
+            self.answers += [None] * step.get("then_fail", 0)
         if "reply" in turn:
-            self.answers.append({"content": turn["reply"]})
+            self.answers.append({"content": turn.get("draft", turn["reply"])})
 
     def answer(self, request: Json) -> Json | None:
         system = request.get("instructions") or json.dumps(request["messages"][0])
+        prompts = self.prompts | self.turn.get("prompts", {})
         for prompt, key in ASIDES.items():
-            if self.prompts[prompt] in system:
+            if prompts[prompt] in system:
                 return {"content": self.turn[key]}
         return self.answers.pop(0) if self.answers else None
 

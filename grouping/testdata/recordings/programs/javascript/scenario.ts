@@ -16,6 +16,7 @@ export interface Turn {
   template?: string;
   title?: string;
   title_inside?: boolean;
+  prompts?: Partial<Record<Prompt, string>>;
   verdict?: string;
   forget?: boolean;
   responses_api?: boolean;
@@ -31,7 +32,7 @@ const plan: {
 
 Error.stackTraceLimit = 3; // stack traces would be most of a recording
 
-export const prompts = plan.prompts;
+export const prompts = { ...plan.prompts }; // a turn may reword some
 export const serverUrl = process.env.SERVER_URL;
 export const modelName = "gpt-4o-mini";
 export const imageUrl =
@@ -74,6 +75,7 @@ export async function play(start: (conversationId: string) => Send): Promise<voi
     const send = start(id);
     const talk = async (): Promise<void> => {
       for (const turn of turns) {
+        Object.assign(prompts, plan.prompts, turn.prompts);
         await fetch(`${serverUrl}/turn`, { method: "POST", body: JSON.stringify(turn) });
         const seen = await send(turn).catch((error: unknown) => {
           if (!String(error).includes("overloaded")) throw error;

@@ -1,6 +1,7 @@
 """A chatbot written directly on the OpenAI client, for libraries that wrap functions."""
 
 import json
+import re
 from collections.abc import Callable
 from contextlib import AbstractContextManager, suppress
 from typing import Any, Literal
@@ -102,6 +103,7 @@ def assistant(chat: Chat, session: Session, wrap: Wrap = unwrapped) -> Callable[
             aside("guard", question)
         if chat.turn.get("forget"):
             history.clear()
+        del history[len(history) - chat.turn.get("undo", 0) :]
         for number in range(chat.turn.get("earlier_turns", 0)):
             history.append({"role": "user", "content": f"Mat {number}?"})
             history.append({"role": "assistant", "content": f"£{number}."})
@@ -111,9 +113,11 @@ def assistant(chat: Chat, session: Session, wrap: Wrap = unwrapped) -> Callable[
             results = [run_tool(call) for call in reversed(calls)]
             history.extend([message, *reversed(results)])
         history.append(message)
-        if chat.turn.get("title_inside"):
+        if chat.turn.get("title_sees_history"):
+            complete(client, [{"role": "system", "content": PROMPTS["title"]}, *history])
+        elif chat.turn.get("title_inside"):
             aside("title", question)
-        return str(message["content"])
+        return re.sub(r"\d{5} \d{6}", "[number removed]", message["content"])
 
     def send(question: str) -> str:
         with session(chat.id):

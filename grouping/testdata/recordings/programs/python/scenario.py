@@ -20,7 +20,7 @@ Json = dict[str, Any]
 sys.tracebacklimit = 3  # stack traces would be most of a recording
 
 PLAN = json.load(sys.stdin)
-PROMPTS: dict[str, str] = PLAN["prompts"]
+PROMPTS: dict[str, str] = dict(PLAN["prompts"])  # a turn may reword some
 SERVER_URL = os.environ["SERVER_URL"]
 MODEL = "gpt-4o-mini"
 PNG = "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAAAAAA6fptVAAAACklEQVR4nGNgAAAAAgABSK+kcQAAAABJRU5ErkJggg=="
@@ -81,6 +81,7 @@ def play(start: Callable[[Chat], Callable[[str], str]]) -> None:
         with tracer.start_as_current_span("WS /chat", kind=trace.SpanKind.SERVER) if socket else nullcontext():
             for turn in conversation["turns"]:
                 chat.turn = turn
+                PROMPTS.update(PLAN["prompts"] | turn.get("prompts", {}))
                 loopback.open(f"{SERVER_URL}/turn", json.dumps(turn).encode()).close()
                 try:
                     seen = send(turn["user"]).strip()
