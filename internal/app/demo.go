@@ -1,0 +1,28 @@
+package app
+
+import (
+	"context"
+	"time"
+
+	"github.com/collector-evaluator/collector-evaluator/internal/demo"
+	"github.com/collector-evaluator/collector-evaluator/storage"
+)
+
+// Demonstrate sends the sample chats to the server as an application would,
+// waits until they are scored, and returns how many there were and the scores
+// of those that each show one thing.
+func (s *Server) Demonstrate(ctx context.Context) (int, []storage.Digest, error) {
+	count, err := demo.Send(ctx, "http://"+s.Addresses.HTTP)
+	for done := false; !done && err == nil; {
+		select {
+		case <-ctx.Done():
+		case <-time.After(100 * time.Millisecond):
+		}
+		done, err = s.Store.AllScored(ctx)
+	}
+	if err != nil {
+		return 0, nil, err
+	}
+	digests, err := s.Store.Digests(ctx, demo.Showcase())
+	return count, digests, err
+}
