@@ -43,6 +43,7 @@ func (cmd *serveCommand) Run(ctx context.Context, g *globals) error {
 	}
 	cmd.apply(c)
 	config.Override(c, "roles", &c.Roles, cmd.Roles)
+	tuneMemory()
 	server, err := app.Start(ctx, c, g.logger())
 	if err != nil {
 		return err

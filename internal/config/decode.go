@@ -80,10 +80,18 @@ func (s source) walk(node *yaml.Node, t reflect.Type, path string) error {
 }
 
 func (s source) walkKey(key, value *yaml.Node, t reflect.Type, parent string) error {
-	if key.ShortTag() == "!!merge" {
+	switch {
+	case key.ShortTag() == "!!merge" && value.Kind == yaml.MappingNode:
 		return s.walk(value, t, parent)
+	case key.ShortTag() == "!!merge":
+		return nil // aliases, checked where they are defined
+	case key.Value == "":
+		return fmt.Errorf("%s, line %d: a key must be a name", s.file, key.Line)
 	}
-	path := strings.TrimPrefix(parent+"."+key.Value, ".")
+	path := key.Value
+	if parent != "" {
+		path = parent + "." + path
+	}
 	s.lines[path] = key.Line
 	if t.Kind() != reflect.Struct {
 		return s.walk(value, elem(t), path)
