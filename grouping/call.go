@@ -1,7 +1,6 @@
 package grouping
 
 import (
-	"slices"
 	"strings"
 	"time"
 
@@ -22,7 +21,10 @@ type call struct {
 	// history is what precedes the question, and rounds what follows it: the
 	// tool calls and results of this turn so far.
 	history, rounds []message.Message
-	// hasHistory means that the model was shown earlier replies.
+	// said counts the messages of the conversation in the request.
+	said int
+	// lastReply is the latest reply in the history, if hasHistory.
+	lastReply   string
 	hasHistory  bool
 	asksForTool bool
 	failed      bool
@@ -49,7 +51,14 @@ func (n *node) asCall() *call {
 			c.rounds = rounds
 		}
 	}
-	c.hasHistory = slices.ContainsFunc(c.history, func(m message.Message) bool { return m.Role == conversation.RoleAssistant })
+	for i, m := range c.request.Messages {
+		if m.Role != conversation.RoleSystem {
+			c.said++
+		}
+		if m.Role == conversation.RoleAssistant && i < len(c.history) {
+			c.hasHistory, c.lastReply = true, strings.TrimSpace(m.Text)
+		}
+	}
 	c.asksForTool = !c.failed && (c.response.AsksForTool() || c.response.Reply().Blank() && finishedForTool(n))
 	if !c.asksForTool {
 		c.reply = c.response.Reply()
@@ -71,13 +80,15 @@ func finishedForTool(n *node) bool {
 
 // voice is the first sentence of the system prompt. It tells one assistant from
 // another, while what follows it changes with retrieved notes and the date.
-func (c *call) voice() string {
+func (c *call) voice() string { return firstSentence(c.system) }
+
+func firstSentence(prompt string) string {
 	const longest = 60
-	voice := c.system[:min(len(c.system), longest)]
-	if end := strings.IndexAny(voice, ".:\n0123456789"); end >= 0 {
-		return voice[:end]
+	prompt = prompt[:min(len(prompt), longest)]
+	if end := strings.IndexAny(prompt, ".:\n0123456789"); end >= 0 {
+		return prompt[:end]
 	}
-	return voice
+	return prompt
 }
 
 // isOpen says whether the turn may go on after c.
@@ -90,19 +101,8 @@ const longestRetryPause = 30 * time.Second
 
 // retries says whether c repeats a call that failed.
 func (c *call) retries(earlier *call) bool {
-	return earlier.failed && c.question.Text == earlier.question.Text && c.said() == earlier.said() &&
+	return earlier.failed && c.question.Text == earlier.question.Text && c.said == earlier.said &&
 		c.start().Sub(earlier.end()) <= longestRetryPause
-}
-
-// said counts the messages of the conversation in the request.
-func (c *call) said() int {
-	count := 0
-	for _, m := range c.request.Messages {
-		if m.Role != conversation.RoleSystem {
-			count++
-		}
-	}
-	return count
 }
 
 // resumes says whether c brings the tool results that an earlier call waits for.
@@ -119,21 +119,13 @@ func (c *call) resumes(earlier *call) bool {
 // follows says whether c asks something new with an earlier call's reply as the
 // last thing said, which makes them two exchanges of one conversation.
 func (c *call) follows(earlier *call) bool {
-	if earlier.reply.Text == "" {
-		return false
-	}
-	for _, m := range slices.Backward(c.history) {
-		if m.Role == conversation.RoleAssistant {
-			return strings.TrimSpace(m.Text) == strings.TrimSpace(earlier.reply.Text)
-		}
-	}
-	return false
+	return c.lastReply != "" && c.lastReply == strings.TrimSpace(earlier.reply.Text)
 }
 
 // uses says whether text was put into c's own prompt.
 func (c *call) uses(text string) bool {
 	text = strings.TrimSpace(text)
-	return text != "" && (strings.Contains(c.question.Text, text) || strings.Contains(c.system, text))
+	return text != "" && (message.Holds(c.question.Text, text) || message.Holds(c.system, text))
 }
 
 // likeness rates how much c looks like the call that talks to the user.
@@ -163,15 +155,35 @@ func answering(calls []*call) *call {
 	return best
 }
 
+// supersedes says whether c is likelier than an earlier call to be the answer.
 func (c *call) supersedes(earlier *call) bool {
-	speaks := c.reply.Text != "" && !chore.IsLabel(c.reply.Text)
 	switch {
 	case c.resumes(earlier), c.retries(earlier):
 		return true
-	case speaks && (earlier.asksForTool || earlier.failed || c.uses(earlier.reply.Text)):
-		return true // a hand-over, a fallback, or a draft that c builds on
-	case earlier.reply.Text != "" && chore.IsLabel(earlier.reply.Text) && (speaks || c.failed) && !c.uses(earlier.reply.Text) && len(earlier.request.Tools) == 0:
-		return true // a routing decision
+	case c.observes(earlier):
+		return false
+	case c.speaks() && (earlier.asksForTool || earlier.failed):
+		return true // a hand-over or a fallback
+	case c.speaks() && chore.IsQuery(earlier.reply.Text) && c.uses(earlier.reply.Text):
+		return true // the answer to a rewritten question
+	case earlier.reply.Text != "" && !earlier.speaks() && len(earlier.request.Tools) == 0 && (c.speaks() || c.failed) && !c.uses(earlier.reply.Text):
+		return true // what follows a routing decision
 	}
 	return c.likeness() >= earlier.likeness()
+}
+
+// speaks says whether the reply reads as something said to a person.
+func (c *call) speaks() bool { return c.reply.Text != "" && !chore.IsLabel(c.reply.Text) }
+
+// observes says whether c looks at a finished exchange, to name, check or
+// summarise it.
+func (c *call) observes(earlier *call) bool {
+	if !earlier.speaks() || len(c.request.Tools) > 0 || len(c.rounds) > 0 {
+		return false
+	}
+	if c.follows(earlier) {
+		return !c.speaks() && c.voice() != earlier.voice()
+	}
+	return !chore.IsQuery(earlier.reply.Text) && !c.hasHistory && c.uses(earlier.reply.Text) &&
+		(!c.speaks() || c.uses(earlier.question.Text) && len(c.reply.Text) < len(earlier.reply.Text))
 }

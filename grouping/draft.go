@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 	"sort"
+	"strings"
 	"time"
 
 	"github.com/collector-evaluator/collector-evaluator/grouping/internal/chore"
@@ -53,8 +54,10 @@ func (u *unit) outranks(earlier *unit) bool {
 	case u.answer == nil || earlier.answer == nil:
 		// A root that holds the reply needs no model call.
 		return !u.output.Blank() || earlier.output.Blank() && u.answer != nil
-	case u.marked() != earlier.marked() && !u.isThin() != !earlier.isThin() && u.marked() == !u.isThin():
-		return u.marked()
+	case u.marked() && !u.thin && !earlier.marked() && earlier.thin:
+		return true
+	case earlier.marked() && !earlier.thin && !u.marked() && u.thin:
+		return false
 	}
 	return u.answer.supersedes(earlier.answer)
 }
@@ -100,7 +103,7 @@ func (t *tree) drafts(keys Keys) []*draft {
 		}
 		// The helper agents of one request may each make up an id.
 		key := lane{u.request, u.labels.conversation()}
-		if u.request.isOneShot() && u.labels.trust <= trustFramework {
+		if u.inOneShot() && u.labels.trust <= trustFramework {
 			key.conversation = ""
 		}
 		if d := current[key]; d == nil || !d.takes(u) {
@@ -133,7 +136,7 @@ func (d *draft) runsAsTool(u *unit) bool {
 
 // takes says whether u, the next unit in the same request, is part of d.
 func (d *draft) takes(u *unit) bool {
-	previous, oneShot := d.units[len(d.units)-1], u.request.isOneShot()
+	previous, oneShot := d.units[len(d.units)-1], u.inOneShot()
 	earlier, later := d.last(), u.answer
 	if len(u.calls) > 0 && earlier != nil && d.lead.output.Blank() {
 		if first := u.calls[0]; first.resumes(earlier) || first.retries(earlier) && (oneShot || !u.marked()) {
@@ -158,7 +161,7 @@ func (d *draft) takes(u *unit) bool {
 		return !d.lead.marked() && oneShot || u.input.Blank() && !u.output.Blank() && d.lead.output.Blank()
 	case later.follows(earlier) && u.marked(), d.voices[later.voice()] && (later.system != "" || !oneShot || u.read().Input.Exists()):
 		return false
-	case !u.isThin() && !d.lead.isThin():
+	case !u.thin && !d.lead.thin:
 		return oneShot && u.marked() != d.lead.marked()
 	}
 	return oneShot || !later.follows(earlier) && helps(earlier, later)
@@ -167,7 +170,10 @@ func (d *draft) takes(u *unit) bool {
 // helps says whether two calls work on the same message or on each other's reply.
 func helps(earlier, later *call) bool {
 	const shortest = 8 // shorter text turns up anywhere
-	shares := func(c *call, text string) bool { return len(text) >= shortest && c.uses(text) }
+	shares := func(c *call, text string) bool {
+		isTemplate := c.system != "" || strings.ContainsAny(c.question.Text[:min(len(c.question.Text), 400)], ":\n")
+		return len(text) >= shortest && (isTemplate && c.uses(text) || c.question.Text == text)
+	}
 	return later.start().Sub(earlier.end()) <= longestStepPause &&
 		(later.question.Text != "" && later.question.Text == earlier.question.Text ||
 			shares(later, earlier.question.Text) || shares(later, earlier.reply.Text) || shares(earlier, later.question.Text))
@@ -186,15 +192,24 @@ func (d *draft) takesBareCall(u *unit) bool {
 	}
 	a, b := d.lead.parent, u.parent
 	switch {
-	case later.follows(earlier), a != b && a != nil && b != nil && a.Name() == b.Name():
+	case later.follows(earlier):
+		return later.observes(earlier)
+	case a != b && a != nil && b != nil && a.Name() == b.Name():
 		return false
 	case d.voices[later.voice()]:
-		// Without system prompts, all calls sound alike.
-		return later.system == "" && !later.hasHistory && later.question.Text != earlier.question.Text && helps(earlier, later)
+		// Without system prompts all calls sound alike, and a template may hold the
+		// history; but a helper's reply is not meant for a person.
+		hasHelper := chore.IsQuery(earlier.reply.Text) && later.uses(earlier.reply.Text) || later.reply.Text != "" && !later.speaks()
+		return later.system == "" && !later.hasHistory && hasHelper && later.question.Text != earlier.question.Text &&
+			(later.uses(earlier.reply.Text) || later.uses(earlier.question.Text)) && strings.ContainsAny(later.question.Text, ":\n") && !sameTemplate(earlier, later)
 	case earlier.hasHistory && later.hasHistory && later.question.Text != earlier.question.Text:
 		return helps(earlier, later) && !earlier.failed
 	}
 	return later.start().Sub(d.end) <= longestStepPause
+}
+
+func sameTemplate(a, b *call) bool {
+	return firstSentence(a.question.Text) == firstSentence(b.question.Text)
 }
 
 // abandonedTurn finds the turn that failed while it prepared its answer.
@@ -281,7 +296,7 @@ func served(drafts []*draft, n *node, comesAfter bool) *draft {
 	next := sort.Search(len(drafts), func(i int) bool { return drafts[i].units[0].StartTimestamp() > n.StartTimestamp() })
 	if next > 0 {
 		previous := drafts[next-1]
-		isLast := next == len(drafts) && (n.request.isOneShot() || n.parent != nil && n.parent == previous.root.parent)
+		isLast := next == len(drafts) && (n.inOneShot() || n.parent != nil && n.parent == previous.root.parent)
 		if comesAfter || isLast || n.start().Before(previous.end) || previous.waitsForTool() {
 			return previous
 		}

@@ -106,7 +106,7 @@ func (d *draft) topics(who string) []string {
 	} else {
 		texts = []string{c.question.Text}
 	}
-	if d.lead == nil || d.lead.isThin() {
+	if d.lead == nil || d.lead.thin {
 		moments = append(moments, d.root.end().Add(longestStepPause), d.root.start().Add(-longestStepPause))
 	}
 	var keys []string
@@ -189,9 +189,9 @@ func (d *draft) worksWith(next *draft) bool {
 		return true
 	case later == nil:
 		// A search after the reply belongs to the next turn.
-		return next.root.start().Before(d.end) || d.waitsForTool()
+		return next.root.start().Before(d.end) || d.waitsForTool() || next.root.kind == step.Model && next.root.asCall().chore == chore.Upkeep
 	}
-	return (d.lead.isThin() || next.lead.isThin()) && later.voice() != earlier.voice() && !later.follows(earlier)
+	return (d.lead.thin || next.lead.thin) && later.voice() != earlier.voice() && !later.follows(earlier)
 }
 
 func (d *draft) continueWith(next *draft) *draft {
@@ -202,8 +202,8 @@ func (d *draft) continueWith(next *draft) *draft {
 
 func (d *draft) combineWith(next *draft) *draft {
 	d.absorb(next)
-	if next.lead != nil && d.lead == next.lead {
-		d.root, d.closer, d.opener = next.root, next.closer, next.opener
+	if next.lead != nil && (d.opener == nil || d.lead == next.lead) {
+		d.root, d.closer, d.opener, d.abandoned = next.root, next.closer, next.opener, next.abandoned
 	}
 	return d
 }

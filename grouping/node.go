@@ -38,7 +38,10 @@ type node struct {
 	// inCycle marks the span at which a cycle of parents was broken.
 	inCycle bool
 	// echoes are further records of this model call, by other instrumentation.
-	echoes []*node
+	echoes    []*node
+	echoUsage conversation.Usage
+	// oneShot marks a request that carries one message, unlike a socket.
+	oneShot bool
 
 	content *step.Content
 	call    *call
@@ -48,6 +51,7 @@ type node struct {
 
 func newNode(span step.Span, keys Keys) node {
 	n := node{Span: span, kind: step.Plain, own: keys.labelsOf(span.Attributes())}
+	n.oneShot = n.servesRequest() && (span.Str("http.request.method", "http.method") == "POST" || strings.HasPrefix(span.Name(), "POST "))
 	if span.Scope.Name() == telemetry.OwnScope {
 		n.kind = step.Evaluation
 		return n
@@ -129,11 +133,7 @@ func (n *node) usage() conversation.Usage {
 			}
 		}
 	}
-	var sum conversation.Usage
-	for _, echo := range n.echoes {
-		sum = step.Sum(sum, echo.usage())
-	}
-	return sum
+	return n.echoUsage
 }
 
 // arrivedAt returns the latest arrival among the span and its log records.
@@ -160,11 +160,8 @@ func (n *node) servesRequest() bool {
 	return n.Kind() == ptrace.SpanKindServer || n.Kind() == ptrace.SpanKindConsumer
 }
 
-// isOneShot says whether n is a request that carries one message, unlike a
-// socket or a stream.
-func (n *node) isOneShot() bool {
-	return n != nil && (n.Str("http.request.method", "http.method") == "POST" || strings.HasPrefix(n.Name(), "POST "))
-}
+// inOneShot says whether all that happens around n answers one message.
+func (n *node) inOneShot() bool { return n.request != nil && n.request.oneShot }
 
 // compareNodes orders spans by time. JavaScript's clock has only milliseconds,
 // so ties are common.

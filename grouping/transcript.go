@@ -28,7 +28,7 @@ func (d *draft) transcribe(members []*node, keys Keys) transcript {
 
 	// A list of messages is a prompt, and may hold a template's text.
 	isPrompt := !input.From.Empty() && !d.opener.read().Input.Exists()
-	if asker := d.asker(); asker != nil && (prefers(asker.question, input) || input.Blank()) {
+	if asker := d.asker(); asker != nil && (input.Blank() || prefers(asker.question, input)) {
 		input, isPrompt = message.Said{Message: asker.question}, true
 		t.doubtful = t.doubtful || asker.question.Blank() && !asker.request.Empty() && len(asker.history) > 0
 	}

@@ -113,19 +113,29 @@ func adoptOrphans(nodes []*node) {
 		}
 	}
 	for _, n := range nodes {
-		if !n.orphan || n.servesRequest() {
+		if n.parent != nil || n.ParentSpanID().IsEmpty() {
 			continue
 		}
 		after := sort.Search(len(hosts), func(i int) bool { return hosts[i].StartTimestamp() > n.StartTimestamp() })
 		if after == 0 {
 			continue
 		}
-		// Orphaned roots are the overlapping turns of one connection.
-		host := hosts[after-1]
-		if host.EndTimestamp() > n.StartTimestamp() && host.ParentSpanID() != n.ParentSpanID() && (n.kind != step.Root || !host.orphan) {
+		if host := hosts[after-1]; host.adopts(n) {
 			n.parent = host
 		}
 	}
+}
+
+func (n *node) adopts(guest *node) bool {
+	switch {
+	case n.EndTimestamp() <= guest.StartTimestamp(), n.ParentSpanID() == guest.ParentSpanID():
+		return false
+	case !guest.orphan || guest.servesRequest():
+		// Another service's part of the turn.
+		return n.kind == step.Root && n.ParentSpanID().IsEmpty()
+	}
+	// Two orphaned roots are overlapping turns of one connection.
+	return guest.kind != step.Root || !n.orphan
 }
 
 // arrange lists the nodes and passes down what each inherits.
@@ -165,7 +175,7 @@ func (n *node) inherit() {
 		default:
 		}
 	}
-	if n.servesRequest() && !n.request.isOneShot() {
+	if n.servesRequest() && !n.inOneShot() {
 		n.request = n
 	}
 }
@@ -191,7 +201,7 @@ func (t *tree) resolveEchoes() {
 			winners, n.kind, n.echoes = n.echoes, step.Plain, nil
 		}
 		for _, echo := range n.echoes {
-			echo.kind = step.Plain
+			echo.kind, n.echoUsage = step.Plain, step.Sum(n.echoUsage, echo.usage())
 		}
 		if outer := enclosing[n]; outer != nil && len(winners) == 1 {
 			outer.echoes = append(outer.echoes, winners[0])

@@ -24,6 +24,9 @@ type unit struct {
 	// messages and no model spans it is the root. It may be nil.
 	answer *call
 	chore  chore.Kind
+	// thin means that the unit is no more than one prompt and its reply, as a
+	// helper of some larger turn would be.
+	thin bool
 }
 
 // units returns the trace's units, and the tool and retriever spans that lie
@@ -44,7 +47,7 @@ func (t *tree) outermost(keys Keys, withinTools bool) (units []*unit, loose []*n
 	for i := 0; i < len(t.nodes); i++ {
 		n := t.nodes[i]
 		switch {
-		case n.kind == step.Root && !n.isContext(keys), n.kind == step.Model:
+		case n.kind == step.Root && !n.wrapsTurns(keys), n.kind == step.Model:
 			if u := newUnit(n, keys); !u.isJudgeEcho() && !u.isVacant() {
 				units = append(units, u)
 			}
@@ -58,12 +61,46 @@ func (t *tree) outermost(keys Keys, withinTools bool) (units []*unit, loose []*n
 	return units, loose
 }
 
-// isContext says whether n is a recording context around turns, though marked.
-func (n *node) isContext(keys Keys) bool {
-	if !n.Has(keyEnd) || !n.read().Empty() || n.Has(keys.Input...) || n.Has(keys.Output...) {
+// wrapsTurns says whether a marked span stands for a whole conversation. Such a
+// span takes no input itself, and either signals the end or holds roots that
+// each take a message in turn.
+func (n *node) wrapsTurns(keys Keys) bool {
+	if input, output := n.says(keys, nil); !input.Blank() || input.Cut {
 		return false
+	} else if n.Has(keyEnd) && output.Blank() && (len(n.subtree) == 1 || n.subtree[1].kind == step.Root) {
+		return true
 	}
-	return len(n.subtree) == 1 || n.subtree[1].kind == step.Root
+	var previous *unit
+	found := false
+	for i := 1; i < len(n.subtree); i++ {
+		inner := n.subtree[i]
+		if inner.kind == step.Model && inner.asCall().chore == chore.None {
+			return false // the span talks to a model itself
+		}
+		if inner.kind == step.Plain {
+			continue
+		}
+		i += len(inner.subtree) - 1
+		if inner.kind != step.Root {
+			continue
+		}
+		if input, _ := inner.says(keys, nil); input.Blank() {
+			continue
+		}
+		if u := newUnit(inner, keys); u.chore == chore.None {
+			found, previous = found || previous != nil && u.isTurnAfter(previous), u
+		}
+	}
+	return found
+}
+
+// isTurnAfter says whether u is the same assistant taking the next message.
+func (u *unit) isTurnAfter(earlier *unit) bool {
+	if u.answer == nil || earlier.answer == nil {
+		return u.Name() == earlier.Name() && !earlier.output.Blank() && !u.start().Before(earlier.end())
+	}
+	return u.answer.follows(earlier.answer) || u.Name() == earlier.Name() && u.answer.voice() == earlier.answer.voice() &&
+		!earlier.output.Blank() && !u.start().Before(earlier.end())
 }
 
 func newUnit(n *node, keys Keys) *unit {
@@ -80,10 +117,13 @@ func newUnit(n *node, keys Keys) *unit {
 		if writer := u.writer(); writer != nil {
 			u.answer = writer
 		}
+		u.lookInside(keys)
 		if u.answer == nil && len(u.calls) == 0 && !n.read().Request.Empty() {
 			u.answer = n.asCall()
 		}
 	}
+	u.thin = u.answer != nil && len(u.answer.request.Tools) == 0 && len(u.answer.rounds) == 0 && !u.answer.asksForTool &&
+		!slices.ContainsFunc(u.calls, func(c *call) bool { return c != u.answer && !c.failed })
 	u.chore = u.choreKind()
 	return u
 }
@@ -112,6 +152,22 @@ func (n *node) says(keys Keys, calls []*call) (input, output message.Said) {
 		say(conversation.RoleAssistant, keys.Output, c.Output, c.Response, replies)
 }
 
+// lookInside takes the input of a root that has none from the outermost marked
+// span between it and the answering call.
+func (u *unit) lookInside(keys Keys) {
+	if !u.input.Blank() || u.answer == nil {
+		return
+	}
+	for n := u.answer.parent; n != nil && n != u.node; n = n.parent {
+		if n.kind != step.Root || !n.read().Input.Exists() {
+			continue
+		}
+		if input, _ := n.says(keys, []*call{u.answer}); !input.Blank() && !input.Opaque {
+			u.input = input
+		}
+	}
+}
+
 // writer returns the last call whose reply is the root's output.
 func (u *unit) writer() *call {
 	output := strings.TrimSpace(u.output.Text)
@@ -125,8 +181,12 @@ func (u *unit) writer() *call {
 
 // choreKind says whether the whole unit is a chore and no turn.
 func (u *unit) choreKind() chore.Kind {
-	if len(u.calls) <= 1 || u.answer == nil || u.answer.chore != chore.None || u.isThin() {
-		if kind := chore.Named(cmp.Or(u.read().Label, u.Name())); kind != chore.None && (len(u.calls) > 0 || u.answer != nil) {
+	if u.thin || u.answer == nil && len(u.calls) > 0 || u.answer != nil && u.answer.chore != chore.None {
+		reply := u.output.Text
+		if u.answer != nil {
+			reply = u.answer.reply.Text
+		}
+		if kind := chore.Named(cmp.Or(u.read().Label, u.Name()), reply); kind != chore.None {
 			return kind
 		}
 	}
@@ -162,13 +222,6 @@ func (u *unit) choreKind() chore.Kind {
 // wrapperAllowance is how much a function may add to a reply and still be said
 // to return it.
 const wrapperAllowance = 16
-
-// isThin says whether the unit is no more than one prompt and its reply, as a
-// helper of some larger turn would be.
-func (u *unit) isThin() bool {
-	return u.answer != nil && len(u.answer.request.Tools) == 0 && len(u.answer.rounds) == 0 && !u.answer.asksForTool &&
-		!slices.ContainsFunc(u.calls, func(c *call) bool { return c != u.answer && !c.failed })
-}
 
 // isJudgeEcho says whether the unit is one of our own judge calls, come back.
 func (u *unit) isJudgeEcho() bool {

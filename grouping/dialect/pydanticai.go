@@ -41,16 +41,20 @@ func readPydanticAI(s step.Span, kind step.Kind) step.Content {
 	// Requests to correct an answer are user messages too, so the question is
 	// the first of the run's own.
 	index, _ := step.Count(s.Get("pydantic_ai.new_message_index"))
+	question := -1
 	for i, m := range all.Messages {
 		if int64(i) < index || m.Role != conversation.RoleUser {
 			continue
 		}
 		// Without an index the history may still be there, ahead of the question.
-		if !c.Request.Empty() && (index > 0 || isCorrection(m.Text)) {
+		if question >= 0 && (index > 0 || isCorrection(m.Text)) {
 			break
 		}
-		c.Request.List = message.List{Messages: all.Messages[:i+1], Cut: all.Cut && (index == 0 || m.Cut)}
-		c.Response = withoutOutputTool(message.List{Messages: all.Messages[i+1:], Cut: all.Cut})
+		question = i
+	}
+	if question >= 0 {
+		c.Request.List = message.List{Messages: all.Messages[:question+1], Cut: all.Cut && index == 0}
+		c.Response = withoutOutputTool(message.List{Messages: all.Messages[question+1:], Cut: all.Cut})
 	}
 	return c
 }

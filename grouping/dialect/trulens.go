@@ -94,6 +94,9 @@ func readTruLens(s step.Span, kind step.Kind) step.Content {
 func truLensRuns(s step.Span, returned literal.Value) []message.Call {
 	if !strings.Contains(s.Str("ai.observability.call.function"), ".ToolNode.") {
 		name := cmp.Or(s.Str("ai.observability.mcp.tool_name", "gen_ai.tool.name"), s.Name())
+		if name == s.Str("ai.observability.call.function") { // a Python path
+			name = name[strings.LastIndexByte(name, '.')+1:]
+		}
 		return []message.Call{message.Ran(name, "", s.Under("ai.observability.call.kwargs."), returned)}
 	}
 	// A graph's tool node is one span for all the calls of a round. The calls

@@ -62,6 +62,11 @@ var patterns = []pattern{
 		`^\W*(?:you (?:will )?)?` + verb + `(?:an? |one |only )(?:[\w-]+,? ){0,4}title(?:$|[.:,\n(]| (?:of|in|with) (?:at most|no more|under|up to|max|\d|\w+ words))` +
 			`|` + verb + within + `\btitles?\b` + within + `\b(?:for|from|on) ` + these + `(?:message|question|request)` +
 			`|\btitle[ -](?:generator|writer)\b`), true, isShort},
+	{Upkeep, []string{"title"}, regexp.MustCompile(`^[^.!?\n]*\b(?:an?|one) (?:[\w-]+,? ){0,4}title\b`), true, isGivenLabel},
+	{Upkeep, []string{"summar", "describe"}, regexp.MustCompile(
+		`\b(?:summari[sz]e|describe) ` + these + chat + ` in ` + within + `\bwords\b`), false, IsLabel},
+	{Preparation, []string{"safe", "moderat"}, regexp.MustCompile(
+		`^[^.!?\n]*(?:\bsafe\W+or\W+unsafe\b|\bmoderat(?:e|or|ion)\b)`), true, isGivenLabel},
 	{Preparation, []string{"quer", "question", "alone", "contained"}, regexp.MustCompile(
 		`\b(?:re-?write|rephrase|reword|(?:re)?formulate|restate|condense|convert|turn|transform|expand)s?\b[^.!?\n]{0,160}?` +
 			`\b(?:stand[- ]?alone|stands? (?:alone|on its own)|self[- ]contained|(?:search|retrieval|keyword) quer|for (?:retrieval|search))` +
@@ -93,7 +98,8 @@ func Of(c Call) Kind {
 	// A template in the user's role is the whole prompt, and has material
 	// below its instructions.
 	alone := c.System == "" && !c.HasHistory
-	isTemplate := alone && strings.ContainsAny(c.Question, ":\n")
+	task, _, hasMaterial := strings.Cut(strings.ReplaceAll(question, "\n", ":"), ":")
+	isTemplate := alone && hasMaterial && !strings.Contains(task, " my ")
 	for _, p := range patterns {
 		if !p.fits(c.Reply) {
 			continue
@@ -118,8 +124,9 @@ func opening(prompt string) string {
 	return strings.ToLower(strings.TrimSpace(prompt[:min(len(prompt), length)]))
 }
 
-func isShort(reply string) bool { return len(reply) <= 160 }
-func isBrief(reply string) bool { return len(reply) <= 600 }
+func isGivenLabel(reply string) bool { return reply != "" && IsLabel(reply) }
+func isShort(reply string) bool      { return len(reply) <= 160 }
+func isBrief(reply string) bool      { return len(reply) <= 600 }
 
 // IsLabel says whether a reply reads as a value for a program, and not as
 // something said to a person.
@@ -133,9 +140,16 @@ func IsLabel(reply string) bool {
 	return isShort(reply) && strings.Count(reply, " ") < mostWords && !strings.ContainsAny(reply, ".!?。！？؟।") && !unicode.Is(unicode.So, last)
 }
 
+// IsQuery says whether a reply is a label or a lone question.
+func IsQuery(reply string) bool {
+	reply = strings.TrimSpace(reply)
+	return isGivenLabel(reply) || isBrief(reply) && strings.HasSuffix(reply, "?") && !strings.ContainsAny(reply[:len(reply)-1], ".!?\n")
+}
+
 // Named says what chore a function, agent or span with this name does. Every
-// word of the name must belong to the chore: title_search finds books.
-func Named(name string) Kind {
+// word of the name must belong to the chore: title_search finds books. A name
+// that a whole application might bear also needs a reply that no person awaits.
+func Named(name, reply string) Kind {
 	const longest = 64
 	if len(name) > longest {
 		return None
@@ -152,6 +166,18 @@ func Named(name string) Kind {
 	case "rewrite query", "query rewrite", "query rewriter", "query rewriting", "rewrite question", "question rewriter", "condense question",
 		"rephrase question", "rephrase query", "standalone question", "contextualize question", "classify intent", "intent classifier":
 		return Preparation
+	case "name", "namer", "naming", "rename", "label", "topic":
+		if isGivenLabel(reply) {
+			return Upkeep
+		}
+	case "rewrite", "rewriter", "rephrase", "condense":
+		if IsQuery(reply) {
+			return Preparation
+		}
+	case "classify", "classifier", "intent", "route", "router", "guard", "guardrail", "moderate", "moderation":
+		if isGivenLabel(reply) {
+			return Preparation
+		}
 	}
 	return None
 }

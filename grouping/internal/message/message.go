@@ -61,13 +61,13 @@ func (l List) Split() (history []Message, question Message, since []Message) {
 	return nil, Message{}, l.Messages
 }
 
-// Question returns the last user message. In a cut list that is likely to be an
-// old one, so there it counts only if the cut fell inside it.
+// Question returns the last user message. A cut list has none: the last that
+// survived is likely to be an old one, and a wrong input is worse than none.
 func (l List) Question() Message {
-	_, question, since := l.Split()
-	if l.Cut && (!question.Cut || len(since) > 0) {
+	if l.Cut {
 		return Message{}
 	}
+	_, question, _ := l.Split()
 	return question
 }
 

@@ -31,8 +31,8 @@ type Said struct {
 	Message
 	// From is the list that the message was taken from, if any.
 	From List
-	// Opaque means that the text is a structure or an object's name that could
-	// not be looked into.
+	// Opaque means that the text is a guess, or an object's name, to be used only
+	// for want of a model call.
 	Opaque bool
 }
 
@@ -50,7 +50,7 @@ func (p Payload) Unwrap(role conversation.Role, seen []string) Said {
 	if p.Form != Untyped {
 		v = p.Decoded()
 	}
-	u := unwrapper{role: role, seen: seen}
+	u := unwrapper{role: role, seen: seen, mayBeText: p.Form == Untyped && p.Kind == literal.String}
 	if v.Kind == literal.String {
 		return Said{Message: Message{Text: v.Text, Cut: v.Cut}, Opaque: isObjectName(v.Text)}
 	}
@@ -61,12 +61,14 @@ func (p Payload) Unwrap(role conversation.Role, seen []string) Said {
 	if p.Form != Arguments && u.wasSeenWhole(raw) {
 		return Said{Message: Message{Text: raw}}
 	}
+	if u.mayBeText && len(v.Items) == 0 {
+		return Said{Message: Message{Text: raw}, Opaque: true}
+	}
 	if said, ok := u.unwrap(v, p.Form == Arguments, 0); ok {
 		said.Cut = said.Cut || said.Blank() && v.Cut
 		return said
 	}
-	cut := v.Cut && (p.Form != Untyped || p.Kind != literal.String)
-	return Said{Message: Message{Text: raw, Cut: cut}, Opaque: v.Kind == literal.Object || v.Kind == literal.Array}
+	return Said{Message: Message{Text: raw, Cut: v.Cut && !u.mayBeText}, Opaque: v.Cut}
 }
 
 // isObjectName recognises what languages print for a stream or a response.
@@ -77,7 +79,7 @@ func isObjectName(text string) bool {
 
 // The names under which wrappers hold a turn's text, best first. The common
 // words also occur in JSON that people paste, so they count only among
-// arguments, or beside nothing but companionKeys.
+// arguments, beside nothing but companionKeys, or if a model saw their value.
 var (
 	textKeys = map[conversation.Role]struct{ telling, common []string }{
 		conversation.RoleUser: {
@@ -98,10 +100,23 @@ var (
 type unwrapper struct {
 	role conversation.Role
 	seen []string
+	// mayBeText is set if the payload could as well be JSON that someone wrote.
+	mayBeText bool
 }
 
 func (u unwrapper) wasSeenWhole(text string) bool {
-	return len(text) > 2 && slices.ContainsFunc(u.seen, func(seen string) bool { return strings.Contains(seen, text) })
+	return len(text) > 2 && slices.ContainsFunc(u.seen, func(seen string) bool { return seen == text || Holds(seen, text) })
+}
+
+// Holds says whether a prompt contains text. Of a very long prompt it searches
+// the two ends, where templates put the question, so that comparing one prompt
+// with many texts stays cheap.
+func Holds(prompt, text string) bool {
+	const reach = 16 << 10
+	if n := reach + len(text); len(prompt) > 2*n {
+		return strings.Contains(prompt[:n], text) || strings.Contains(prompt[len(prompt)-n:], text)
+	}
+	return strings.Contains(prompt, text)
 }
 
 // unwrap reports false if v is no wrapper that it knows.
@@ -123,12 +138,7 @@ func (u unwrapper) unwrap(v literal.Value, isArguments bool, depth int) (Said, b
 	if isArguments {
 		return u.fromArguments(v.Items, depth), true
 	}
-	keys := textKeys[u.role]
-	named := v.Get(keys.telling...)
-	if common := v.Get(keys.common...); !named.Exists() && onlyCompanions(v, common.Key) {
-		named = common
-	}
-	if said, ok := u.unwrap(named, false, depth+1); ok && !said.Blank() {
+	if said, ok := u.unwrap(u.named(v), false, depth+1); ok && !said.Blank() {
 		return said, true
 	}
 	if state := v.Get("messages"); state.Exists() {
@@ -140,6 +150,21 @@ func (u unwrapper) unwrap(v literal.Value, isArguments bool, depth int) (Said, b
 		}
 	}
 	return u.fromSeen(v, depth)
+}
+
+// named returns the member whose name says that it holds the text.
+func (u unwrapper) named(v literal.Value) literal.Value {
+	keys := textKeys[u.role]
+	telling := v.Get(keys.telling...)
+	if telling.Exists() && !u.mayBeText {
+		return telling
+	}
+	for _, member := range []literal.Value{telling, v.Get(keys.common...)} {
+		if member.Exists() && (onlyCompanions(v, member.Key) || u.wasSeenWhole(member.Str())) {
+			return member
+		}
+	}
+	return literal.Value{}
 }
 
 func onlyCompanions(v literal.Value, except string) bool {
@@ -168,32 +193,48 @@ func (l List) Said(role conversation.Role) Said {
 	said := Said{From: l}
 	if role == conversation.RoleUser {
 		said.Message = l.Question()
-	} else if said.Message = l.Reply(); l.Cut && !said.Cut {
-		said.Message = Message{}
+	} else if reply := l.Reply(); !l.Cut || reply.Cut && len(l.Messages) == 1 {
+		said.Message = reply
 	}
-	said.Cut = l.Cut
+	said.Cut = said.Cut || l.Cut
 	return said
 }
 
 // fromSeen looks in an unknown structure for a text that a model saw.
 func (u unwrapper) fromSeen(v literal.Value, depth int) (Said, bool) {
-	var chunks strings.Builder
-	for _, item := range v.Items {
-		if text := item.Str(); text != "" && slices.Contains(u.seen, text) {
-			return Said{Message: Message{Text: text}}, true
-		}
-		chunks.WriteString(item.Str())
-	}
-	if v.Kind == literal.Array && chunks.Len() > 0 && slices.Contains(u.seen, chunks.String()) {
-		return Said{Message: Message{Text: chunks.String()}}, true
+	if text := u.findSeen(v); text != "" {
+		return Said{Message: Message{Text: text}}, true
 	}
 	// A streamed graph reports each update under its node's name.
 	if last := v.Items[len(v.Items)-1]; last.Kind == literal.Object {
-		if said, ok := u.unwrap(last, false, depth+1); ok && !said.Blank() && (slices.Contains(u.seen, said.Text) || !said.From.Empty()) {
+		if said, ok := u.unwrap(last, false, depth+1); ok && !said.Blank() && !said.From.Empty() {
 			return said, true
 		}
 	}
 	return Said{}, false
+}
+
+func (u unwrapper) findSeen(v literal.Value) string {
+	if len(u.seen) == 0 {
+		return ""
+	}
+	text := v.Str()
+	if v.Kind == literal.Array { // a stream's chunks
+		var chunks strings.Builder
+		for _, item := range v.Items {
+			chunks.WriteString(item.Str())
+		}
+		text = chunks.String()
+	}
+	if text != "" && slices.Contains(u.seen, text) {
+		return text
+	}
+	for _, item := range slices.Backward(v.Items) {
+		if text := u.findSeen(item); text != "" {
+			return text
+		}
+	}
+	return ""
 }
 
 // fromArguments picks the argument that is likeliest to be the message.

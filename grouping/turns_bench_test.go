@@ -1,0 +1,85 @@
+package grouping_test
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	"github.com/collector-evaluator/collector-evaluator/grouping"
+	"github.com/collector-evaluator/collector-evaluator/internal/telemetry"
+)
+
+// BenchmarkAgentTurn is the common trace: an OpenInference agent with a
+// retriever, a tool and a model call that re-sends ten messages of history.
+func BenchmarkAgentTurn(b *testing.B) {
+	sentence := "The two-person tent weighs just under three kilos and packs down to the size of a loaf of bread. "
+	model := spanAt(4).with("openinference.span.kind", "LLM", "llm.token_count.prompt", 400, "llm.token_count.completion", 30,
+		"llm.input_messages.0.message.role", "system", "llm.input_messages.0.message.content", "You help the customers of a shop. "+sentence,
+		"llm.output_messages.0.message.role", "assistant", "llm.output_messages.0.message.content", sentence,
+		"llm.tools.0.tool.json_schema", `{"type":"function","function":{"name":"look","parameters":{"type":"object","properties":{"for":{"type":"string"}}}}}`)
+	for i := 1; i <= 11; i++ {
+		prefix := fmt.Sprintf("llm.input_messages.%d.message.", i)
+		model = model.with(prefix+"role", []string{"assistant", "user"}[i%2], prefix+"content", sentence+sentence)
+	}
+	traces := fakeTraces(inSession("s", childrenOf(
+		plainRoot(1, sentence, sentence).at(1, 9).with("openinference.span.kind", "AGENT", "input.mime_type", "text/plain", "output.mime_type", "text/plain", "user.id", "u"),
+		retrieverSpan(2, sentence, strings.Repeat(sentence, 5), strings.Repeat(sentence, 5), strings.Repeat(sentence, 5)),
+		plainRoot(3, `{"for":"tent"}`, asJSON(attrs{"left": 2, "note": sentence})).with("openinference.span.kind", "TOOL", "tool.name", "look"),
+		model)...)...)
+	b.ReportAllocs()
+	for b.Loop() {
+		if len(grouping.Turns(traces, spanOptions).Turns) != 1 {
+			b.Fatal("no turn")
+		}
+	}
+}
+
+// hugeTraces are the shapes in which a careless rule would cost n².
+var hugeTraces = map[string]struct {
+	span      func(id int) fakeSpan
+	manyTurns bool
+}{
+	"nested agents":     {span: func(id int) fakeSpan { return agentSpan(id).under(id-1).with("session.id", "s") }},
+	"nested calls":      {span: func(id int) fakeSpan { return modelSpan(id, "user: Hi", "assistant: Hello.").under(id - 1) }},
+	"nested retrievers": {span: func(id int) fakeSpan { return retrieverSpan(id, "q", "d").under(id - 1) }},
+	"wide tools":        {span: func(id int) fakeSpan { return toolSpan(id, "look", "x").under(1) }},
+	"wide calls":        {span: func(id int) fakeSpan { return modelSpan(id, "user: Hi", "call: look").under(1) }},
+	"orphans":           {span: func(id int) fakeSpan { return modelSpan(id, "user: Hi", "assistant: Hello.").under(-id).inTrace(1) }, manyTurns: true},
+	"bare traces": {span: func(id int) fakeSpan {
+		return modelSpan(id, "user: Hi", "assistant: Hello.").with("session.id", "s").inTrace(id)
+	}, manyTurns: true},
+}
+
+func hugeTrace(span func(id int) fakeSpan, size int) []telemetry.Trace {
+	spans := []fakeSpan{plainRoot(1, "Hi", "Hello.")}
+	for id := 2; id <= size; id++ {
+		spans = append(spans, span(id))
+	}
+	return fakeTraces(spans...)
+}
+
+func TestHugeTraces(t *testing.T) {
+	const size = 5000
+	for name, shape := range hugeTraces {
+		want := 1
+		if shape.manyTurns {
+			want = size
+		}
+		if got := len(grouping.Turns(hugeTrace(shape.span, size), spanOptions).Turns); got != want {
+			t.Errorf("%s: got %d turns, want %d", name, got, want)
+		}
+	}
+}
+
+func BenchmarkHugeTraces(b *testing.B) {
+	for name, shape := range hugeTraces {
+		for _, size := range []int{2000, 20_000} {
+			b.Run(fmt.Sprint(name, "/", size), func(b *testing.B) {
+				traces := hugeTrace(shape.span, size)
+				for b.Loop() {
+					grouping.Turns(traces, spanOptions)
+				}
+			})
+		}
+	}
+}
