@@ -1,5 +1,14 @@
 package app
 
-import "net/http"
+import (
+	"net/http"
 
-func (s *Server) api() http.Handler { return http.NotFoundHandler() }
+	"github.com/collector-evaluator/collector-evaluator/internal/api"
+)
+
+func (s *Server) api() http.Handler {
+	return api.New(api.Settings{
+		Store: s.Store, Evaluator: s.Evaluator, Suite: s.Suite,
+		MaxTurns: s.Config.Limits.MaxBatchTurns, Logger: s.Logger,
+	})
+}

@@ -7,10 +7,12 @@ import (
 	"fmt"
 	"os"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/collector-evaluator/collector-evaluator/grouping"
 	"github.com/collector-evaluator/collector-evaluator/internal/postgres"
+	"github.com/collector-evaluator/collector-evaluator/metrics"
 	"github.com/collector-evaluator/collector-evaluator/receiver"
 )
 
@@ -131,4 +133,17 @@ func (c *Config) Grouping() grouping.Options {
 		Settle: c.Settle, Idle: c.Idle, Gap: c.Gap, Keys: c.Attributes,
 		MaxTurns: c.Limits.MaxBatchTurns, MaxDuration: c.Limits.MaxBatchDuration, MaxSpans: c.Limits.MaxSpansPerTrace,
 	}
+}
+
+// Choose returns the named metrics in the suite's order, or all if none is named.
+func (s *Suite) Choose(names []string) ([]metrics.Metric, error) {
+	known := s.Names()
+	for _, name := range names {
+		if !slices.Contains(known, name) {
+			return nil, fmt.Errorf("no metric named %.60q is configured; there are %s", name, strings.Join(known, ", "))
+		}
+	}
+	return slices.DeleteFunc(slices.Clone(s.Metrics), func(m metrics.Metric) bool {
+		return len(names) > 0 && !slices.Contains(names, m.Info().Name)
+	}), nil
 }

@@ -1,0 +1,281 @@
+openapi: 3.1.0
+info:
+  title: collector-evaluator
+  version: "1"
+  description: >-
+    Reads conversations and their scores, closes conversations, and scores transcripts.
+    Later releases may add fields and values. An unknown query parameter is refused.
+servers:
+  - url: http://127.0.0.1:4380
+paths:
+  /api/v1/conversations:
+    get:
+      operationId: listConversations
+      summary: List batches, the latest to start first, each with its conversation scores
+      parameters:
+        - {name: app, in: query, schema: {type: string}}
+        - {name: since, in: query, description: Started at or after this time., schema: {type: string, format: date-time}}
+        - {name: until, in: query, description: Started before this time., schema: {type: string, format: date-time}}
+        - {name: state, in: query, schema: {enum: [open, closed, aborted]}}
+        - {name: metric, in: query, description: The batch or one of its turns has a result of this metric., schema: {type: string}}
+        - name: passed
+          in: query
+          description: >-
+            false: a result of the batch or of one of its turns failed. true: some passed and none failed.
+            With metric, only its results count.
+          schema: {type: boolean}
+        - {name: limit, in: query, schema: {type: integer, minimum: 1, maximum: 500, default: 50}}
+        - $ref: "#/components/parameters/cursor"
+      responses:
+        "200":
+          description: A page of batches, without their turns.
+          content: {application/json: {schema: {$ref: "#/components/schemas/ConversationList"}}}
+        default: {$ref: "#/components/responses/Error"}
+  /api/v1/conversations/{id}:
+    get:
+      operationId: getConversation
+      summary: Read a conversation's batches, turns, scores and links
+      parameters:
+        - $ref: "#/components/parameters/id"
+        - $ref: "#/components/parameters/conversation_id"
+        - name: limit
+          in: query
+          description: Counts batches. A page also ends with the batch that takes it to 1,000 turns.
+          schema: {type: integer, minimum: 1, maximum: 500, default: 100}
+        - $ref: "#/components/parameters/cursor"
+      responses:
+        "200":
+          description: A page of batches, in order.
+          content: {application/json: {schema: {$ref: "#/components/schemas/Conversation"}}}
+        default: {$ref: "#/components/responses/Error"}
+  /api/v1/conversations/{id}/scores:
+    get:
+      operationId: getScores
+      summary: Read current scores, optionally waiting until all exist
+      description: >-
+        Answers as soon as the results are complete, or else when wait has passed, with the scores so far
+        and what is pending. An unknown conversation or batch is waited for; without wait it is a 404.
+      parameters:
+        - $ref: "#/components/parameters/id"
+        - $ref: "#/components/parameters/conversation_id"
+        - name: batch_id
+          in: query
+          description: Only this batch. A conversation_batch_id also covers its later parts (~2, ~3).
+          schema: {type: string}
+        - {name: wait, in: query, description: "A duration with its unit, such as 500ms or 30s; at most 5m.", schema: {type: string}}
+        - {name: limit, in: query, schema: {type: integer, minimum: 1, maximum: 5000, default: 1000}}
+        - $ref: "#/components/parameters/cursor"
+      responses:
+        "200":
+          description: A page of scores, by the start of their subject and then by name.
+          content: {application/json: {schema: {$ref: "#/components/schemas/Scores"}}}
+        default: {$ref: "#/components/responses/Error"}
+  /api/v1/conversations/{id}/close:
+    post:
+      operationId: closeConversation
+      summary: Close a conversation behind every turn that has started
+      description: >-
+        Applies to every batch id, and to turns whose spans are still settling or on their way.
+        It is safe to repeat. It is a 404 if no span of the conversation has arrived.
+      parameters:
+        - $ref: "#/components/parameters/id"
+        - $ref: "#/components/parameters/conversation_id"
+      responses:
+        "200":
+          description: The close is stored. Wait on the scores route for its results.
+          content: {application/json: {schema: {$ref: "#/components/schemas/Closed"}}}
+        default: {$ref: "#/components/responses/Error"}
+  /api/v1/score:
+    post:
+      operationId: score
+      summary: Score a transcript with the configured metrics, storing nothing
+      requestBody:
+        required: true
+        description: At most 8 MiB, and as many turns as limits.max_batch_turns.
+        content: {application/json: {schema: {$ref: "#/components/schemas/Transcript"}}}
+      responses:
+        "200":
+          description: The rows that the score command prints. A failed evaluation is a row with status error.
+          content: {application/json: {schema: {$ref: "#/components/schemas/Results"}}}
+        default: {$ref: "#/components/responses/Error"}
+components:
+  parameters:
+    id:
+      {name: id, in: path, required: true, description: "The conversation id, percent-encoded.", schema: {type: string}}
+    conversation_id:
+      name: conversation_id
+      in: query
+      description: The id, for one that cannot stand in a path (".", ".." or "/"). Write - in the path.
+      schema: {type: string}
+    cursor:
+      {name: cursor, in: query, description: The next_cursor of the previous page., schema: {type: string}}
+  responses:
+    Error:
+      description: 400, 404, 405, 413, or 503, which is worth a retry.
+      content: {application/json: {schema: {$ref: "#/components/schemas/Error"}}}
+  schemas:
+    Error:
+      type: object
+      required: [error]
+      properties:
+        error:
+          type: object
+          required: [code, message]
+          properties:
+            code: {enum: [invalid_request, not_found, method_not_allowed, too_large, unavailable]}
+            message: {type: string}
+    ConversationList:
+      type: object
+      required: [conversations, next_cursor]
+      properties:
+        conversations: {type: array, items: {$ref: "#/components/schemas/Batch"}}
+        next_cursor: {type: [string, "null"]}
+    Conversation:
+      type: object
+      required: [conversation_id, batches, next_cursor]
+      properties:
+        conversation_id: {type: string}
+        batches: {type: array, items: {$ref: "#/components/schemas/Batch"}}
+        next_cursor: {type: [string, "null"]}
+    Scores:
+      type: object
+      required: [conversation_id, complete, pending, scores, next_cursor]
+      properties:
+        conversation_id: {type: string}
+        complete: {type: boolean, description: True if pending is empty.}
+        pending: {type: array, items: {$ref: "#/components/schemas/Pending"}}
+        scores: {type: array, items: {$ref: "#/components/schemas/Score"}}
+        next_cursor: {type: [string, "null"]}
+    Closed:
+      type: object
+      required: [conversation_id]
+      properties:
+        conversation_id: {type: string}
+    Pending:
+      type: object
+      required: [kind, count]
+      properties:
+        kind:
+          enum: [arrival, grouping, close, evaluation]
+          description: >-
+            arrival: no turn is known. grouping: count traces have yet to settle into turns.
+            close: the batch is open. evaluation: count results of the metric are due.
+        batch_id: {type: string}
+        metric: {type: string}
+        count: {type: integer}
+    Batch:
+      type: object
+      description: As in the view eval.conversations.
+      required: [conversation_id, batch_id, state, revision, turn_count, started_at, ended_at, flags, scores]
+      properties:
+        conversation_id: {type: string}
+        batch_id: {type: string}
+        state: {enum: [open, closed, aborted]}
+        closed_by: {enum: [end, api, limit, idle, null]}
+        revision: {type: integer}
+        turn_count: {type: integer}
+        app: {type: [string, "null"]}
+        app_version: {type: [string, "null"]}
+        user_id: {type: [string, "null"]}
+        goal: {type: [string, "null"]}
+        started_at: {type: string, format: date-time}
+        ended_at: {type: string, format: date-time}
+        flags: {type: array, items: {type: string}}
+        latency_ms: {type: number}
+        input_tokens: {type: [integer, "null"]}
+        output_tokens: {type: [integer, "null"]}
+        cost: {type: [number, "null"]}
+        scores: {type: array, description: Of conversation scope., items: {$ref: "#/components/schemas/Score"}}
+        turns: {type: array, description: Absent in the list of conversations., items: {$ref: "#/components/schemas/Turn"}}
+    Turn:
+      type: object
+      description: As in the view eval.turns.
+      required: [id, revision, position, trace_id, span_id, started_at, ended_at, input, output, tool_calls, context, flags, scores]
+      properties:
+        id: {type: string, format: uuid}
+        revision: {type: integer}
+        position: {type: integer}
+        trace_id: {type: string}
+        span_id: {type: string}
+        started_at: {type: string, format: date-time}
+        ended_at: {type: string, format: date-time}
+        input: {type: string}
+        output: {type: string}
+        error: {type: [string, "null"]}
+        system_prompt: {type: [string, "null"]}
+        tool_calls: {type: array, items: {type: object, description: "Has name, arguments and result."}}
+        context: {type: array, items: {type: string}}
+        metadata: {type: [object, "null"]}
+        input_tokens: {type: [integer, "null"]}
+        output_tokens: {type: [integer, "null"]}
+        cost: {type: [number, "null"]}
+        flags: {type: array, items: {type: string}}
+        scores: {type: array, items: {$ref: "#/components/schemas/Score"}}
+    Score:
+      type: object
+      description: As in the view eval.scores.
+      required: [id, batch_id, turn_id, turn, revision, metric, metric_version, name, scope, status, score, passed, reason, details, links]
+      properties:
+        id: {type: string, format: uuid}
+        batch_id: {type: string}
+        turn_id: {type: string, format: uuid, description: "The scored turn, or the last turn of the scored batch."}
+        turn: {type: [integer, "null"], description: "The turn's position, from 1; null for conversation scope."}
+        revision: {type: integer}
+        metric: {type: string}
+        metric_version: {type: string}
+        name: {type: string, description: "The metric's, unless it gives several results."}
+        scope: {enum: [turn, conversation]}
+        status: {enum: [ok, skipped, error]}
+        score: {type: [number, "null"], description: Null unless status is ok.}
+        passed: {type: [boolean, "null"]}
+        threshold: {type: [number, "null"]}
+        direction: {enum: [higher_is_better, lower_is_better, null]}
+        reason: {type: [string, "null"]}
+        details: {type: [object, "null"]}
+        judge_model: {type: [string, "null"]}
+        judge_input_tokens: {type: [integer, "null"]}
+        judge_output_tokens: {type: [integer, "null"]}
+        judge_cost: {type: [number, "null"]}
+        sample_probability: {type: number}
+        eval_trace_id: {type: [string, "null"]}
+        eval_span_id: {type: [string, "null"]}
+        links:
+          type: array
+          description: The root spans that it was computed from, in turn order.
+          items:
+            type: object
+            required: [trace_id, span_id]
+            properties:
+              trace_id: {type: string}
+              span_id: {type: string}
+        started_at: {type: string, format: date-time}
+        created_at: {type: string, format: date-time}
+    Transcript:
+      type: object
+      required: [messages]
+      properties:
+        conversation_id: {type: [string, number, "null"]}
+        goal: {type: [string, "null"]}
+        messages:
+          type: array
+          items: {type: object, description: "An OpenAI chat message, which may also carry context and metadata."}
+        metrics: {type: array, description: Names of configured metrics. All of them by default., items: {type: string}}
+    Results:
+      type: object
+      required: [results]
+      properties:
+        results:
+          type: array
+          items:
+            type: object
+            required: [conversation_id, metric, scope, turn, status, score, passed, reason, details]
+            properties:
+              conversation_id: {type: [string, "null"]}
+              metric: {type: string}
+              scope: {enum: [turn, conversation]}
+              turn: {type: [integer, "null"]}
+              status: {enum: [ok, skipped, error]}
+              score: {type: [number, "null"]}
+              passed: {type: [boolean, "null"]}
+              reason: {type: [string, "null"]}
+              details: {type: [object, "null"]}

@@ -1,0 +1,123 @@
+package api
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"io"
+	"net/http"
+	"slices"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/collector-evaluator/collector-evaluator/conversation"
+	"github.com/collector-evaluator/collector-evaluator/internal/input"
+	"github.com/collector-evaluator/collector-evaluator/metrics"
+)
+
+const (
+	maxBodyBytes = 8 << 20
+	// evaluationsAtOnce keeps one request from taking all of a judge's slots.
+	evaluationsAtOnce = 4
+)
+
+type row struct {
+	ConversationID *string             `json:"conversation_id"`
+	Metric         string              `json:"metric"`
+	Scope          conversation.Scope  `json:"scope"`
+	Turn           *int                `json:"turn"`
+	Status         conversation.Status `json:"status"`
+	Score          *float64            `json:"score"`
+	Passed         *bool               `json:"passed"`
+	Reason         *string             `json:"reason"`
+	Details        map[string]any      `json:"details"`
+}
+
+type resultsAnswer struct {
+	Results []row `json:"results"`
+}
+
+func (s *server) score(r *request) (any, error) {
+	if r.err != nil {
+		return nil, r.err
+	}
+	transcript, names, err := readTranscript(r.Body)
+	if err != nil {
+		return nil, err
+	}
+	chosen, err := s.Suite.Choose(names)
+	if err != nil {
+		return nil, refuse(http.StatusBadRequest, "%v", err)
+	}
+	batch := conversation.Batch{ConversationID: transcript.ConversationID, Goal: transcript.Goal, Turns: metrics.Turns(transcript.Messages)}
+	switch turns := len(batch.Turns); {
+	case turns == 0:
+		return nil, refuse(http.StatusBadRequest, "the transcript has no user or assistant message")
+	case turns > s.MaxTurns:
+		return nil, refuse(http.StatusRequestEntityTooLarge, "the transcript has %d turns, past limits.max_batch_turns of %d", turns, s.MaxTurns)
+	}
+	return resultsAnswer{evaluate(r.Context(), chosen, batch)}, r.Context().Err()
+}
+
+// readTranscript returns a body's transcript, and the metrics that it names.
+func readTranscript(from io.Reader) (*input.Transcript, []string, error) {
+	body, err := io.ReadAll(from)
+	if errors.As(err, new(*http.MaxBytesError)) {
+		return nil, nil, refuse(http.StatusRequestEntityTooLarge, "the body is larger than %d MiB", maxBodyBytes>>20)
+	} else if err != nil {
+		return nil, nil, refuse(http.StatusBadRequest, "read the body: %v", err)
+	}
+	var transcript *input.Transcript
+	for record, err := range input.Read("body", bytes.NewReader(body)) {
+		if err != nil {
+			return nil, nil, refuse(http.StatusBadRequest, "%v", err)
+		}
+		transcript = record.Transcript
+	}
+	var options struct{ Metrics []string }
+	err = json.Unmarshal(bytes.TrimPrefix(body, []byte("\uFEFF")), &options)
+	if fault, ok := errors.AsType[*json.UnmarshalTypeError](err); ok && fault.Field != "" {
+		return nil, nil, refuse(http.StatusBadRequest, "metrics must be a list of the names of configured metrics")
+	}
+	if err != nil || transcript == nil {
+		return nil, nil, refuse(http.StatusBadRequest, `the body must be one JSON object with a "messages" list`)
+	}
+	return transcript, options.Metrics, nil
+}
+
+// evaluate returns the results of each turn in order, then the conversation's.
+func evaluate(ctx context.Context, suite []metrics.Metric, whole conversation.Batch) []row {
+	var running errgroup.Group
+	running.SetLimit(evaluationsAtOnce)
+	rows := make([][]row, (len(whole.Turns)+1)*len(suite))
+	for i := range rows {
+		metric, turn := suite[i%len(suite)], i/len(suite)
+		subject, place := whole, row{ConversationID: orNil(whole.ConversationID), Scope: conversation.ScopeConversation}
+		if turn < len(whole.Turns) {
+			subject.Turns, place.Scope, place.Turn = whole.Turns[turn:turn+1], conversation.ScopeTurn, new(turn+1)
+		}
+		if metric.Info().Scope != place.Scope {
+			continue
+		}
+		running.Go(func() error {
+			// The caller decides whether to try again: the results record the failure.
+			results, _ := metrics.Evaluate(ctx, metric, subject)
+			for _, r := range results {
+				place.Metric, place.Status, place.Score, place.Passed = r.Name, r.Status, r.Score, r.Passed
+				place.Reason, place.Details = orNil(r.Reason), r.Details
+				rows[i] = append(rows[i], place)
+			}
+			return nil
+		})
+	}
+	_ = running.Wait() // none fails
+	return append([]row{}, slices.Concat(rows...)...)
+}
+
+func orNil(text string) *string {
+	if text == "" {
+		return nil
+	}
+	return &text
+}
