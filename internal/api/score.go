@@ -68,22 +68,25 @@ func readTranscript(from io.Reader) (*input.Transcript, []string, error) {
 	} else if err != nil {
 		return nil, nil, refuse(http.StatusBadRequest, "read the body: %v", err)
 	}
-	var transcript *input.Transcript
-	for record, err := range input.Read("body", bytes.NewReader(body)) {
-		if err != nil {
-			return nil, nil, refuse(http.StatusBadRequest, "%v", err)
-		}
-		transcript = record.Transcript
-	}
+	const shape = `the body must be one JSON object with a "messages" list`
 	var options struct{ Metrics []string }
 	err = json.Unmarshal(bytes.TrimPrefix(body, []byte("\uFEFF")), &options)
 	if fault, ok := errors.AsType[*json.UnmarshalTypeError](err); ok && fault.Field != "" {
 		return nil, nil, refuse(http.StatusBadRequest, "metrics must be a list of the names of configured metrics")
+	} else if ok {
+		return nil, nil, refuse(http.StatusBadRequest, shape)
+	} else if err != nil {
+		return nil, nil, refuse(http.StatusBadRequest, "%s: %v", shape, err)
 	}
-	if err != nil || transcript == nil {
-		return nil, nil, refuse(http.StatusBadRequest, `the body must be one JSON object with a "messages" list`)
+	for record, err := range input.Read("body", bytes.NewReader(body)) {
+		if err != nil {
+			return nil, nil, refuse(http.StatusBadRequest, "%v", err)
+		}
+		if record.Transcript != nil {
+			return record.Transcript, options.Metrics, nil
+		}
 	}
-	return transcript, options.Metrics, nil
+	return nil, nil, refuse(http.StatusBadRequest, shape)
 }
 
 // evaluate returns the results of each turn in order, then the conversation's.
