@@ -71,3 +71,28 @@ func envOf(t testing.TB, config judge.Config) Env {
 	}
 	return Env{Judges: map[string]*judge.Client{"default": client}}
 }
+
+// replying gives each answer in turn, and then the last again.
+func replying(contents ...string) func(judgetest.Call) judgetest.Answer {
+	return func(call judgetest.Call) judgetest.Answer {
+		return judgetest.Answer{Content: contents[min(call.N, len(contents))-1]}
+	}
+}
+
+func failing(status int, code string) func(judgetest.Call) judgetest.Answer {
+	return func(judgetest.Call) judgetest.Answer { return judgetest.Error(status, code, code) }
+}
+
+func lastCall(server *judgetest.Server) judgetest.Call {
+	calls := server.Calls()
+	return calls[len(calls)-1]
+}
+
+// tokensSent counts four characters as a token.
+func tokensSent(calls []judgetest.Call) (prompt, schema int) {
+	for _, call := range calls {
+		prompt += len(call.System) + len(call.Prompt)
+		schema += len(call.Schema)
+	}
+	return prompt / 4, schema / 4
+}
