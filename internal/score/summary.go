@@ -1,0 +1,81 @@
+package score
+
+import (
+	"github.com/collector-evaluator/collector-evaluator/conversation"
+	"github.com/collector-evaluator/collector-evaluator/metrics"
+)
+
+// Summary adds up rows. The zero value is ready to use.
+type Summary struct {
+	// Tallies are in order of first appearance.
+	Tallies []*Tally
+	// Usage is what the judges consumed.
+	Usage  conversation.Usage
+	Errors int
+
+	byName map[string]*Tally
+}
+
+// Tally sums up the results that share a label.
+type Tally struct {
+	Label     string
+	Metric    metrics.Info
+	Direction conversation.Direction
+
+	Scored, Skipped, Errors int
+	passed, graded          int
+	sum                     float64
+	// offScale is set once a score lies outside 0..1.
+	offScale bool
+}
+
+// Label names a row's result: by its metric, or as metric.result if the metric gives several.
+func (r *Row) Label() string {
+	if r.Name == r.Metric.Name {
+		return r.Name
+	}
+	return r.Metric.Name + "." + r.Name
+}
+
+// Add counts one row.
+func (s *Summary) Add(row *Row) {
+	label := row.Label()
+	t := s.byName[label]
+	if t == nil {
+		if s.byName == nil {
+			s.byName = map[string]*Tally{}
+		}
+		t = &Tally{Label: label, Metric: row.Metric, Direction: row.Metric.Direction}
+		s.byName[label], s.Tallies = t, append(s.Tallies, t)
+	}
+	s.Usage = s.Usage.Plus(row.JudgeUsage)
+	switch row.Status {
+	case conversation.StatusOK:
+		t.Scored, t.sum, t.Direction = t.Scored+1, t.sum+*row.Score, row.Direction
+		t.offScale = t.offScale || *row.Score < 0 || *row.Score > 1
+	case conversation.StatusSkipped:
+		t.Skipped++
+	case conversation.StatusError:
+		t.Errors++
+		s.Errors++
+	}
+	if row.Passed != nil {
+		t.graded++
+		if *row.Passed {
+			t.passed++
+		}
+	}
+}
+
+// Mean is nil if nothing was scored.
+func (t *Tally) Mean() *float64 { return ratio(t.sum, t.Scored) }
+
+// PassRate is nil if nothing passed or failed.
+func (t *Tally) PassRate() *float64 { return ratio(float64(t.passed), t.graded) }
+
+func ratio(sum float64, count int) *float64 {
+	if count == 0 {
+		return nil
+	}
+	return new(sum / float64(count))
+}
