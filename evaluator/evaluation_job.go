@@ -23,6 +23,9 @@ const (
 	versionOffers = 5
 
 	maxBackoff = 10 * time.Minute
+
+	// River takes the lower number first.
+	livePriority, backfillPriority = 1, 2
 )
 
 // evaluation is the job of a metric that waits on the network. Jobs are
@@ -36,9 +39,13 @@ type evaluation struct {
 func (evaluation) Kind() string { return "evaluation" }
 
 func evaluationJob(request storage.Request, subject *storage.Subject, info metrics.Info) river.InsertManyParams {
+	priority := livePriority
+	if request.Run != 0 {
+		priority = backfillPriority
+	}
 	return river.InsertManyParams{
 		Args:       evaluation{request, subject.Batch.ConversationID},
-		InsertOpts: &river.InsertOpts{Queue: queueOf(info)},
+		InsertOpts: &river.InsertOpts{Queue: queueOf(info), Priority: priority},
 	}
 }
 

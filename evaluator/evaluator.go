@@ -23,7 +23,7 @@ import (
 	"github.com/collector-evaluator/collector-evaluator/storage"
 )
 
-// Settings wire an Evaluator. All are required, except Judges.
+// Settings wire an Evaluator. All are required, except Judges and Export.
 type Settings struct {
 	Store    *storage.Store
 	Metrics  []metrics.Metric
@@ -33,6 +33,7 @@ type Settings struct {
 	Workers int
 	// RetryFor is how long an evaluation outlasts an outage before it ends as an error.
 	RetryFor time.Duration
+	Export   Export
 	Logger   *slog.Logger
 }
 

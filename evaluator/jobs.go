@@ -50,7 +50,7 @@ func (e *Evaluator) jobConfig() river.Config {
 			queues[queueOf(info)] = river.QueueConfig{MaxWorkers: scorerConcurrency}
 		}
 	}
-	return river.Config{
+	config := river.Config{
 		Workers:    workers,
 		Queues:     queues,
 		Middleware: []rivertype.Middleware{river.WorkerMiddlewareFunc(e.running.track)},
@@ -62,6 +62,8 @@ func (e *Evaluator) jobConfig() river.Config {
 		SoftStopTimeout:             stopGrace,
 		CompletedJobRetentionPeriod: time.Minute,
 	}
+	e.addExport(&config)
+	return config
 }
 
 func (e *Evaluator) runJobs(ctx context.Context) {

@@ -19,6 +19,11 @@ type scoring struct {
 	deferred    []river.InsertManyParams
 	// rescored are the subjects that may have earlier results.
 	rescored []string
+
+	// run is 0 for live scoring. A backfill has its own, and its jobs wait behind live ones.
+	run int64
+	// wants, if set, limits which metrics are requested of which subjects.
+	wants func(*storage.Subject, metrics.Info) bool
 }
 
 func (e *Evaluator) newScoring(tx *storage.Tx) *scoring {
@@ -27,17 +32,17 @@ func (e *Evaluator) newScoring(tx *storage.Tx) *scoring {
 
 // add requests every metric of the subject's scope. It does not use the transaction.
 func (s *scoring) add(ctx context.Context, subject storage.Subject) {
-	if subject.Revision > 1 {
+	if subject.Revision > 1 || s.run != 0 {
 		s.rescored = append(s.rescored, subject.ID)
 	}
 	for _, metric := range s.Metrics {
 		info := metric.Info()
-		if info.Scope != subject.Scope {
+		if info.Scope != subject.Scope || s.wants != nil && !s.wants(&subject, info) {
 			continue
 		}
 		request := storage.Request{
 			Project: subject.Project, Scope: subject.Scope, Subject: subject.SubjectRef,
-			Metric: info.Name, Version: info.Version, RequestedAt: s.tx.Now, Probability: 1,
+			Metric: info.Name, Version: info.Version, Run: s.run, RequestedAt: s.tx.Now, Probability: 1,
 		}
 		switch {
 		case subject.Aborted:
@@ -60,7 +65,7 @@ func (s *scoring) store(ctx context.Context) error {
 	if err := s.tx.ElectScores(ctx, s.rescored); err != nil {
 		return err
 	}
-	return s.tx.Enqueue(ctx, s.jobs, s.deferred)
+	return s.tx.Enqueue(ctx, s.jobs, append(s.deferred, s.exportJobs(s.evaluations)...))
 }
 
 // skipped records why a request was not evaluated. It has no span and no links.

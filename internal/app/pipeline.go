@@ -28,10 +28,12 @@ func NewPipeline(c *config.Config, store *storage.Store, logger *slog.Logger) (*
 		return nil, err
 	}
 	p := &Pipeline{Config: c, Store: store, Suite: suite, Logger: logger}
-	p.Writer = ingest.New(ingest.Settings{Store: store, Keys: c.Attributes, Settle: c.Settle, MaxLag: c.Limits.MaxLag})
+	if p.Writer, err = newWriter(c, store); err != nil {
+		return nil, err
+	}
 	p.Evaluator, err = evaluator.New(evaluator.Settings{
 		Store: store, Metrics: suite.Metrics, Judges: suite.Judges,
-		Grouping: c.Grouping(), Workers: c.Workers, RetryFor: c.RetryFor, Logger: logger,
+		Grouping: c.Grouping(), Workers: c.Workers, RetryFor: c.RetryFor, Export: c.Export, Logger: logger,
 	})
 	return p, err
 }

@@ -58,6 +58,7 @@ func Start(ctx context.Context, c *config.Config, logger *slog.Logger) (_ *Serve
 	}
 	if c.Has(config.RoleWork) {
 		s.running.Go(func() error { s.Evaluator.Run(ctx); return nil })
+		s.running.Go(func() error { s.expire(ctx); return nil })
 	}
 	logger.Info("ready", "grpc", s.Addresses.GRPC, "http", s.Addresses.HTTP, "web", s.Addresses.Web,
 		"roles", c.Roles, "metrics", s.Suite.Names())

@@ -20,6 +20,7 @@ func (s *Server) webServer(ctx context.Context) *http.Server {
 	mux.HandleFunc("GET /readyz", s.ready)
 	if s.Config.Has(config.RoleWeb) {
 		mux.Handle("/api/", s.api())
+		mux.Handle("/", s.pages())
 	}
 	return &http.Server{
 		Handler:           mux,

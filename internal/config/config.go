@@ -7,12 +7,10 @@ import (
 	"fmt"
 	"os"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/collector-evaluator/collector-evaluator/grouping"
 	"github.com/collector-evaluator/collector-evaluator/internal/postgres"
-	"github.com/collector-evaluator/collector-evaluator/metrics"
 	"github.com/collector-evaluator/collector-evaluator/receiver"
 )
 
@@ -47,7 +45,9 @@ type Config struct {
 	Attributes grouping.Keys `yaml:"attributes"`
 	Limits     Limits        `yaml:"limits"`
 
-	Pages `yaml:",inline"`
+	Pages   `yaml:",inline"`
+	Privacy `yaml:",inline"`
+	Export  Export `yaml:"export"`
 
 	Judges  map[string]Judge `yaml:"judges"`
 	Metrics []map[string]any `yaml:"metrics"`
@@ -121,7 +121,8 @@ func (c *Config) Validate() error {
 	unknownRole := func(role string) bool { return !slices.Contains(allRoles, role) }
 	require(len(c.Roles) > 0 && !slices.ContainsFunc(c.Roles, unknownRole), "roles", "must be one or more of receive, work and web")
 	_, suiteErr := c.Suite(nil)
-	return errors.Join(append(errs, c.source.within("limits", c.Limits.Validate()), c.validatePages(), suiteErr)...)
+	return errors.Join(append(errs, c.source.within("limits", c.Limits.Validate()),
+		c.validatePages(), c.validatePrivacy(), c.validateExport(), suiteErr)...)
 }
 
 // Has reports whether this replica has the role.
@@ -133,17 +134,4 @@ func (c *Config) Grouping() grouping.Options {
 		Settle: c.Settle, Idle: c.Idle, Gap: c.Gap, Keys: c.Attributes,
 		MaxTurns: c.Limits.MaxBatchTurns, MaxDuration: c.Limits.MaxBatchDuration, MaxSpans: c.Limits.MaxSpansPerTrace,
 	}
-}
-
-// Choose returns the named metrics in the suite's order, or all if none is named.
-func (s *Suite) Choose(names []string) ([]metrics.Metric, error) {
-	known := s.Names()
-	for _, name := range names {
-		if !slices.Contains(known, name) {
-			return nil, fmt.Errorf("no metric named %.60q is configured; there are %s", name, strings.Join(known, ", "))
-		}
-	}
-	return slices.DeleteFunc(slices.Clone(s.Metrics), func(m metrics.Metric) bool {
-		return len(names) > 0 && !slices.Contains(names, m.Info().Name)
-	}), nil
 }

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/collector-evaluator/collector-evaluator/judge"
 	"github.com/collector-evaluator/collector-evaluator/metrics"
@@ -85,4 +86,17 @@ func (s *Suite) Names() []string {
 		names[i] = metric.Info().Name
 	}
 	return names
+}
+
+// Choose returns the named metrics in the suite's order, or all if none is named.
+func (s *Suite) Choose(names []string) ([]metrics.Metric, error) {
+	known := s.Names()
+	for _, name := range names {
+		if !slices.Contains(known, name) {
+			return nil, fmt.Errorf("no metric named %.60q is configured; there are %s", name, strings.Join(known, ", "))
+		}
+	}
+	return slices.DeleteFunc(slices.Clone(s.Metrics), func(m metrics.Metric) bool {
+		return len(names) > 0 && !slices.Contains(names, m.Info().Name)
+	}), nil
 }

@@ -1,0 +1,5 @@
+package app
+
+import "net/http"
+
+func (s *Server) pages() http.Handler { return http.NotFoundHandler() }
