@@ -1,6 +1,10 @@
 package metrics
 
-import "github.com/collector-evaluator/collector-evaluator/metrics/internal/transcript"
+import (
+	"strings"
+
+	"github.com/collector-evaluator/collector-evaluator/metrics/internal/transcript"
+)
 
 // Verdict is one finding behind a score. A result's Details["verdicts"] is a []Verdict.
 type Verdict struct {
@@ -25,6 +29,11 @@ type Verdict struct {
 func (v Verdict) on(t transcript.Turn) Verdict {
 	v.Turn, v.TraceID, v.SpanID = t.Number, t.Root.TraceID, t.Root.SpanID
 	if v.Quote == "" || v.QuoteFound != nil {
+		return v
+	}
+	// Most quotes are exact and from a message, and need no look through tool results.
+	if strings.Contains(t.Input, v.Quote) || strings.Contains(t.Output, v.Quote) {
+		v.QuoteFound = new(true)
 		return v
 	}
 	return v.quoting(t.Texts())
