@@ -22,7 +22,7 @@ services:
   evaluator:
     build: .
     # --insecure is safe only while the ports below are published on loopback.
-    command: [serve, --grpc, "0.0.0.0:4317", --http, "0.0.0.0:4318", --web, "0.0.0.0:4380", --insecure]
+    command: [serve, --grpc, "0.0.0.0:4317", --http, "0.0.0.0:4318", --web, "0.0.0.0:4380", --allowed-hosts, evaluator, --insecure]
     environment:
       EVALUATOR_DATABASE_URL: postgres://evaluator@postgres:5432/evaluator?sslmode=disable
       # Apart from the URL, so that no character of it needs escaping.

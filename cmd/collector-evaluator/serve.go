@@ -14,7 +14,8 @@ func init() {
 
 type serveCommand struct {
 	serverFlags
-	Roles *[]string `placeholder:"ROLE" help:"What this replica does: receive, work, web. All by default."`
+	Roles     *[]string `placeholder:"ROLE" help:"What this replica does: receive, work, web. All by default."`
+	Profiling bool      `hidden:"" help:"Serve /debug/pprof/ on the web port."`
 }
 
 // serverFlags are shared by the commands that run a server.
@@ -25,6 +26,9 @@ type serverFlags struct {
 	Settle *time.Duration `placeholder:"TIME" help:"How long a turn's spans must be quiet before it is scored (5s)."`
 	Idle   *time.Duration `placeholder:"TIME" help:"The silence that closes a conversation (15m)."`
 	Gap    *time.Duration `placeholder:"TIME" help:"The pause between turns that begins a new sitting (2h)."`
+
+	AllowedHosts *[]string `placeholder:"NAME" help:"Host names of the web port, besides localhost and IP addresses."`
+	Insecure     *bool     `help:"Listen beyond loopback without tokens."`
 }
 
 func (f *serverFlags) apply(c *config.Config) {
@@ -34,6 +38,8 @@ func (f *serverFlags) apply(c *config.Config) {
 	config.Override(c, "settle", &c.Settle, f.Settle)
 	config.Override(c, "idle", &c.Idle, f.Idle)
 	config.Override(c, "gap", &c.Gap, f.Gap)
+	config.Override(c, "allowed_hosts", &c.AllowedHosts, f.AllowedHosts)
+	config.Override(c, "insecure", &c.Insecure, f.Insecure)
 }
 
 func (cmd *serveCommand) Run(ctx context.Context, g *globals) error {
@@ -43,6 +49,7 @@ func (cmd *serveCommand) Run(ctx context.Context, g *globals) error {
 	}
 	cmd.apply(c)
 	config.Override(c, "roles", &c.Roles, cmd.Roles)
+	c.Profiling = cmd.Profiling
 	tuneMemory()
 	server, err := app.Start(ctx, c, g.logger())
 	if err != nil {

@@ -2,8 +2,10 @@ package app
 
 import (
 	"context"
+	"crypto/tls"
 	"errors"
 	"fmt"
+	"log/slog"
 	"net"
 	"net/http"
 	"syscall"
@@ -19,28 +21,44 @@ const drainTimeout = 10 * time.Second
 
 type listeners struct{ grpc, http, web net.Listener }
 
-func listen(c *config.Config) (listeners, error) {
-	var l listeners
-	var err error
-	if c.Has(config.RoleReceive) {
-		if l.grpc, err = listenOn("--grpc", c.GRPC); err == nil {
-			l.http, err = listenOn("--http", c.HTTP)
-		}
-	}
-	if err == nil {
-		l.web, err = listenOn("--web", c.Web)
-	}
+func listen(c *config.Config, logger *slog.Logger) (l listeners, err error) {
+	secure, err := c.TLS.Config(logger)
 	if err != nil {
+		return l, fmt.Errorf("tls: %w", err)
+	}
+	open := func(flag, address, protocol string) net.Listener {
+		if err != nil {
+			return nil
+		}
+		var listener net.Listener
+		if listener, err = listenOn(flag, address, c.Insecure || len(c.Tokens) > 0); err != nil || secure == nil {
+			return listener
+		}
+		settings := secure.Clone()
+		settings.NextProtos = []string{protocol}
+		return tls.NewListener(listener, settings)
+	}
+	if c.Has(config.RoleReceive) {
+		l.grpc, l.http = open("--grpc", c.GRPC, "h2"), open("--http", c.HTTP, "http/1.1")
+	}
+	if l.web = open("--web", c.Web, "http/1.1"); err != nil {
 		l.close()
 	}
 	return l, err
 }
 
-func listenOn(flag, address string) (net.Listener, error) {
+func listenOn(flag, address string, mayExpose bool) (net.Listener, error) {
 	if _, _, err := net.SplitHostPort(address); err != nil {
 		return nil, fmt.Errorf("%s %q is not an address: write HOST:PORT, such as 127.0.0.1:4318", flag, address)
 	}
-	listener, err := net.Listen("tcp", address)
+	resolved, err := net.ResolveTCPAddr("tcp", address)
+	if err != nil {
+		return nil, fmt.Errorf("%w: choose another address with %s", err, flag)
+	}
+	if !resolved.IP.IsLoopback() && !mayExpose {
+		return nil, fmt.Errorf("%s %s is open to other machines, and no token guards it: add tokens to the config, or pass --insecure", flag, address)
+	}
+	listener, err := net.Listen("tcp", resolved.String())
 	switch {
 	case errors.Is(err, syscall.EADDRINUSE):
 		return nil, fmt.Errorf("%s is already in use: stop the program that listens there, or choose another address with %s", address, flag)

@@ -9,6 +9,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/collector-evaluator/collector-evaluator/internal/access"
 	"github.com/collector-evaluator/collector-evaluator/internal/config"
 	"github.com/collector-evaluator/collector-evaluator/receiver"
 )
@@ -31,7 +32,7 @@ func Start(ctx context.Context, c *config.Config, logger *slog.Logger) (_ *Serve
 		return nil, err
 	}
 	// A port in use is found before Postgres is started for nothing.
-	ports, err := listen(c)
+	ports, err := listen(c, logger)
 	if err != nil {
 		return nil, err
 	}
@@ -74,8 +75,10 @@ func (s *Server) receive(ctx context.Context, ports listeners) error {
 	defer writer.Wait()
 	defer stopWriting()
 
+	tokens := access.NewTokens(s.Config.Tokens)
 	r := receiver.New(receiver.Config{
 		Limits: s.Config.Limits.Limits, Sink: s.Writer, Refused: s.Writer.Refused, Logger: s.Logger,
+		Authorize: func(authorization string) (string, error) { return tokens.Authorize(authorization, access.Ingest) },
 	})
 	serving, ctx := errgroup.WithContext(ctx)
 	serving.Go(func() error { return serveHTTP(ctx, r.HTTPServer(), ports.http) })

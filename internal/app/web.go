@@ -3,10 +3,13 @@ package app
 import (
 	"context"
 	"io"
+	"log/slog"
 	"net"
 	"net/http"
+	"net/http/pprof"
 	"time"
 
+	"github.com/collector-evaluator/collector-evaluator/internal/access"
 	"github.com/collector-evaluator/collector-evaluator/internal/config"
 )
 
@@ -18,14 +21,21 @@ func (s *Server) webServer(ctx context.Context) *http.Server {
 	mux := http.NewServeMux()
 	mux.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) { _, _ = io.WriteString(w, "ok\n") })
 	mux.HandleFunc("GET /readyz", s.ready)
+	guard := access.Guard{Tokens: access.NewTokens(s.Config.Tokens), Hosts: s.Config.AllowedHosts}
+	mux.Handle("GET /metrics", guard.Require(access.Monitor, s.monitoring()))
+	if s.Config.Profiling {
+		mux.Handle("GET /debug/pprof/", guard.Require(access.Monitor, http.HandlerFunc(pprof.Index)))
+		mux.Handle("GET /debug/pprof/profile", guard.Require(access.Monitor, http.HandlerFunc(pprof.Profile)))
+	}
 	if s.Config.Has(config.RoleWeb) {
-		mux.Handle("/api/", s.api())
-		mux.Handle("/", s.pages())
+		mux.Handle("/api/", guard.ByMethod(s.api()))
+		mux.Handle("/", guard.ByMethod(s.pages()))
 	}
 	return &http.Server{
 		Handler:           mux,
 		BaseContext:       func(net.Listener) context.Context { return ctx },
 		ReadHeaderTimeout: 10 * time.Second,
+		ErrorLog:          slog.NewLogLogger(s.Logger.Handler(), slog.LevelDebug),
 		IdleTimeout:       2 * time.Minute,
 	}
 }

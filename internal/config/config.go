@@ -45,12 +45,16 @@ type Config struct {
 	Attributes grouping.Keys `yaml:"attributes"`
 	Limits     Limits        `yaml:"limits"`
 
+	Access  `yaml:",inline"`
 	Pages   `yaml:",inline"`
 	Privacy `yaml:",inline"`
 	Export  Export `yaml:"export"`
 
 	Judges  map[string]Judge `yaml:"judges"`
 	Metrics []map[string]any `yaml:"metrics"`
+
+	// Profiling serves /debug/pprof/, for the benchmark.
+	Profiling bool `yaml:"-"`
 
 	source source
 }
@@ -122,7 +126,7 @@ func (c *Config) Validate() error {
 	require(len(c.Roles) > 0 && !slices.ContainsFunc(c.Roles, unknownRole), "roles", "must be one or more of receive, work and web")
 	_, suiteErr := c.Suite(nil)
 	return errors.Join(append(errs, c.source.within("limits", c.Limits.Validate()),
-		c.validatePages(), c.validatePrivacy(), c.validateExport(), suiteErr)...)
+		c.validateAccess(), c.validatePages(), c.validatePrivacy(), c.validateExport(), suiteErr)...)
 }
 
 // Has reports whether this replica has the role.

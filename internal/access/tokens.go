@@ -1,0 +1,94 @@
+package access
+
+import (
+	"crypto/sha256"
+	"encoding/base64"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+)
+
+// Right is something that a token may do.
+type Right string
+
+// The rights. All but Monitor apply within the token's project.
+const (
+	Ingest Right = "ingest"
+	Read   Right = "read"
+	// Admin may erase, and includes Ingest and Read.
+	Admin Right = "admin"
+	// Monitor may read the server's own metrics, which cover every project.
+	Monitor Right = "monitor"
+)
+
+// Rights lists every right.
+var Rights = []Right{Ingest, Read, Admin, Monitor}
+
+// ErrNoToken means that a request bore no token that is configured.
+var ErrNoToken = errors.New("send a valid token, as a Bearer token or as the password of Basic authentication")
+
+// Token is one entry of the config's tokens.
+type Token struct {
+	Secret Secret `yaml:"token"`
+	// Project is DefaultProject if empty.
+	Project string  `yaml:"project"`
+	Rights  []Right `yaml:"rights"`
+}
+
+// Secret is text that prints as a mask.
+type Secret string
+
+func (Secret) String() string { return "[redacted]" }
+
+// GoString masks it under %#v.
+func (s Secret) GoString() string { return s.String() }
+
+// MarshalText masks it in JSON and structured logs.
+func (s Secret) MarshalText() ([]byte, error) { return []byte(s.String()), nil }
+
+// Tokens finds a token by its digest, so that the time a lookup takes says
+// nothing of any secret. With none, everyone may do anything in DefaultProject.
+type Tokens map[[sha256.Size]byte]Token
+
+// NewTokens indexes tokens, whose secrets must differ.
+func NewTokens(tokens []Token) Tokens {
+	index := Tokens{}
+	for _, token := range tokens {
+		if token.Project == "" {
+			token.Project = DefaultProject
+		}
+		index[sha256.Sum256([]byte(token.Secret))] = token
+	}
+	return index
+}
+
+// Authorize returns the project in which an Authorization header has the right.
+func (t Tokens) Authorize(authorization string, right Right) (project string, err error) {
+	if len(t) == 0 {
+		return DefaultProject, nil
+	}
+	token, ok := t[sha256.Sum256([]byte(secretOf(authorization)))]
+	switch {
+	case !ok:
+		return "", ErrNoToken
+	case slices.Contains(token.Rights, right), right != Monitor && slices.Contains(token.Rights, Admin):
+		return token.Project, nil
+	}
+	return "", fmt.Errorf("this needs a token with the %s right", right)
+}
+
+// secretOf ignores the user name of Basic, where Langfuse's exporters send a public key.
+func secretOf(authorization string) string {
+	scheme, credentials, _ := strings.Cut(authorization, " ")
+	credentials = strings.TrimSpace(credentials)
+	switch strings.ToLower(scheme) {
+	case "bearer":
+		return credentials
+	case "basic":
+		pair, _ := base64.StdEncoding.DecodeString(credentials)
+		_, password, _ := strings.Cut(string(pair), ":")
+		return password
+	}
+	return ""
+}
