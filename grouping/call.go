@@ -1,6 +1,7 @@
 package grouping
 
 import (
+	"slices"
 	"strings"
 	"time"
 
@@ -23,6 +24,8 @@ type call struct {
 	history, rounds []message.Message
 	// said counts the messages of the conversation in the request.
 	said int
+	// shownReply is a reply to the question that the request itself holds.
+	shownReply string
 	// lastReply is the latest reply in the history, if hasHistory.
 	lastReply   string
 	hasHistory  bool
@@ -47,8 +50,13 @@ func (n *node) asCall() *call {
 	n.call = c
 	if history, question, rounds := c.request.Split(); question.Role != "" {
 		c.history = history
-		if !c.request.Cut {
+		switch {
+		case c.request.Cut || len(rounds) == 0:
+		case slices.ContainsFunc(rounds, func(m message.Message) bool { return len(m.Calls)+len(m.Results) > 0 }):
 			c.rounds = rounds
+			fallthrough
+		default:
+			c.shownReply = strings.TrimSpace(message.List{Messages: rounds}.Reply().Text)
 		}
 	}
 	for i, m := range c.request.Messages {
@@ -64,7 +72,7 @@ func (n *node) asCall() *call {
 		c.reply = c.response.Reply()
 	}
 	c.isJudge = strings.Contains(c.system, telemetry.JudgeMarker)
-	if len(c.rounds) == 0 {
+	if len(c.rounds) == 0 || c.shownReply != "" {
 		c.chore = chore.Of(chore.Call{
 			System: c.system, Question: c.question.Text, Reply: c.reply.Text, HasHistory: c.hasHistory, Tools: len(c.request.Tools),
 		})
@@ -178,6 +186,9 @@ func (c *call) speaks() bool { return c.reply.Text != "" && !chore.IsLabel(c.rep
 // observes says whether c looks at a finished exchange, to name, check or
 // summarise it.
 func (c *call) observes(earlier *call) bool {
+	if c.shownReply != "" && c.shownReply == strings.TrimSpace(earlier.reply.Text) {
+		return len(c.request.Tools) == 0 && c.voice() != earlier.voice()
+	}
 	if !earlier.speaks() || len(c.request.Tools) > 0 || len(c.rounds) > 0 {
 		return false
 	}

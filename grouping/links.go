@@ -94,19 +94,21 @@ func placeKeys(who string, c *call, rounds []message.Message, at time.Time) []st
 	return keys
 }
 
-// topics returns keys for the message that a bare span works on and, if it may
-// be a helper, for what it passes on.
+// topics returns keys for the message that a bare span works on, and for what it
+// passes on: a rewritten question, or the task for an agent that a tool runs.
 func (d *draft) topics(who string) []string {
 	var texts []string
 	moments := []time.Time{d.root.start()}
 	if d.root.kind == step.Retriever {
 		texts = []string{d.root.read().Query}
-	} else if c := d.root.asCall(); c.chore == chore.Preparation {
-		texts = []string{c.question.Text, strings.TrimSpace(c.reply.Text)}
 	} else {
-		texts = []string{c.question.Text}
+		c := d.root.asCall()
+		texts = append(c.tasks(), c.question.Text, quotedMessage(c.question.Text))
+		if c.chore == chore.Preparation {
+			texts = append(texts, strings.TrimSpace(c.reply.Text))
+		}
 	}
-	if d.lead == nil || d.lead.thin {
+	if d.lead == nil || d.lead.thin || d.waitsForTool() {
 		moments = append(moments, d.root.end().Add(longestStepPause), d.root.start().Add(-longestStepPause))
 	}
 	var keys []string
@@ -119,6 +121,38 @@ func (d *draft) topics(who string) []string {
 	}
 	return keys
 }
+
+// tasks returns the first few sentences that a call passes to tools.
+func (c *call) tasks() []string {
+	const most = 4
+	var tasks []string
+	for _, m := range c.response.Messages {
+		for _, asked := range m.Calls {
+			for _, argument := range asked.Arguments.Opened().Items {
+				if text := argument.Str(); strings.Contains(text, " ") && len(tasks) < most {
+					tasks = append(tasks, text)
+				}
+			}
+		}
+	}
+	return tasks
+}
+
+// quotedMessage returns the last user message that a prompt quotes on a
+// labelled line, or "".
+func quotedMessage(prompt string) string {
+	var quoted string
+	for line := range strings.Lines(prompt) {
+		name, text, _ := strings.Cut(line, ": ")
+		name = name[strings.LastIndexAny(name, " -")+1:]
+		if slices.ContainsFunc(userLabels, func(label string) bool { return strings.EqualFold(name, label) }) {
+			quoted = strings.TrimSpace(text)
+		}
+	}
+	return quoted
+}
+
+var userLabels = []string{"user", "human", "customer", "question", "message", "input", "query"}
 
 func linkKey(at time.Time, parts ...string) string {
 	hash := sha256.New()
@@ -175,7 +209,7 @@ func join(drafts []*draft) map[pcommon.TraceID][]string {
 
 func (d *draft) isContinuedBy(next *draft) bool {
 	first, last := next.firstCall(), d.last()
-	return last != nil && (first.resumes(last) || next.isBare() && first.retries(last))
+	return last != nil && (d.isResumedBy(next.units[0]) || first.resumes(last) || next.isBare() && first.retries(last))
 }
 
 // worksWith says whether next and d are a turn and its helper, in either order.
@@ -191,7 +225,8 @@ func (d *draft) worksWith(next *draft) bool {
 		// A search after the reply belongs to the next turn.
 		return next.root.start().Before(d.end) || d.waitsForTool() || next.root.kind == step.Model && next.root.asCall().chore == chore.Upkeep
 	}
-	return (d.lead.thin || next.lead.thin) && later.voice() != earlier.voice() && !later.follows(earlier)
+	isOther := later.voice() != earlier.voice() || later.system == "" && later.question.Text != earlier.question.Text && !sameTemplate(earlier, later)
+	return isOther && !later.follows(earlier) && (d.lead.thin || next.lead.thin || earlier.asksForTool && !later.hasHistory)
 }
 
 func (d *draft) continueWith(next *draft) *draft {
@@ -201,8 +236,9 @@ func (d *draft) continueWith(next *draft) *draft {
 }
 
 func (d *draft) combineWith(next *draft) *draft {
+	runsAsTool := d.waitsForTool()
 	d.absorb(next)
-	if next.lead != nil && (d.opener == nil || d.lead == next.lead) {
+	if next.lead != nil && (d.opener == nil || d.lead == next.lead && !runsAsTool) {
 		d.root, d.closer, d.opener, d.abandoned = next.root, next.closer, next.opener, next.abandoned
 	}
 	return d

@@ -30,7 +30,7 @@ func (d *draft) transcribe(members []*node, keys Keys) transcript {
 	isPrompt := !input.From.Empty() && !d.opener.read().Input.Exists()
 	if asker := d.asker(); asker != nil && (input.Blank() || prefers(asker.question, input)) {
 		input, isPrompt = message.Said{Message: asker.question}, true
-		t.doubtful = t.doubtful || asker.question.Blank() && !asker.request.Empty() && len(asker.history) > 0
+		t.doubtful = t.doubtful || asker.question.Blank() && !asker.reply.Blank()
 	}
 	if isPrompt {
 		input.Text = typedText(input.Text, members)
@@ -99,7 +99,7 @@ func typedText(prompt string, members []*node) string {
 		}
 		if n.kind == step.Retriever {
 			c := n.read()
-			if len(c.Documents) > 0 && strings.Contains(typed, c.Documents[0]) && endsLine(typed, c.Query) {
+			if len(c.Documents) > 0 && strings.Contains(typed, c.Documents[0]) && hasSlot(typed, c.Query) {
 				typed = c.Query
 			}
 			continue
@@ -110,23 +110,24 @@ func typedText(prompt string, members []*node) string {
 			continue
 		}
 		isRewrite := c.reply.Text != "" && !strings.Contains(c.question.Text, "\n") &&
-			(typed == strings.TrimSpace(c.reply.Text) || c.chore == chore.Preparation && !chore.IsLabel(c.reply.Text) && endsLine(typed, c.reply.Text))
-		if isRewrite && c.chore != chore.Upkeep && !strings.Contains(c.question.Text, typed) || endsLine(typed, c.question.Text) && !strings.HasPrefix(typed, c.question.Text) {
+			(typed == strings.TrimSpace(c.reply.Text) || c.chore == chore.Preparation && !chore.IsLabel(c.reply.Text) && hasSlot(typed, c.reply.Text))
+		isRewrite = isRewrite && c.chore != chore.Upkeep && !strings.Contains(c.question.Text, typed)
+		if isRewrite || hasSlot(typed, c.question.Text) && !strings.HasPrefix(typed, c.question.Text) {
 			typed = c.question.Text
 		}
 	}
 	return typed
 }
 
-// endsLine says whether part stands in text as a template would set it.
-func endsLine(text, part string) bool {
+// hasSlot says whether part stands in text as a template would set it.
+func hasSlot(text, part string) bool {
 	part = strings.TrimSpace(part)
 	at := strings.LastIndex(text, part)
 	if part == "" || at < 0 {
 		return false
 	}
-	rest := text[at+len(part):]
-	return rest == "" || strings.ContainsAny(rest[:1], "\r\n\"<")
+	before, rest := strings.TrimRight(text[:at], " "), text[at+len(part):]
+	return (before == "" || strings.ContainsAny(before[len(before)-1:], ":\n\">")) && (rest == "" || strings.ContainsAny(rest[:1], "\r\n\"<"))
 }
 
 // fillFromSteps takes what is still missing from the marked spans below an

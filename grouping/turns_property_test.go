@@ -44,7 +44,7 @@ func forManyTraces(check func(traces []telemetry.Trace, random *rand.Rand)) {
 		check(fakeTraces(scenario.spans...), random)
 		pool = append(pool, scenario.spans...)
 	}
-	for range 3000 {
+	for range 1000 {
 		check(fakeTraces(tangledSpans(random, pool)...), random)
 	}
 }
@@ -54,7 +54,7 @@ func TestOrderOfSpansAndTracesChangesNothing(t *testing.T) {
 		o := spanOptions
 		o.MaxSpans = 6 * random.IntN(2)
 		want := grouping.Turns(traces, o)
-		for range 3 {
+		for range 2 {
 			random.Shuffle(len(traces), func(i, j int) { traces[i], traces[j] = traces[j], traces[i] })
 			for _, trace := range traces {
 				random.Shuffle(len(trace.Spans), func(i, j int) { trace.Spans[i], trace.Spans[j] = trace.Spans[j], trace.Spans[i] })

@@ -184,6 +184,13 @@ func callScenarios() []turnScenario {
 		{"a socket whose template holds the history", childrenOf(socketRequest(1),
 			modelSpan(2, "user: Chat:\nUser: Any tents left?", "assistant: Which size?"), modelSpan(3, "user: Chat:\nUser: Any tents left?\nBot: Which size?\nUser: Big", "assistant: Two.")),
 			[]string{"#2: Chat:\nUser: Any tents left? > Which size?", "#3: Chat:\nUser: Any tents left?\nBot: Which size?\nUser: Big > Two."}},
+		{"a tool that calls a model, on a socket", childrenOf(socketRequest(1), hi(2, "call: look"),
+			modelSpan(3, "system: You advise.", "user: Advise me", "assistant: Tape it."), afterTool(4, "assistant: Found."), hi(5, "assistant: Again?")),
+			[]string{`#2: Hi > Found. | look="from look"`, "#5: Hi > Again?"}},
+		{"a tool that calls a model, in a trace of its own", inSession("s", apart(
+			hi(1, "").with("gen_ai.output.messages", `[{"role":"assistant","parts":[{"type":"tool_call","id":"id-look","name":"look","arguments":{"task":"Advise me"}}]}]`),
+			modelSpan(2, "system: You advise.", "user: Advise me", "assistant: Tape it."), afterTool(3, "assistant: Found."))...),
+			[]string{`#1 s: Hi > Found. | look="from look"`}},
 		{"observations in a request are not the user's", childrenOf(postRequest(1), hi(2, "assistant: Action: look."),
 			modelSpan(3, shopPrompt, "user: Hi", "assistant: Action: look.", "user: Observation: x", "assistant: Found.")), []string{"#1: Hi > Found."}},
 	}
@@ -230,6 +237,12 @@ func choreScenarios() []turnScenario {
 			[]string{"#3 s: And those? > We have two tents left. | context [Two.]"}},
 		turnScenario{"a turn that fails in its rewrite", childrenOf(postRequest(1).failed("500"), modelSpan(2, rewritePrompt, "user: And those?", "").failed("503")),
 			[]string{"#1: And those? > | error 500"}},
+		turnScenario{"suggestions made from the finished exchange", childrenOf(postRequest(1), answer(2),
+			modelSpan(3, "system: Guess what comes next.", "user: Any tents left?", "assistant: We have two tents left.", "assistant: How much are they?")),
+			[]string{"#1: " + answered}},
+		turnScenario{"a helper in its own trace that quotes the message", inSession("s", apart(
+			modelSpan(1, "system: Pick keywords.", "user: user: Hi\nassistant: Hello.\nuser: Any tents left?", "assistant: tent stock"), answer(2))...),
+			[]string{"#2 s: " + answered}},
 		turnScenario{"a summary after the answer", childrenOf(postRequest(1), answer(2),
 			modelSpan(3, "system: Merke dir Fakten.", "user: Any tents left?\nWe have two tents left.", "assistant: Wants tents.")), []string{"#1: " + answered}},
 		turnScenario{"a title known by its function", apart(generateText(1, "chat", "Help.", "We have two tents left."), generateText(2, "generate-title", "Kurz.", "Tents")),

@@ -122,7 +122,7 @@ func newUnit(n *node, keys Keys) *unit {
 			u.answer = n.asCall()
 		}
 	}
-	u.thin = u.answer != nil && len(u.answer.request.Tools) == 0 && len(u.answer.rounds) == 0 && !u.answer.asksForTool &&
+	u.thin = u.answer != nil && len(u.answer.request.Tools) == 0 && (len(u.answer.rounds) == 0 || u.answer.shownReply != "") && !u.answer.asksForTool &&
 		!slices.ContainsFunc(u.calls, func(c *call) bool { return c != u.answer && !c.failed })
 	u.chore = u.choreKind()
 	return u

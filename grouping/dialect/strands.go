@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"strings"
 
+	"github.com/collector-evaluator/collector-evaluator/grouping/internal/literal"
 	"github.com/collector-evaluator/collector-evaluator/grouping/internal/message"
 	"github.com/collector-evaluator/collector-evaluator/grouping/internal/step"
 )
@@ -45,8 +46,9 @@ func readStrands(s step.Span, kind step.Kind) step.Content {
 		}
 	case step.Root:
 		c.Request.Instructions = cmp.Or(c.Request.Instructions, s.Str("system_prompt"))
-		for i := range c.Response.Messages { // printing the result adds a newline
-			c.Response.Messages[i].Text = strings.TrimSuffix(c.Response.Messages[i].Text, "\n")
+		for event := range s.Named("gen_ai.choice") { // the printed result, which ends in a newline
+			text := strings.TrimSuffix(step.Lookup(event.Attributes, "message").Str(), "\n")
+			c.Output, c.Response = message.Payload{Value: literal.Of(text), Form: message.Plain}, message.List{}
 		}
 	}
 	return c

@@ -85,10 +85,16 @@ func readTruLens(s step.Span, kind step.Kind) step.Content {
 		prompt := arguments.Get("messages", "input", "prompt", "question", "query", "message")
 		return step.Content{Request: readPrompt(prompt), Response: message.ReadReply(returned)}
 	}
-	return step.Content{
-		Input:  message.Payload{Value: s.Get("ai.observability.record_root.input")},
-		Output: message.Payload{Value: s.Get("ai.observability.record_root.output")},
+	return step.Content{Input: recorded(s.Get("ai.observability.record_root.input")), Output: recorded(s.Get("ai.observability.record_root.output"))}
+}
+
+// recorded types a record's input or output, which TruLens has already reduced
+// to text unless it is a list of parts or messages.
+func recorded(v literal.Value) message.Payload {
+	if v.Kind == literal.String && !strings.HasPrefix(v.Text, "[{") {
+		return message.Payload{Value: v, Form: message.Plain}
 	}
+	return message.Payload{Value: v}
 }
 
 func truLensRuns(s step.Span, returned literal.Value) []message.Call {

@@ -146,9 +146,9 @@ func IsQuery(reply string) bool {
 	return isGivenLabel(reply) || isBrief(reply) && strings.HasSuffix(reply, "?") && !strings.ContainsAny(reply[:len(reply)-1], ".!?\n")
 }
 
-// Named says what chore a function, agent or span with this name does. Every
-// word of the name must belong to the chore: title_search finds books. A name
-// that a whole application might bear also needs a reply that no person awaits.
+// Named says what chore a function, agent or span with this name does. A name
+// that a whole application might bear, such as rewrite or title_search, counts
+// only with a reply that no person would be given.
 func Named(name, reply string) Kind {
 	const longest = 64
 	if len(name) > longest {
@@ -166,7 +166,7 @@ func Named(name, reply string) Kind {
 	case "rewrite query", "query rewrite", "query rewriter", "query rewriting", "rewrite question", "question rewriter", "condense question",
 		"rephrase question", "rephrase query", "standalone question", "contextualize question", "classify intent", "intent classifier":
 		return Preparation
-	case "name", "namer", "naming", "rename", "label", "topic":
+	case "name", "namer", "naming", "rename", "label", "topic", "summary", "summarize", "summarise":
 		if isGivenLabel(reply) {
 			return Upkeep
 		}
@@ -177,6 +177,10 @@ func Named(name, reply string) Kind {
 	case "classify", "classifier", "intent", "route", "router", "guard", "guardrail", "moderate", "moderation":
 		if isGivenLabel(reply) {
 			return Preparation
+		}
+	default:
+		if slices.Contains(rest, "title") && isGivenLabel(reply) {
+			return Upkeep
 		}
 	}
 	return None

@@ -8,7 +8,9 @@ import (
 // JSON writes v compactly, passing each string and key through repair, which
 // must return valid UTF-8. A number that a float64 cannot approach is written
 // as a string, because databases refuse it.
-func (v Value) JSON(repair func(string) string) []byte { return v.appendJSON(nil, repair) }
+func (v Value) JSON(repair func(string) string) []byte {
+	return v.appendJSON(make([]byte, 0, 128), repair)
+}
 
 // String returns the text of a String, and any other value as JSON.
 func (v Value) String() string {

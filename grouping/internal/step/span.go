@@ -51,15 +51,24 @@ func (s Span) HasPrefix(prefix string) bool {
 
 // Under gathers the attributes whose names begin with prefix into an object.
 func (s Span) Under(prefix string) literal.Value {
-	var object literal.Value
+	count := 0
+	for key := range s.Attributes().All() {
+		if strings.HasPrefix(key, prefix) {
+			count++
+		}
+	}
+	if count == 0 {
+		return literal.Value{}
+	}
+	members := make([]literal.Value, 0, count)
 	for key, value := range s.Attributes().All() {
 		if name, ok := strings.CutPrefix(key, prefix); ok {
 			member := literal.From(value)
 			member.Key = name
-			object.Kind, object.Items = literal.Object, append(object.Items, member)
+			members = append(members, member)
 		}
 	}
-	return object
+	return literal.Value{Kind: literal.Object, Items: members}
 }
 
 // Numbered regroups flattened members, named prefix + "N.rest", into one object
@@ -79,9 +88,12 @@ func Numbered(flat literal.Value, prefix string) []literal.Value {
 			}
 		}
 	}
+	if len(entries) == 0 {
+		return nil
+	}
 	slices.SortStableFunc(entries, func(a, b entry) int { return cmp.Compare(a.number, b.number) })
 	members := make([]literal.Value, len(entries))
-	var objects []literal.Value
+	objects := make([]literal.Value, 0, (len(entries)+1)/2)
 	start := 0
 	for i, e := range entries {
 		members[i] = flat.Items[e.member]

@@ -1,0 +1,200 @@
+package grouping
+
+import (
+	"cmp"
+	"slices"
+	"sort"
+	"strings"
+	"time"
+
+	"github.com/collector-evaluator/collector-evaluator/grouping/internal/chore"
+)
+
+// drafts divides one trace into turns.
+func (t *tree) drafts(keys Keys) []*draft {
+	units, loose := t.units(keys)
+	var drafts []*draft
+	var chores []*unit
+	type lane struct {
+		request      *node
+		conversation string
+	}
+	current := map[lane]*draft{}
+	for _, u := range units {
+		if u.chore != chore.None {
+			chores = append(chores, u)
+			continue
+		}
+		if len(drafts) > 0 && drafts[len(drafts)-1].runsAsTool(u) {
+			drafts[len(drafts)-1].extras = append(drafts[len(drafts)-1].extras, u.node)
+			continue
+		}
+		// The helper agents of one request may each make up an id.
+		key := lane{u.request, u.labels.conversation()}
+		if u.inOneShot() && u.labels.trust <= trustFramework {
+			key.conversation = ""
+		}
+		if d := current[key]; d == nil || !d.takes(u) {
+			current[key] = &draft{voices: map[string]bool{}}
+			drafts = append(drafts, current[key])
+		}
+		d := current[key]
+		if d.add(u); u.answer != nil {
+			d.voices[u.answer.voice()] = true
+		}
+	}
+	if len(drafts) == 0 {
+		drafts, chores = abandonedTurn(chores)
+	}
+	t.chooseRoots(drafts)
+	drafts = append(drafts, attach(drafts, loose, chores)...)
+	for _, d := range drafts {
+		d.truncated = len(t.beyond) > 0
+		d.readLabels(keys)
+	}
+	return drafts
+}
+
+// runsAsTool says whether u is an agent that the draft's open tool call runs,
+// while the spans that would show it have yet to arrive.
+func (d *draft) runsAsTool(u *unit) bool {
+	return u.marked() && u.parent == nil && u.orphan && !d.lead.marked() && d.lead.orphan && d.waitsForTool() &&
+		u.ParentSpanID() != d.lead.ParentSpanID()
+}
+
+// takes says whether u, the next unit in the same request, is part of d.
+func (d *draft) takes(u *unit) bool {
+	previous, oneShot := d.units[len(d.units)-1], u.inOneShot()
+	earlier, later := d.last(), u.answer
+	switch {
+	case d.isResumedBy(u):
+		return true
+	case len(u.calls) > 0 && earlier != nil && d.lead.output.Blank() && u.calls[0].retries(earlier) && (oneShot || !u.marked()):
+		return true
+	case !u.marked() && !d.lead.marked():
+		return oneShot || d.takesBareCall(u)
+	case u.marked() != previous.marked() && u.start().Before(previous.end()):
+		return true
+	case earlier == nil:
+		// The question and the answer are on spans side by side.
+		if !d.lead.output.Blank() || d.lead.failure() != "" || d.lead.input.Blank() {
+			return oneShot && !u.marked()
+		}
+		if u.marked() {
+			return u.input.Blank() && (!u.output.Blank() || later != nil)
+		}
+		return oneShot || later != nil && later.uses(d.lead.input.Text)
+	case later == nil:
+		return !d.lead.marked() && oneShot || u.input.Blank() && !u.output.Blank() && d.lead.output.Blank()
+	case later.follows(earlier) && u.marked(), d.voices[later.voice()] && (later.system != "" || !oneShot || u.read().Input.Exists()):
+		return false
+	case !u.thin && !d.lead.thin:
+		return oneShot && u.marked() != d.lead.marked()
+	}
+	return oneShot || !later.follows(earlier) && helps(earlier, later)
+}
+
+// helps says whether two calls work on the same message or on each other's reply.
+func helps(earlier, later *call) bool {
+	const shortest = 8 // shorter text turns up anywhere
+	shares := func(c *call, text string) bool {
+		isTemplate := c.system != "" || strings.ContainsAny(c.question.Text[:min(len(c.question.Text), 400)], ":\n")
+		return len(text) >= shortest && (isTemplate && c.uses(text) || c.question.Text == text)
+	}
+	return later.start().Sub(earlier.end()) <= longestStepPause &&
+		(later.question.Text != "" && later.question.Text == earlier.question.Text ||
+			shares(later, earlier.question.Text) || shares(later, earlier.reply.Text) || shares(earlier, later.question.Text))
+}
+
+// longestStepPause is the longest that a program is taken to spend between two
+// model calls of one turn when nothing else connects them.
+const longestStepPause = 5 * time.Second
+
+// takesBareCall decides between model calls when their parent may be one
+// request or a whole connection.
+func (d *draft) takesBareCall(u *unit) bool {
+	earlier, later := d.last(), u.answer
+	if earlier == nil || later == nil {
+		return true
+	}
+	a, b := d.lead.parent, u.parent
+	switch {
+	case later.follows(earlier):
+		return later.observes(earlier)
+	case a != b && a != nil && b != nil && a.Name() == b.Name():
+		return false
+	case d.voices[later.voice()]:
+		// Without system prompts all calls sound alike, and a template may hold the
+		// history; but a helper's reply is not meant for a person.
+		hasHelper := chore.IsQuery(earlier.reply.Text) && later.uses(earlier.reply.Text) || later.reply.Text != "" && !later.speaks()
+		return later.system == "" && !later.hasHistory && hasHelper && later.question.Text != earlier.question.Text &&
+			(later.uses(earlier.reply.Text) || later.uses(earlier.question.Text)) && strings.ContainsAny(later.question.Text, ":\n") && !sameTemplate(earlier, later)
+	case earlier.hasHistory && later.hasHistory && later.question.Text != earlier.question.Text:
+		return helps(earlier, later) && !earlier.failed
+	}
+	return later.start().Sub(d.end) <= longestStepPause
+}
+
+func sameTemplate(a, b *call) bool {
+	return firstSentence(a.question.Text) == firstSentence(b.question.Text)
+}
+
+// abandonedTurn finds the turn that failed while it prepared its answer.
+func abandonedTurn(chores []*unit) (drafts []*draft, rest []*unit) {
+	for i, u := range chores {
+		top := cmp.Or(u.request, u.parent)
+		if u.chore == chore.Preparation && (top != nil && (top.failure() != "" || u.failure() != "") || u.orphan && top == nil && !u.marked()) {
+			d := new(draft)
+			d.add(&unit{node: u.node, calls: u.calls})
+			d.abandoned = true
+			return []*draft{d}, slices.Delete(chores, i, i+1)
+		}
+	}
+	return nil, chores
+}
+
+// attach gives each loose span and chore to the turn that it served. Those that
+// served none in this trace are returned as drafts of their own.
+func attach(drafts []*draft, loose []*node, chores []*unit) (strays []*draft) {
+	if len(loose)+len(chores) == 0 {
+		return nil
+	}
+	byRequest := map[*node][]*draft{}
+	for _, d := range drafts {
+		byRequest[d.units[0].request] = append(byRequest[d.units[0].request], d)
+	}
+	place := func(n *node, comesAfter bool) {
+		d := n.draft
+		if d == nil {
+			d = served(byRequest[n.request], n, comesAfter)
+		}
+		if d == nil {
+			d = &draft{root: n, end: n.end()}
+			strays = append(strays, d)
+		}
+		d.extras = append(d.extras, n)
+	}
+	for _, n := range loose {
+		place(n, false)
+	}
+	for _, u := range chores {
+		place(u.node, u.chore == chore.Upkeep)
+	}
+	return strays
+}
+
+// served picks the turn that was running when n began, or else its neighbour.
+func served(drafts []*draft, n *node, comesAfter bool) *draft {
+	next := sort.Search(len(drafts), func(i int) bool { return drafts[i].units[0].StartTimestamp() > n.StartTimestamp() })
+	if next > 0 {
+		previous := drafts[next-1]
+		isLast := next == len(drafts) && (n.inOneShot() || n.parent != nil && n.parent == previous.root.parent)
+		if comesAfter || isLast || n.start().Before(previous.end) || previous.waitsForTool() {
+			return previous
+		}
+	}
+	if next < len(drafts) {
+		return drafts[next]
+	}
+	return nil
+}

@@ -1,0 +1,76 @@
+package chore
+
+import "testing"
+
+var calls = []struct {
+	Call
+	want Kind
+}{
+	{Call{System: "Generate a concise, 3-5 word title summarizing the chat history.", Reply: "Tent hire"}, Upkeep},
+	{Call{System: "- you will generate a short title based on the first message a user sends", Reply: "Tent hire"}, Upkeep},
+	{Call{System: "You write titles for support conversations.", Reply: "Tent hire."}, Upkeep},
+	{Call{System: "Reply with a three-word title.", Reply: "Tent hire costs"}, Upkeep},
+	{Call{System: "Name this conversation."}, Upkeep},
+	{Call{Question: "Give a short title for: Do you rent tents?", Reply: "Tent hire"}, Upkeep},
+	{Call{System: "You help.", HasHistory: true, Question: "Give this chat a title.", Reply: "Tent hire"}, Upkeep},
+	{Call{Question: "Summarise this chat in four words", Reply: "Tent hire and costs"}, Upkeep},
+	{Call{System: "Summarize the conversation so far.", Reply: "They asked about tents."}, Upkeep},
+	{Call{System: "Suggest three follow-up questions.", Reply: "How much?"}, Upkeep},
+	{Call{System: "Given the history, formulate a standalone question.", HasHistory: true, Reply: "Are tents dear?"}, Preparation},
+	{Call{Question: "Rephrase the follow up to be a standalone question.\n\nFollow up: And those?", Reply: "Are tents dear?"}, Preparation},
+	{Call{System: "Classify the user's intent.", Reply: "billing"}, Preparation},
+	{Call{System: "Answer SAFE or UNSAFE.", Reply: "SAFE"}, Preparation},
+
+	{Call{System: "You are a chat assistant that finds book titles.", Reply: "Dune"}, None},
+	{Call{System: "You help readers. Always give the title and the author.", Reply: "Dune, by Frank Herbert"}, None},
+	{Call{System: "Your name is Ada. Chat with the user.", Reply: "Hi"}, None},
+	{Call{System: "You help. Rewrite the question as a search query, then search.", Tools: 1, Reply: "Two."}, None},
+	{Call{System: "Classify the request, then answer it.", Reply: "That is a billing matter. I have refunded it."}, None},
+	{Call{Question: "Write a title for my essay: tents", Reply: "Under canvas"}, None},
+	{Call{Question: "Write a title for a poem", Reply: "Under canvas"}, None},
+	{Call{System: "You help.", HasHistory: true, Question: "Summarize this conversation.", Reply: "You asked about tents."}, None},
+	{Call{System: "You help.", Question: "Rewrite this as a standalone question: and those?", Reply: "Are those dear?"}, None},
+}
+
+func TestOf(t *testing.T) {
+	for _, test := range calls {
+		if got := Of(test.Call); got != test.want {
+			t.Errorf("%+v: got %d, want %d", test.Call, got, test.want)
+		}
+	}
+}
+
+func TestNamed(t *testing.T) {
+	for _, test := range []struct {
+		name, reply string
+		want        Kind
+	}{
+		{"generateChatTitle", "", Upkeep},
+		{"invoke_agent titler", "Tents.", Upkeep},
+		{"sidebar-title", "Tent hire", Upkeep},
+		{"rewrite_query.task", "", Preparation},
+		{"rewrite", "Are tents dear?", Preparation},
+		{"rewrite", "Here is your letter. It is politer now.", None},
+		{"title_search", "We have two copies.", None},
+		{"chat", "ok", None},
+	} {
+		if got := Named(test.name, test.reply); got != test.want {
+			t.Errorf("%q replying %q: got %d, want %d", test.name, test.reply, got, test.want)
+		}
+	}
+}
+
+func FuzzOf(f *testing.F) {
+	for _, test := range calls {
+		f.Add(test.System, test.Question, test.Reply)
+	}
+	f.Fuzz(func(t *testing.T, system, question, reply string) {
+		call := Call{System: system, Question: question, Reply: reply}
+		if kind := Of(call); kind > Upkeep || Named(question, reply) > Upkeep {
+			t.Fatalf("got the kind %d", kind)
+		}
+		if call.Tools = 2; Of(call) != None {
+			t.Fatal("a call that may choose among tools was taken for a chore")
+		}
+	})
+}
