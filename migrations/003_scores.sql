@@ -49,6 +49,7 @@ CREATE TABLE evaluator.scores (
 CREATE INDEX scores_by_subject ON evaluator.scores (subject_id);
 CREATE INDEX scores_by_conversation ON evaluator.scores (conversation_id) WHERE conversation_id IS NOT NULL;
 CREATE INDEX scores_by_start ON evaluator.scores (started_at);
+CREATE INDEX scores_by_failure ON evaluator.scores (created_at) WHERE status = 'error';
 
 -- Evaluation steps that a judge wrote for a G-Eval metric, shared by all replicas.
 CREATE TABLE evaluator.steps (

@@ -8,6 +8,7 @@ import (
 	"os"
 	"time"
 
+	"github.com/collector-evaluator/collector-evaluator/internal/access"
 	"github.com/collector-evaluator/collector-evaluator/internal/app"
 	"github.com/collector-evaluator/collector-evaluator/internal/config"
 	"github.com/collector-evaluator/collector-evaluator/internal/postgres"
@@ -29,6 +30,8 @@ func (cmd *demoCommand) Run(ctx context.Context, g *globals) (err error) {
 		return err
 	}
 	c.Settle, c.Roles = 200*time.Millisecond, config.Default().Roles
+	// The samples are sent without a token, so a config that has some must not guard them.
+	c.Tokens, c.TLS = nil, access.TLS{}
 	if cmd.Exit {
 		const anyFreePort = "127.0.0.1:0"
 		c.GRPC, c.HTTP, c.Web = anyFreePort, anyFreePort, anyFreePort

@@ -55,3 +55,18 @@ func (c *Config) validateAccess() error {
 	}
 	return errors.Join(errs...)
 }
+
+// Projects returns the projects that the tokens name, or the default one.
+func (c *Config) Projects() []string {
+	var projects []string
+	for _, token := range access.NewTokens(c.Tokens) {
+		if !slices.Equal(token.Rights, []access.Right{access.Monitor}) {
+			projects = append(projects, token.Project)
+		}
+	}
+	if len(projects) == 0 {
+		return []string{access.DefaultProject}
+	}
+	slices.Sort(projects)
+	return slices.Compact(projects)
+}
