@@ -126,9 +126,9 @@ func inconsistency(reply, previous threadMessage, replies map[lexical.Key]bool) 
 	case reply.onlyCourtesy():
 		return lapse{}
 	case key == previous.Key():
-		return lapse{clearLapse, "repetition", "the reply echoes the message before", reply.Sentences[0].String()}
+		return lapse{clearLapse, "repetition", "the reply echoes the message before", reply.Gist()}
 	case replies[key] && reply.keywords.Len() > 0:
-		return lapse{clearLapse, "repetition", "the reply repeats an earlier one", reply.Sentences[0].String()}
+		return lapse{clearLapse, "repetition", "the reply repeats an earlier one", reply.Gist()}
 	case replies[key]:
 		return lapse{penalty: hintOfLapse} // "Done." may be right twice
 	}
@@ -158,9 +158,9 @@ func drift(reply threadMessage, before []threadMessage) lapse {
 	case followsUser, !hasSubject, reply.keywords.Len() == 0, reply.Asks(), reply.courteous():
 		return lapse{penalty: hintOfLapse}
 	case followsThread, reply.keywords.Len() < subjectKeywords:
-		return lapse{likelyLapse, "drift", "the reply takes up none of the user's words", reply.Sentences[0].String()}
+		return lapse{likelyLapse, "drift", "the reply takes up none of the user's words", reply.Gist()}
 	}
-	return lapse{clearLapse, "drift", "the reply shares no keyword with what came before", reply.Sentences[0].String()}
+	return lapse{clearLapse, "drift", "the reply shares no keyword with what came before", reply.Gist()}
 }
 
 // isBareAnswer is true of a reply such as "Canberra" or "Ada Lovelace, in 1843":

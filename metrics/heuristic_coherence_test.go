@@ -33,6 +33,7 @@ func TestThread(t *testing.T) {
 		"repetition":          {[]string{question, answer, "Has the ferry a bar?", answer}, 1, "2 repetition"},
 		"retraction":          {[]string{question, answer, "Is that certain?", "My mistake, the ferry sails at nine."}, 1, "2 retraction"},
 		"confusion":           {[]string{question, unrelated, "That makes no sense."}, 2, "1 drift, 2 confusion"},
+		"caught out":          {[]string{question, answer, "But you said nine.", "My mistake, the ferry sails at nine."}, 2, "2 confusion, 2 retraction"},
 		"correction":          {[]string{question, answer, "No, I meant tomorrow."}, 0.5, "2 correction"},
 	} {
 		t.Run(name, func(t *testing.T) {

@@ -46,16 +46,16 @@ func (d decay) score() float64 { return (d.repetition + d.overlap + d.fallback +
 
 // verdict names the largest term.
 func (d decay) verdict(reply utterance) Verdict {
-	opening := reply.Sentences[0].String()
+	gist := reply.Gist()
 	switch max(d.repetition, d.overlap, d.fallback, d.monotony) {
 	case d.fallback:
 		return offence(reply.turn, "fallback", "a stock fallback", d.fallbackQuote)
 	case d.overlap:
-		return offence(reply.turn, "repeated", fmt.Sprintf("shares %.0f%% of its words with the reply before", 100*d.overlap), opening)
+		return offence(reply.turn, "repeated", fmt.Sprintf("shares %.0f%% of its words with the reply before", 100*d.overlap), gist)
 	case d.repetition:
-		return offence(reply.turn, "looping", fmt.Sprintf("%.0f%% of its phrases recur", 100*d.repetition), opening)
+		return offence(reply.turn, "looping", fmt.Sprintf("%.0f%% of its phrases recur", 100*d.repetition), gist)
 	}
-	return offence(reply.turn, "monotonous", "a few words make up most of it", opening)
+	return offence(reply.turn, "monotonous", "a few words make up most of it", gist)
 }
 
 func scoreDegeneration(lexicon *lexical.Lexicon, sub subject, ngramSize int, threshold float64) conversation.Result {

@@ -73,7 +73,7 @@ func scoreFrustrationSigns(lexicon *lexical.Lexicon, sub subject) conversation.R
 		keywords := u.Keywords()
 		signs := frustrationSigns(ownSentences(u.Text))
 		if repeatsRequest(keywords, earlier[max(0, len(earlier)-repeatWindow):]) {
-			signs = append(signs, signRepetition.at(u.Sentences[0].String()))
+			signs = append(signs, signRepetition.at(u.Gist()))
 		}
 		earlier = append(earlier, keywords)
 

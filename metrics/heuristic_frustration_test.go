@@ -48,5 +48,9 @@ func TestFrustrationSignsReason(t *testing.T) {
 	if want := `Turn 2: complaint ("waste of time").`; r.Reason != want {
 		t.Errorf("reason = %q, want %q", r.Reason, want)
 	}
+	r = onlyResult(t, m, exchange("Is the ferry late?", "One moment.", "Hello? Is the ferry late? Please."))
+	if want := `Turn 2: repetition ("Is the ferry late").`; r.Reason != want {
+		t.Errorf("reason = %q, want %q", r.Reason, want)
+	}
 	wantNoScore(t, onlyResult(t, m, chat("assistant: Hello")), conversation.StatusSkipped, "no user message")
 }

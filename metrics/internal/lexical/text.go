@@ -114,6 +114,12 @@ func keyOfRun(words []Word) Key {
 	return k
 }
 
+// Gist returns the first of the sentences with the most keywords, which makes a
+// better quote than an opening such as "Hello". The text must have a word.
+func (t Text) Gist() string {
+	return slices.MaxFunc(t.Sentences, func(a, b Sentence) int { return CountKeywords(a.Words) - CountKeywords(b.Words) }).String()
+}
+
 // Asks reports whether any sentence is a question.
 func (t Text) Asks() bool {
 	return slices.ContainsFunc(t.Sentences, func(s Sentence) bool { return s.Question })
