@@ -70,7 +70,8 @@ type ratedPart struct {
 
 func (p ratedPart) score(ctx context.Context, h *hearing, sub subject) (conversation.Result, error) {
 	r := rating{question: question{turns: sub.Turns}, scale: scales[p.Scale], lastTurn: p.Target != "conversation"}
-	r.logProbs = p.Weighting == "auto" && r.scale.Whole
+	// A weighted rating is never quite perfect, so under strict nothing would pass.
+	r.logProbs = p.Weighting == "auto" && r.scale.Whole && !h.strict
 	r.task = fmt.Sprintf("Rate the %s's messages over the whole conversation. ", p.role)
 	if r.lastTurn {
 		for len(r.turns) > 0 && len(r.turns[len(r.turns)-1].Said(p.role)) == 0 {

@@ -27,6 +27,7 @@ func TestWeighting(t *testing.T) {
 		"1 beside a low rating":    {nil, tokens{{Text: "2", Top: top{"2": 0.6, "1": 0.4}}}, 0.16, "log_probabilities"},
 		"split 10":                 {nil, tokens{{Text: "1", Top: top{"1": 0.6, "9": 0.4}}, {Text: "0"}}, 1, "none"},
 		"no candidate":             {nil, tokens{{Text: "8", Top: top{"x": 1}}}, 0.8, "none"},
+		"strict":                   {spec{"strict": true}, tokens{{Text: "10", Top: top{"10": 0.99, "9": 0.01}}}, 1, "none"},
 		"off":                      {spec{"weighting": "off"}, tokens{{Text: "8", Top: top{"8": 0.5, "2": 0.5}}}, 0.8, "none"},
 	} {
 		t.Run(name, func(t *testing.T) {

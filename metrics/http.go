@@ -9,20 +9,17 @@ import (
 	"io"
 	"net/http"
 	"net/url"
-	"strconv"
 	"time"
 
 	"golang.org/x/net/http/httpguts"
 
 	"github.com/collector-evaluator/collector-evaluator/conversation"
+	"github.com/collector-evaluator/collector-evaluator/internal/retryafter"
 	"github.com/collector-evaluator/collector-evaluator/judge"
 	"github.com/collector-evaluator/collector-evaluator/metrics/internal/selector"
 )
 
-const (
-	maxScorerReply = 1 << 20
-	maxScorerDelay = time.Hour
-)
+const maxScorerReply = 1 << 20
 
 type httpParams struct {
 	URL     string            `json:"url" required:"true" version:"-" doc:"where to post the subject"`
@@ -112,7 +109,7 @@ func (h httpScorer) post(ctx context.Context, body []byte) ([]byte, error) {
 	if code := response.StatusCode; code/100 != 2 {
 		err := fmt.Errorf("the scorer answered %d %s", code, http.StatusText(code))
 		if code == http.StatusRequestTimeout || code == http.StatusTooManyRequests || code/100 == 5 && code != http.StatusNotImplemented {
-			return nil, judge.MarkTransient(err, retryAfter(response.Header.Get("Retry-After")))
+			return nil, judge.MarkTransient(err, retryafter.Parse(response.Header, time.Now()))
 		}
 		return nil, err
 	}
@@ -131,14 +128,4 @@ func unreachable(err error) error {
 		err = withURL.Err
 	}
 	return judge.MarkTransient(fmt.Errorf("call the scorer: %w", err), 0)
-}
-
-func retryAfter(header string) time.Duration {
-	if seconds, err := strconv.ParseUint(header, 10, 32); err == nil {
-		return min(time.Duration(seconds)*time.Second, maxScorerDelay)
-	}
-	if when, err := http.ParseTime(header); err == nil {
-		return min(time.Until(when), maxScorerDelay)
-	}
-	return 0
 }

@@ -169,6 +169,9 @@ func (h *hearing) question(s *survey, w window) question {
 	if len(q.turns) > 1 {
 		q.task += " Use only what came before each; hindsight does not count."
 	}
+	if len(q.turns) > s.WindowSize {
+		q.task += fmt.Sprintf(" Look back at most %d turns from each.", s.WindowSize-1)
+	}
 	return q
 }
 

@@ -49,6 +49,16 @@ func TestWindows(t *testing.T) {
 	}
 }
 
+func TestAWindowNarrowerThanTheCallIsToldToTheJudge(t *testing.T) {
+	for size, want := range map[int]bool{3: true, 4: false} {
+		env, server := fakeJudge(t, judgetest.Agreeable)
+		onlyResult(t, mustBuild(t, spec{"type": "turn_relevancy", "window_size": size}, env), longChat(4))
+		if prompt := lastCall(server).Prompt; strings.Contains(prompt, fmt.Sprintf("at most %d turns", size-1)) != want {
+			t.Errorf("window_size %d: %s", size, prompt[strings.LastIndex(prompt, "\n"):])
+		}
+	}
+}
+
 func TestConversationsTooLongForTheJudge(t *testing.T) {
 	const turns, window = 120, 8000
 	server := judgetest.Start(t, func(call judgetest.Call) judgetest.Answer {
