@@ -1,5 +1,17 @@
 package app
 
-import "net/http"
+import (
+	"net/http"
 
-func (s *Server) pages() http.Handler { return http.NotFoundHandler() }
+	"github.com/collector-evaluator/collector-evaluator/internal/config"
+	"github.com/collector-evaluator/collector-evaluator/internal/web"
+)
+
+func (s *Server) pages() http.Handler {
+	c := s.Config
+	receiver := web.Receiver{TLS: c.TLS.CertFile != "", Tokens: len(c.Tokens) > 0}
+	if c.Has(config.RoleReceive) {
+		receiver.Address = c.HTTP
+	}
+	return web.New(web.Settings{Store: s.Store, Grouping: c.Grouping(), TraceURL: c.TraceURL, Receiver: receiver, Logger: s.Logger})
+}

@@ -96,7 +96,11 @@ func (r *recorder) callTool(ctx context.Context, question string, call tool) {
 	r.end(span, call.Error)
 }
 
-const modelOutput = "llm.output_messages.0.message."
+const (
+	modelOutput = "llm.output_messages.0.message."
+	// The sample model's prices, in dollars a token.
+	inputPrice, outputPrice = 2e-6, 8e-6
+)
 
 func (r *recorder) callModel(ctx context.Context, question, failure string, written int, output ...attribute.KeyValue) {
 	_, span := r.begin(ctx, "chat", "LLM",
@@ -108,7 +112,8 @@ func (r *recorder) callModel(ctx context.Context, question, failure string, writ
 	if failure == "" {
 		span.SetAttributes(output...)
 		span.SetAttributes(attribute.String(modelOutput+"role", "assistant"),
-			attribute.Int("llm.token_count.prompt", r.prompt), attribute.Int("llm.token_count.completion", written))
+			attribute.Int("llm.token_count.prompt", r.prompt), attribute.Int("llm.token_count.completion", written),
+			attribute.Float64("llm.cost.total", float64(r.prompt)*inputPrice+float64(written)*outputPrice))
 	}
 	r.prompt += written
 	r.wait(time.Duration(r.slowness*float64(400+15*written)) * time.Millisecond)

@@ -1,0 +1,66 @@
+// Conveniences only: every page works without this file.
+"use strict";
+
+// A menu applies when it is picked with a pointer. Arrow keys change a closed
+// menu at each press, so the keyboard applies with the button.
+let byPointer = false;
+addEventListener("pointerdown", () => (byPointer = true));
+addEventListener("keydown", () => (byPointer = false));
+addEventListener("change", ({ target }) => {
+  if (byPointer && target.matches(".filters select")) target.form.requestSubmit();
+});
+
+// Empty filters stay out of the address.
+addEventListener("formdata", ({ formData }) => {
+  for (const [key, value] of [...formData]) if (value === "") formData.delete(key);
+});
+
+// A link to a folded turn opens the fold.
+function reveal() {
+  const target = document.getElementById(location.hash.slice(1));
+  const fold = target?.closest("details:not([open])");
+  if (fold) {
+    fold.open = true;
+    target.scrollIntoView();
+  }
+}
+addEventListener("hashchange", reveal);
+reveal();
+
+// A chart is one stop for Tab, and the arrow keys move along it.
+function prepareCharts() {
+  for (const chart of document.querySelectorAll(".chart")) {
+    const points = [...chart.querySelectorAll("a")];
+    points.slice(0, -1).forEach((point) => point.setAttribute("tabindex", "-1"));
+    chart.addEventListener("keydown", (event) => {
+      const step = { ArrowLeft: -1, ArrowRight: 1 }[event.key];
+      if (step && !event.altKey && !event.metaKey) points[points.indexOf(event.target) + step]?.focus();
+    });
+  }
+}
+prepareCharts();
+
+// A live page refreshes itself, but not under its reader's hands.
+const inUse = () =>
+  document.hidden || document.querySelector("main :focus") || !getSelection().isCollapsed;
+
+async function refresh() {
+  if (inUse()) return;
+  let fresh;
+  try {
+    const response = await fetch(location.origin + location.pathname + location.search, { signal: AbortSignal.timeout(20_000) });
+    if (response.ok) fresh = new DOMParser().parseFromString(await response.text(), "text/html");
+  } catch {
+    // The notice below says so.
+  }
+  document.querySelector(".stale").hidden = Boolean(fresh);
+  if (fresh && !inUse()) {
+    document.title = fresh.title;
+    for (const part of ["main", ".tags"]) document.querySelector(part).replaceWith(fresh.querySelector(part));
+    prepareCharts();
+  }
+}
+if (document.querySelector("[data-live]")) {
+  setInterval(refresh, 30_000);
+  document.addEventListener("visibilitychange", refresh);
+}

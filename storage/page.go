@@ -1,0 +1,41 @@
+package storage
+
+import (
+	"context"
+
+	"github.com/jackc/pgx/v5"
+)
+
+// Unnamed stands for the app or version of turns that have none.
+const Unnamed = "(none)"
+
+const (
+	namedApp     = `coalesce(app, '` + Unnamed + `')`
+	namedVersion = `coalesce(app_version, '` + Unnamed + `')`
+)
+
+// PageReader reads what one web page shows: one project, at one moment.
+type PageReader struct {
+	tx      pgx.Tx
+	project string
+}
+
+// A page reads little, so compiling or parallelising its queries only delays it.
+const beginPage = `BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY;
+	SET LOCAL enable_seqscan = off; SET LOCAL jit = off; SET LOCAL max_parallel_workers_per_gather = 0;
+	SET LOCAL plan_cache_mode = force_custom_plan; SET LOCAL work_mem = '32MB'; SET LOCAL statement_timeout = '30s'`
+
+// ReadPage runs fn in a read-only transaction.
+func (s *Store) ReadPage(ctx context.Context, project string, fn func(*PageReader) error) error {
+	return pgx.BeginTxFunc(ctx, s.pool, pgx.TxOptions{BeginQuery: beginPage}, func(tx pgx.Tx) error {
+		return fn(&PageReader{tx, project})
+	})
+}
+
+// firstRow returns the first of the rows that a query gave, or nil without any.
+func firstRow[T any](rows []T) *T {
+	if len(rows) == 0 {
+		return nil
+	}
+	return &rows[0]
+}

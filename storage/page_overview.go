@@ -1,0 +1,115 @@
+package storage
+
+import (
+	"context"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+
+	"github.com/collector-evaluator/collector-evaluator/conversation"
+)
+
+// Slice is a part of the traffic. An empty app or version means any.
+type Slice struct {
+	From, To     time.Time
+	App, Version string
+}
+
+const (
+	ofSliceApp = `project = @project AND @app IN ('', ` + namedApp + `) AND @version IN ('', ` + namedVersion + `)`
+	// sliceHours selects the tallies of the hours that a slice touches.
+	sliceHours = `hour > @from::timestamptz - interval '1 hour' AND hour < @to`
+)
+
+func (r *PageReader) sliceArgs(s Slice) pgx.NamedArgs {
+	return pgx.NamedArgs{"project": r.project, "from": s.From, "to": s.To, "app": s.App, "version": s.Version}
+}
+
+// ScoreSums adds up current results. Each weighs the inverse of its sample probability.
+type ScoreSums struct {
+	Scored, Failed, Skipped, Errors int64
+	Weight, WeightedScore           float64
+	// GradedWeight is that of the results that passed or failed.
+	GradedWeight, PassedWeight float64
+}
+
+// ScoreTally sums one result of one metric version, for one app version and step of time.
+type ScoreTally struct {
+	At                          time.Time
+	App, Version                string
+	Scope                       conversation.Scope
+	Metric, MetricVersion, Name string
+	Direction                   conversation.Direction
+	Threshold                   *float64
+	ScoreSums
+	// The judge's spend includes superseded results.
+	JudgeTokens, JudgeCost float64
+}
+
+// finite makes a float of a sum, which hostile numbers can push out of a float's range.
+func finite(sum string) string {
+	return `greatest(-1e300, least(1e300, round(coalesce(` + sum + `, 0), 12)))::float8`
+}
+
+// ScoreTallies sums the scores of a slice in steps of whole hours from origin, oldest first.
+func (r *PageReader) ScoreTallies(ctx context.Context, s Slice, origin time.Time, step time.Duration) ([]ScoreTally, error) {
+	args := r.sliceArgs(s)
+	args["origin"], args["step"] = origin, step
+	tallies, err := collect[ScoreTally](ctx, r.tx, `
+		SELECT date_bin(@step, hour, @origin), `+namedApp+`, `+namedVersion+`,
+		       scope, metric, metric_version, name, coalesce(direction, ''), threshold,
+		       sum(scored)::bigint, sum(failed)::bigint, sum(skipped)::bigint, sum(errors)::bigint,
+		       `+finite("sum(weight)")+`, `+finite("sum(weighted_score)")+`,
+		       `+finite("sum(graded_weight)")+`, `+finite("sum(passed_weight)")+`,
+		       `+finite("sum(judge_tokens)")+`, `+finite("sum(judge_cost)")+`
+		FROM evaluator.score_tallies WHERE `+sliceHours+` AND `+ofSliceApp+`
+		GROUP BY 1, app, app_version, scope, metric, metric_version, name, direction, threshold
+		ORDER BY min(hour), max(hour)`, args)
+	return tallies, wrap("read score tallies", err)
+}
+
+// TurnTally sums the turns of one step of time.
+type TurnTally struct {
+	At                     time.Time
+	Turns, Batches, Errors int64
+	Seconds, Tokens, Cost  float64
+}
+
+// TurnTallies is ScoreTallies for turns.
+func (r *PageReader) TurnTallies(ctx context.Context, s Slice, origin time.Time, step time.Duration) ([]TurnTally, error) {
+	args := r.sliceArgs(s)
+	args["origin"], args["step"] = origin, step
+	tallies, err := collect[TurnTally](ctx, r.tx, `
+		SELECT date_bin(@step, hour, @origin), sum(turns)::bigint, sum(batches)::bigint, sum(errors)::bigint,
+		       `+finite("sum(seconds)")+`, `+finite("sum(tokens)")+`, `+finite("sum(cost)")+`
+		FROM evaluator.turn_tallies WHERE `+sliceHours+` AND `+ofSliceApp+`
+		GROUP BY 1 HAVING sum(turns) > 0 ORDER BY 1`, args)
+	return tallies, wrap("read turn tallies", err)
+}
+
+// FilterChoices are the values that filters can take.
+type FilterChoices struct {
+	Apps, Versions, Metrics []string
+	// Measures are the metrics that have no bad end.
+	Measures []string
+	// Earliest and Latest are the first and last hours with traffic, and nil if there has been none.
+	Earliest, Latest *time.Time
+}
+
+// FilterChoices lists what the project has stored.
+func (r *PageReader) FilterChoices(ctx context.Context) (c FilterChoices, err error) {
+	err = r.tx.QueryRow(ctx, `
+		WITH seen AS (
+			SELECT app, app_version, metric, direction, min(hour) AS first, max(hour) AS hour FROM evaluator.score_tallies WHERE project = $1
+			GROUP BY 1, 2, 3, 4 HAVING sum(stored) > 0
+			UNION ALL
+			SELECT app, app_version, NULL, NULL, min(hour), max(hour) FROM evaluator.turn_tallies WHERE project = $1
+			GROUP BY 1, 2 HAVING sum(turns) > 0)
+		SELECT ARRAY(SELECT DISTINCT `+namedApp+` FROM seen ORDER BY 1),
+		       ARRAY(SELECT `+namedVersion+` FROM seen GROUP BY 1 ORDER BY max(hour) DESC, 1 DESC),
+		       ARRAY(SELECT DISTINCT metric FROM seen WHERE metric IS NOT NULL ORDER BY 1),
+		       ARRAY(SELECT metric FROM seen WHERE metric IS NOT NULL GROUP BY 1 HAVING count(direction) = 0),
+		       (SELECT min(first) FROM seen), (SELECT max(hour) FROM seen)`,
+		r.project).Scan(&c.Apps, &c.Versions, &c.Metrics, &c.Measures, &c.Earliest, &c.Latest)
+	return c, wrap("list apps and metrics", err)
+}
