@@ -85,6 +85,20 @@ func readToolCall(value gjson.Result) conversation.ToolCall {
 	return call
 }
 
+// readTool reads a tool's definition in OpenAI's form or Anthropic's, or its bare name.
+func readTool(value gjson.Result) conversation.Tool {
+	if function := value.Get("function"); function.IsObject() {
+		value = function
+	}
+	tool := conversation.Tool{Name: cmp.Or(value.Str, value.Get("name").Str), Description: value.Get("description").Str}
+	for _, key := range []string{"parameters", "input_schema", "schema"} {
+		if schema := value.Get(key); schema.IsObject() {
+			tool.Schema = compact(schema.Raw)
+		}
+	}
+	return tool
+}
+
 // plainText returns a string's text and any other value's JSON.
 func plainText(value gjson.Result) string {
 	if value.Type == gjson.String || value.Type == gjson.Null {

@@ -15,6 +15,7 @@ import (
 
 	"github.com/collector-evaluator/collector-evaluator/conversation"
 	"github.com/collector-evaluator/collector-evaluator/internal/otlp"
+	"github.com/collector-evaluator/collector-evaluator/metrics"
 )
 
 // A record may be larger than a request to the receiver, because a file is
@@ -40,7 +41,18 @@ type Transcript struct {
 	ConversationID string
 	Goal           string
 	Messages       []conversation.Message
-	Labels         map[string]json.RawMessage
+	// Tools are those that the assistant was offered.
+	Tools  []conversation.Tool
+	Labels map[string]json.RawMessage
+}
+
+// Batch cuts the transcript into turns, for scoring.
+func (t *Transcript) Batch() conversation.Batch {
+	turns := metrics.Turns(t.Messages)
+	for i := range turns {
+		turns[i].Tools = t.Tools
+	}
+	return conversation.Batch{ConversationID: t.ConversationID, Goal: t.Goal, Turns: turns}
 }
 
 // Error is a fault at one place in a file.

@@ -71,8 +71,8 @@ func marshal(v any) string {
 
 func TestEveryLayoutGivesTheSameTranscripts(t *testing.T) {
 	const want = `[{"ConversationID":"a","Goal":"refund","Messages":[{"role":"user","content":"Où est {ma} \"commande\"? \\"},` +
-		`{"role":"assistant","content":"Demain.","tool_calls":[{"name":"find","arguments":{"n":[1,2]},"result":null}]}],"Labels":null},` +
-		`{"ConversationID":"7","Goal":"","Messages":[{"role":"user","content":"ok"}],"Labels":{"good":true}}]`
+		`{"role":"assistant","content":"Demain.","tool_calls":[{"name":"find","arguments":{"n":[1,2]},"result":null}]}],"Tools":null,"Labels":null},` +
+		`{"ConversationID":"7","Goal":"","Messages":[{"role":"user","content":"ok"}],"Tools":null,"Labels":{"good":true}}]`
 	clean := chatA + "\n" + chatB + "\n"
 	utf16, _ := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(clean)
 	for name, text := range map[string]string{
@@ -102,6 +102,7 @@ func TestMessages(t *testing.T) {
 
 		`{"role":"ai","content":null,"refusal":"No."}`:                                       `{"role":"assistant","content":"No."}`,
 		`{"role":"ai","content":"","context":"p","metadata":{"k":1}}`:                        `{"role":"assistant","content":"","context":["p"],"metadata":{"k":1}}`,
+		`{"role":"ai","context":["p"]}`:                                                      `{"role":"assistant","content":"","context":["p"]}`,
 		`{"role":"ai","content":"","context":[{"text":"p"},null,"q"]}`:                       `{"role":"assistant","content":"","context":["p","q"]}`,
 		`{"role":"ai","tool_calls":[{"id":1,"function":{"name":"f","arguments":"{ }"}}]}`:    `{"role":"assistant","content":"","tool_calls":[{"id":"1","name":"f","arguments":{},"result":null}]}`,
 		`{"role":"ai","function_call":{"name":"f","arguments":"{cut"}}`:                      `{"role":"assistant","content":"","tool_calls":[{"id":"f","name":"f","arguments":"{cut","result":null}]}`,
@@ -113,6 +114,15 @@ func TestMessages(t *testing.T) {
 		if got := marshal(transcripts(t, `{"messages":[`+given+`]}`)[0].Messages); got != "["+want+"]" {
 			t.Errorf("%s\ngot   %s\nwant  %s", given, got, want)
 		}
+	}
+}
+
+func TestToolDefinitionsReachTheTurns(t *testing.T) {
+	const tools = `[{"type":"function","function":{"name":"a","description":"d","parameters":{"type": "object"}}},{"name":"b","input_schema":{}},"c"]`
+	const want = `[{"name":"a","description":"d","schema":{"type":"object"}},{"name":"b","schema":{}},{"name":"c"}]`
+	batch := transcripts(t, `{"tools":`+tools+`,"messages":[{"role":"user","content":"hi"}]}`)[0].Batch()
+	if got := marshal(batch.Turns[0].Tools); got != want {
+		t.Errorf("got  %s\nwant %s", got, want)
 	}
 }
 
@@ -128,19 +138,23 @@ func TestALineCutAnywhereLosesOnlyItself(t *testing.T) {
 }
 
 var faults = map[string][]string{
-	"[INFO] up\n" + chatB:                                     {"f:1: expected a JSON object", "f:2: chat 7"},
-	"{\"a\":\n\n" + chatB:                                     {"f:1: invalid JSON", "f:3: chat 7"},
-	"{\"messages\":[\nnonsense\n" + chatB:                     {"f:2: invalid JSON", "f:3: chat 7"},
-	strings.Replace(pretty(chatB), `"ok"`, `ok`, 1) + chatA:   {"f:6: invalid JSON", "f:12: chat a"},
-	"[\n" + chatB + ",\n3,\n" + chatA:                         {"f:2: chat 7", "f:3: expected", "f:4: chat a", "f:1: the array"},
-	`{"turns":[]}`:                                            {`f:1: expected a transcript with a "messages"`},
-	`{"messages":[{"role":"narrator","content":""}]}`:         {`f:1: message 1: role "narrator"`},
-	`{"messages":[{"role":"user","text":"hi"}]}`:              {`f:1: message 1: it has neither "content"`},
-	`{"messages":[],"labels":[1]}`:                            {"f:1: labels"},
-	`{"messages":[],"conversation_id":{}}`:                    {"f:1: conversation_id"},
-	`{"messages":[],"goal":"caf` + "\xe9" + `"}`:              {"f:1: the text is not UTF-8"},
-	`{"messages":` + strings.Repeat("[", 5000) + "\n" + chatB: {"f:1: values are nested", "f:2: chat 7"},
-	"\x1f\x8b\x08\n\x01\n":                                    {"f:1: this is not JSON text"},
+	"[INFO] up\n" + chatB:                                      {"f:1: expected a JSON object", "f:2: chat 7"},
+	"{\"a\":\n\n" + chatB:                                      {"f:1: invalid JSON", "f:3: chat 7"},
+	"{\"messages\":[\nnonsense\n" + chatB:                      {"f:2: invalid JSON", "f:3: chat 7"},
+	strings.Replace(pretty(chatB), `"ok"`, `ok`, 1) + chatA:    {"f:6: invalid JSON", "f:12: chat a"},
+	"[\n" + chatB + ",\n3,\n" + chatA:                          {"f:2: chat 7", "f:3: expected", "f:4: chat a", "f:1: the array"},
+	`{"turns":[]}`:                                             {`f:1: expected a transcript with a "messages"`},
+	`{"messages":[{"role":"narrator","content":""}]}`:          {`f:1: message 1: role "narrator"`},
+	`{"messages":[{"role":"user","text":"hi"}]}`:               {`f:1: message 1: it has neither "content"`},
+	`{"messages":[{"role":"ai","text":"hi","context":["p"]}]}`: {`f:1: message 1: it has neither "content"`},
+	`[{"role":"user","content":"hi"}]`:                         {"f:1: this is a single message"},
+	"\n\xcb\x07\n\"\n\x1e\n":                                   {"f:2: this is not JSON text"},
+	"\x00\x00\n" + chatB + "\n\x01\n" + chatA:                  {"f:1: expected", "f:2: chat 7", "f:3: expected", "f:4: chat a"},
+	`{"messages":[],"labels":[1]}`:                             {"f:1: labels"},
+	`{"messages":[],"conversation_id":{}}`:                     {"f:1: conversation_id"},
+	`{"messages":[],"goal":"caf` + "\xe9" + `"}`:               {"f:1: the text is not UTF-8"},
+	`{"messages":` + strings.Repeat("[", 5000) + "\n" + chatB:  {"f:1: values are nested", "f:2: chat 7"},
+	"\x1f\x8b\x08\n\x01\n":                                     {"f:1: this is not JSON text"},
 	traces(span, `{"traceId":"q80="}`, `{}`) + "\n" + `{"resourceMetrics":[]}` + "\n" + pretty(traces(span)): {
 		"f:1: 1 spans", "f:1: 2 of 3 spans were left out: traceId", "f:3: 1 spans",
 	},

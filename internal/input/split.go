@@ -18,6 +18,9 @@ const (
 	byteOrderMark = "\uFEFF"
 	// lookAhead is how much of a line is read to see whether it starts a record.
 	lookAhead = 4 << 10
+	// binaryBytes are common in protobuf and archives, and absent from text. NUL is
+	// not among them, since a log that was rotated in place starts with a run of it.
+	binaryBytes = "\x01\x02\x03\x04\x05\x06\x07\x08\x10\x12\x18"
 )
 
 // piece is the text of one would-be object, or the reason why there is none.
@@ -53,10 +56,11 @@ func split(r io.Reader, limit int) iter.Seq[piece] {
 		text := transform.NewReader(r, unicode.BOMOverride(transform.Nop))
 		s := &splitter{in: bufio.NewReaderSize(text, 64<<10), limit: limit, line: 1}
 		arrayLine := 0 // where the open array began
+		sawObject := false
 		for c, ok := s.next(); ok; c, ok = s.next() {
 			switch {
 			case c == '{':
-				if !yield(s.object()) {
+				if sawObject = true; !yield(s.object()) {
 					return
 				}
 			case isSpace(c), c == ',':
@@ -72,6 +76,9 @@ func split(r io.Reader, limit int) iter.Seq[piece] {
 					arrayLine = 0
 				}
 				// Binary data would give an error for every chance newline.
+				if !sawObject && bytes.ContainsAny(p.text, binaryBytes) {
+					p.err = errBinary
+				}
 				if !yield(p) || errors.Is(p.err, errBinary) {
 					return
 				}
@@ -114,7 +121,7 @@ func (s *splitter) opensArray() bool {
 	return len(rest) == 0 || rest[0] == '{' || rest[0] == ']'
 }
 
-var errBinary = errors.New("this is not JSON text: if the file is compressed, decompress it first")
+var errBinary = errors.New("this is not JSON text: decompress a compressed file first, and export OTLP as JSON, not protobuf")
 
 // junk consumes the rest of a line that starts no object.
 func (s *splitter) junk(first byte) piece {

@@ -35,6 +35,9 @@ func readTranscript(p *piece) (*Transcript, error) {
 		return nil, errors.New("the text is not UTF-8: save the file as UTF-8")
 	}
 	fields := gjson.ParseBytes(p.text).Map()
+	if !fields["messages"].Exists() && fields["role"].Exists() {
+		return nil, errors.New(`this is a single message: put each conversation's messages in {"messages": [...]}`)
+	}
 	if !fields["messages"].IsArray() {
 		return nil, errors.New(`expected a transcript with a "messages" list, or OTLP with "resourceSpans" or "resourceLogs"`)
 	}
@@ -49,6 +52,11 @@ func readTranscript(p *piece) (*Transcript, error) {
 	t := &Transcript{ConversationID: identifier(id), Goal: goal.Str}
 	if labels := fields["labels"]; labels.Type != gjson.Null && json.Unmarshal([]byte(labels.Raw), &t.Labels) != nil {
 		return nil, errors.New("labels must be an object")
+	}
+	for _, value := range fields["tools"].Array() {
+		if tool := readTool(value); tool.Name != "" {
+			t.Tools = append(t.Tools, tool)
+		}
 	}
 	for i, value := range fields["messages"].Array() {
 		messages, err := readMessage(value)
@@ -100,7 +108,7 @@ func readMessage(value gjson.Result) ([]conversation.Message, error) {
 	if slices.ContainsFunc(m.ToolCalls, func(call conversation.ToolCall) bool { return call.Name == "" }) {
 		return nil, errors.New("a tool call has no name")
 	}
-	if !fields["content"].Exists() && m.Text == "" && m.ToolCalls == nil {
+	if !fields["content"].Exists() && m.Text == "" && m.ToolCalls == nil && !onlyAnnotations(fields) {
 		return nil, errors.New(`it has neither "content" nor "tool_calls"`)
 	}
 	for _, passage := range fields["context"].Array() {
@@ -116,6 +124,17 @@ func readMessage(value gjson.Result) ([]conversation.Message, error) {
 		return content.results, nil
 	}
 	return append(content.results, m), nil
+}
+
+// onlyAnnotations is true of a message with context or metadata, and no other
+// key that might hold its text.
+func onlyAnnotations(fields map[string]gjson.Result) bool {
+	for key := range fields {
+		if !slices.Contains([]string{"role", "id", "name", "tool_calls", "context", "metadata"}, key) {
+			return false
+		}
+	}
+	return fields["context"].Exists() || fields["metadata"].Exists()
 }
 
 func passageText(passage gjson.Result) string {

@@ -6,10 +6,8 @@ import (
 	"iter"
 	"os"
 
-	"github.com/collector-evaluator/collector-evaluator/conversation"
 	"github.com/collector-evaluator/collector-evaluator/grouping"
 	"github.com/collector-evaluator/collector-evaluator/internal/input"
-	"github.com/collector-evaluator/collector-evaluator/metrics"
 )
 
 // Files yields the conversations in the files, of which "-" is standard input,
@@ -70,12 +68,10 @@ func records(path string) iter.Seq2[input.Record, error] {
 
 // transcriptOf names a transcript that has no id by its place, so that its rows can be told apart.
 func transcriptOf(record input.Record) Conversation {
-	t := record.Transcript
-	if t == nil {
+	if record.Transcript == nil {
 		return Conversation{}
 	}
-	return Conversation{Batch: conversation.Batch{
-		ConversationID: cmp.Or(t.ConversationID, fmt.Sprintf("%s:%d", record.File, record.Line)),
-		Goal:           t.Goal, Turns: metrics.Turns(t.Messages),
-	}}
+	batch := record.Transcript.Batch()
+	batch.ConversationID = cmp.Or(batch.ConversationID, fmt.Sprintf("%s:%d", record.File, record.Line))
+	return Conversation{Batch: batch}
 }
