@@ -43,7 +43,7 @@ func (cmd *scoreCommand) Run(ctx context.Context, g *globals) error {
 	}
 
 	out := cmd.newPrinter()
-	scorer := score.Scorer{Metrics: suite.Metrics, Judges: suite.Judges, RetryFor: c.RetryFor}
+	scorer := score.Scorer{Metrics: suite.Metrics, Judges: suite.Judges, RetryFor: c.RetryFor, Waiting: out.waiting}
 	err = scorer.Each(ctx, score.Files(cmd.Files, c.Grouping()), out.print)
 	if ctx.Err() != nil {
 		err = errors.New("interrupted: the rest was not scored")
@@ -107,6 +107,11 @@ func (p *scorePrinter) print(rows []score.Row, fault error) error {
 		return p.rows.Flush()
 	}
 	return nil
+}
+
+func (p *scorePrinter) waiting(cause error) {
+	p.clearProgress()
+	fmt.Fprintln(os.Stderr, "Waiting to try again:", table.Printable(cause.Error()))
 }
 
 func (p *scorePrinter) showProgress() {

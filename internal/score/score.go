@@ -55,6 +55,8 @@ type Scorer struct {
 	Judges  map[string]*judge.Client
 	// RetryFor is the longest that one evaluation waits to try again, in all.
 	RetryFor time.Duration
+	// Waiting is told, from any goroutine, why evaluations have begun to wait.
+	Waiting func(cause error)
 }
 
 // Each calls emit for each element of conversations, in order: with its rows,
@@ -106,7 +108,7 @@ func (s *Scorer) services() (byMetric map[string]*service, slots int) {
 	byMetric, byJudge := map[string]*service{}, map[string]*service{}
 	open := func(limit int) *service {
 		slots += limit
-		return &service{slots: make(semaphore, limit), retryFor: s.RetryFor}
+		return &service{slots: make(semaphore, limit), retryFor: s.RetryFor, waiting: s.Waiting}
 	}
 	for _, metric := range s.Metrics {
 		info := metric.Info()

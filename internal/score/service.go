@@ -15,9 +15,13 @@ import (
 // Someone is waiting for the command, so it gives up far sooner than the server.
 const (
 	maxAttempts = 12
-	// maxFruitless ends the attempts sooner if no other evaluation gets through either.
-	maxFruitless = 5
-	firstBackoff = 500 * time.Millisecond
+	// Attempts end sooner if no other evaluation gets through either: after about
+	// a minute, or ten seconds if none ever has, as when the address is wrong.
+	fruitlessOnceUp  = 8
+	fruitlessNeverUp = 5
+
+	firstBackoff   = 500 * time.Millisecond
+	longestBackoff = 16 * time.Second
 	// longestPause is the longest Retry-After that is sat out.
 	longestPause = 2 * time.Minute
 )
@@ -26,11 +30,14 @@ const (
 type service struct {
 	slots    semaphore
 	retryFor time.Duration
+	waiting  func(cause error)
 
 	successes atomic.Int64
 	// down means that the service has used up an evaluation's attempts. Until one
 	// succeeds the others try once each, or a long file would wait on every line.
 	down atomic.Bool
+	// announced keeps a long rate limit from filling the terminal.
+	announced atomic.Bool
 }
 
 // evaluate tries again after transient failures, and returns an error result on giving up.
@@ -39,7 +46,7 @@ func (s *service) evaluate(ctx context.Context, metric metrics.Metric, subject c
 	successes, fruitless := s.successes.Load(), 0
 	for attempt := 1; ; attempt++ {
 		results, err := metrics.Evaluate(ctx, metric, subject)
-		if err == nil {
+		if err == nil || ctx.Err() != nil {
 			if results[0].Status == conversation.StatusOK {
 				s.successes.Add(1)
 				s.down.Store(false)
@@ -49,16 +56,21 @@ func (s *service) evaluate(ctx context.Context, metric metrics.Metric, subject c
 		if now := s.successes.Load(); now > successes {
 			successes, fruitless = now, 0
 		}
-		if fruitless++; fruitless == maxFruitless {
+		fruitless++
+		exhausted := fruitless == fruitlessOnceUp || fruitless == fruitlessNeverUp && successes == 0
+		if exhausted {
 			s.down.Store(true)
 		}
 
 		retryAfter, _ := judge.Transient(err)
-		backoff := firstBackoff << (fruitless - 1)
+		backoff := min(firstBackoff<<(fruitless-1), longestBackoff)
 		wait := max(retryAfter, backoff) + rand.N(backoff/2)
-		if waited += wait; s.down.Load() || fruitless == maxFruitless || attempt == maxAttempts || retryAfter > longestPause || waited > s.retryFor {
+		if waited += wait; exhausted || s.down.Load() || attempt == maxAttempts || retryAfter > longestPause || waited > s.retryFor {
 			results[0].Reason = fmt.Sprintf("gave up at attempt %d: %s", attempt, results[0].Reason)
 			return results
+		}
+		if !s.announced.Swap(true) {
+			s.waiting(err)
 		}
 		select {
 		case <-time.After(wait):
