@@ -93,7 +93,7 @@ type examiner struct {
 }
 
 func (e *examiner) findJudge() error {
-	name := e.judgedParams.Judge
+	name := e.Judge
 	if e.client = e.env.Judges[name]; e.client == nil {
 		if len(e.env.Judges) > 0 {
 			return paramErrorf("judge", "there is no judge %q; the judges are %s", name, strings.Join(slices.Sorted(maps.Keys(e.env.Judges)), ", "))

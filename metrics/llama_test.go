@@ -25,6 +25,8 @@ func TestLlama(t *testing.T) {
 		{"type": "knowledge_retention", "scoring": "holistic", "name": "knowledge_retention_holistic"},
 		{"type": "role_adherence", "scoring": "holistic", "name": "role_adherence_holistic"},
 		{"type": "goal_completion", "scoring": "holistic", "scale": "binary", "name": "goal_completion_holistic"},
+		// A tiny model may take every sentence for a pleasantry, which leaves nothing to score.
+		{"type": "groundedness", "filter_trivial": false, "name": "groundedness_unfiltered"},
 	}
 	for _, e := range Catalogue() {
 		if e.Mode == modeLLM {
