@@ -9,28 +9,42 @@ import (
 	"github.com/collector-evaluator/collector-evaluator/internal/telemetry"
 )
 
-// BenchmarkAgentTurn is the common trace: an OpenInference agent with a
-// retriever, a tool and a model call that re-sends ten messages of history.
+// BenchmarkAgentTurn is the common trace: an agent with a retriever, a tool and
+// a model call that re-sends ten messages of history.
 func BenchmarkAgentTurn(b *testing.B) {
-	sentence := "The two-person tent weighs just under three kilos and packs down to the size of a loaf of bread. "
-	model := spanAt(4).with("openinference.span.kind", "LLM", "llm.token_count.prompt", 400, "llm.token_count.completion", 30,
-		"llm.input_messages.0.message.role", "system", "llm.input_messages.0.message.content", "You help the customers of a shop. "+sentence,
-		"llm.output_messages.0.message.role", "assistant", "llm.output_messages.0.message.content", sentence,
-		"llm.tools.0.tool.json_schema", `{"type":"function","function":{"name":"look","parameters":{"type":"object","properties":{"for":{"type":"string"}}}}}`)
+	const (
+		sentence   = "The two-person tent weighs just under three kilos and packs down to the size of a loaf of bread. "
+		definition = `{"type":"function","function":{"name":"look","parameters":{"type":"object","properties":{"for":{"type":"string"}}}}}`
+	)
+	lines := []string{shopPrompt + " " + sentence}
 	for i := 1; i <= 11; i++ {
-		prefix := fmt.Sprintf("llm.input_messages.%d.message.", i)
-		model = model.with(prefix+"role", []string{"assistant", "user"}[i%2], prefix+"content", sentence+sentence)
+		lines = append(lines, []string{"assistant: ", "user: "}[i%2]+sentence+sentence)
 	}
-	traces := fakeTraces(inSession("s", childrenOf(
-		plainRoot(1, sentence, sentence).at(1, 9).with("openinference.span.kind", "AGENT", "input.mime_type", "text/plain", "output.mime_type", "text/plain", "user.id", "u"),
-		retrieverSpan(2, sentence, strings.Repeat(sentence, 5), strings.Repeat(sentence, 5), strings.Repeat(sentence, 5)),
-		plainRoot(3, `{"for":"tent"}`, asJSON(attrs{"left": 2, "note": sentence})).with("openinference.span.kind", "TOOL", "tool.name", "look"),
-		model)...)...)
-	b.ReportAllocs()
-	for b.Loop() {
-		if len(grouping.Turns(traces, spanOptions).Turns) != 1 {
-			b.Fatal("no turn")
-		}
+	flattened := spanAt(4).with("openinference.span.kind", "LLM", "llm.token_count.prompt", 400, "llm.token_count.completion", 30,
+		"llm.output_messages.0.message.role", "assistant", "llm.output_messages.0.message.content", sentence, "llm.tools.0.tool.json_schema", definition)
+	for i, line := range lines {
+		role, text, _ := strings.Cut(line, ": ")
+		prefix := fmt.Sprintf("llm.input_messages.%d.message.", i)
+		flattened = flattened.with(prefix+"role", role, prefix+"content", text)
+	}
+	passage := strings.Repeat(sentence, 4)
+	for name, model := range map[string]fakeSpan{
+		"flattened": flattened,
+		"JSON":      modelSpan(4, append(lines, "assistant: "+sentence)...),
+	} {
+		traces := fakeTraces(inSession("s", childrenOf(
+			plainRoot(1, sentence, sentence).at(1, 9).with("openinference.span.kind", "AGENT", "input.mime_type", "text/plain", "output.mime_type", "text/plain", "user.id", "u"),
+			retrieverSpan(2, sentence, passage, passage, passage),
+			plainRoot(3, `{"for":"tent"}`, asJSON(attrs{"left": 2, "note": sentence})).with("openinference.span.kind", "TOOL", "tool.name", "look"),
+			model)...)...)
+		b.Run(name, func(b *testing.B) {
+			b.ReportAllocs()
+			for b.Loop() {
+				if len(grouping.Turns(traces, spanOptions).Turns) != 1 {
+					b.Fatal("no turn")
+				}
+			}
+		})
 	}
 }
 

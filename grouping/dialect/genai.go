@@ -173,7 +173,7 @@ func eventFields(event step.Event) literal.Value {
 // readFlatMessages reads the oldest layout, an attribute for each field.
 func readFlatMessages(s step.Span, prefix string, fallback conversation.Role) message.List {
 	var list message.List
-	for _, fields := range step.Numbered(s.Under(prefix), "") {
+	for _, fields := range s.Numbered(prefix) {
 		role := message.RoleOf(fields.Get("role").Str())
 		if role == "" && s.DroppedAttributesCount() > 0 && fallback == conversation.RoleUser {
 			continue

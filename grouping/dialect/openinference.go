@@ -61,7 +61,7 @@ func readOpenInference(s step.Span, kind step.Kind) step.Content {
 	}
 	if kind == step.Retriever {
 		c := step.Content{Query: typed(s, "input.value", "input.mime_type").Unwrap(conversation.RoleUser, nil).Text}
-		for _, document := range step.Numbered(s.Under("retrieval.documents."), "") {
+		for _, document := range s.Numbered("retrieval.documents.") {
 			if text := document.Get("document.content").Str(); text != "" {
 				c.Documents = append(c.Documents, text)
 			}
@@ -90,9 +90,9 @@ func shown(v literal.Value) literal.Value {
 
 func readOpenInferenceModel(s step.Span) step.Content {
 	var c step.Content
-	c.Request.List = readOpenInferenceMessages(s.Under("llm.input_messages."))
-	c.Response = firstChoice(readOpenInferenceMessages(s.Under("llm.output_messages.")))
-	for _, tool := range step.Numbered(s.Under("llm.tools."), "") {
+	c.Request.List = readOpenInferenceMessages(s.Numbered("llm.input_messages."))
+	c.Response = firstChoice(readOpenInferenceMessages(s.Numbered("llm.output_messages.")))
+	for _, tool := range s.Numbered("llm.tools.") {
 		c.Request.Tools = append(c.Request.Tools, message.ReadTools(tool.Get("tool.json_schema"))...)
 	}
 
@@ -116,8 +116,7 @@ func readOpenInferenceModel(s step.Span) step.Content {
 	return c
 }
 
-func readOpenInferenceMessages(flat literal.Value) message.List {
-	numbered := step.Numbered(flat, "")
+func readOpenInferenceMessages(numbered []literal.Value) message.List {
 	list := message.List{Messages: make([]message.Message, 0, len(numbered))}
 	for _, fields := range numbered {
 		content := shown(fields.Get("message.content"))

@@ -65,7 +65,7 @@ func readOpenLLMetry(s step.Span, kind step.Kind) step.Content {
 	case kind == step.Model, !s.Has("traceloop.span.kind"):
 		c := readGenAI(s, kind)
 		if len(c.Request.Tools) == 0 {
-			c.Request.Tools = message.ReadTools(literal.Value{Kind: literal.Array, Items: step.Numbered(s.Under("llm.request.functions."), "")})
+			c.Request.Tools = message.ReadTools(literal.Value{Kind: literal.Array, Items: s.Numbered("llm.request.functions.")})
 		}
 		return c
 	}

@@ -87,17 +87,17 @@ func Of(c Call) Kind {
 	if c.Tools > 1 {
 		return None
 	}
+	// A template in the user's role is the whole prompt, and has material
+	// below its instructions.
+	alone := c.System == "" && !c.HasHistory
 	system, question := opening(c.System), ""
 	if c.Tools == 1 {
 		// One tool may be a schema for the reply. It may as well be a search, which
 		// an assistant's prompt goes on to describe.
 		system, _, _ = strings.Cut(system, ". ")
-	} else {
+	} else if alone || IsLabel(c.Reply) {
 		question = opening(c.Question)
 	}
-	// A template in the user's role is the whole prompt, and has material
-	// below its instructions.
-	alone := c.System == "" && !c.HasHistory
 	task, _, hasMaterial := strings.Cut(strings.ReplaceAll(question, "\n", ":"), ":")
 	isTemplate := alone && hasMaterial && !strings.Contains(task, " my ")
 	for _, p := range patterns {

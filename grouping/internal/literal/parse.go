@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 	"unicode/utf16"
 	"unicode/utf8"
 )
@@ -18,7 +19,9 @@ const (
 // Parse reads JSON or a Python repr. Of a literal that ends early it returns
 // what there is, marked Cut. It reports false for any other text.
 func Parse(text string) (Value, bool) {
-	p := parser{text: text}
+	p := parsers.Get().(*parser)
+	defer parsers.Put(p)
+	*p = parser{text: text, open: p.open}
 	value := p.value(0)
 	if !value.Cut {
 		p.skipSpace()
@@ -29,6 +32,10 @@ func Parse(text string) (Value, bool) {
 	}
 	return value, true
 }
+
+// parsers keeps the stacks of open items, which would be a third of all that
+// parsing allocates.
+var parsers = sync.Pool{New: func() any { return new(parser) }}
 
 type parser struct {
 	text    string
@@ -159,6 +166,7 @@ func (p *parser) container(kind Kind, closer byte, depth int) Value {
 		}
 	}
 	items := slices.Clone(p.open[base:])
+	clear(p.open[base:])
 	p.open = p.open[:base]
 	return Value{Kind: kind, Items: items, Cut: cut}
 }

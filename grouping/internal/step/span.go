@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"iter"
 	"math"
-	"slices"
 	"strconv"
 	"strings"
 
@@ -47,63 +46,6 @@ func (s Span) HasPrefix(prefix string) bool {
 		}
 	}
 	return false
-}
-
-// Under gathers the attributes whose names begin with prefix into an object.
-func (s Span) Under(prefix string) literal.Value {
-	count := 0
-	for key := range s.Attributes().All() {
-		if strings.HasPrefix(key, prefix) {
-			count++
-		}
-	}
-	if count == 0 {
-		return literal.Value{}
-	}
-	members := make([]literal.Value, 0, count)
-	for key, value := range s.Attributes().All() {
-		if name, ok := strings.CutPrefix(key, prefix); ok {
-			member := literal.From(value)
-			member.Key = name
-			members = append(members, member)
-		}
-	}
-	return literal.Value{Kind: literal.Object, Items: members}
-}
-
-// Numbered regroups flattened members, named prefix + "N.rest", into one object
-// for each N, with members named rest, in numeric order.
-func Numbered(flat literal.Value, prefix string) []literal.Value {
-	type entry struct {
-		number int
-		member int
-		name   string
-	}
-	var entries []entry
-	for i := range flat.Items {
-		if rest, ok := strings.CutPrefix(flat.Items[i].Key, prefix); ok {
-			digits, name, _ := strings.Cut(rest, ".")
-			if number, err := strconv.Atoi(digits); err == nil {
-				entries = append(slices.Grow(entries, len(flat.Items)-i), entry{number, i, name})
-			}
-		}
-	}
-	if len(entries) == 0 {
-		return nil
-	}
-	slices.SortStableFunc(entries, func(a, b entry) int { return cmp.Compare(a.number, b.number) })
-	members := make([]literal.Value, len(entries))
-	objects := make([]literal.Value, 0, (len(entries)+1)/2)
-	start := 0
-	for i, e := range entries {
-		members[i] = flat.Items[e.member]
-		members[i].Key = e.name
-		if i+1 == len(entries) || entries[i+1].number != e.number {
-			objects = append(objects, literal.Value{Kind: literal.Object, Items: members[start : i+1 : i+1]})
-			start = i + 1
-		}
-	}
-	return objects
 }
 
 // Event is a span event or a log record.
