@@ -46,7 +46,7 @@ func (d *draft) assemble(o Options) Turn {
 			ToolCalls:      a.toolCalls(),
 			Tools:          a.tools(),
 			Context:        a.context(),
-			Metadata:       a.metadata(said.input),
+			Metadata:       a.metadata(said),
 			Messages:       a.messages(),
 			Usage:          a.usage(),
 			Attributes:     a.attributes(o.Keys),
@@ -165,7 +165,7 @@ func (a *assembly) context() []string {
 	return passages
 }
 
-func (a *assembly) metadata(input message.Message) map[string]any {
+func (a *assembly) metadata(said transcript) map[string]any {
 	value := a.root.Get(keyMetadata)
 	if strings.HasPrefix(value.Str(), `"`) {
 		value = value.Decoded()
@@ -173,15 +173,23 @@ func (a *assembly) metadata(input message.Message) map[string]any {
 	value = value.Opened()
 	a.cut = a.cut || value.Cut
 	metadata := a.Map(value)
-	if _, taken := metadata["attachments"]; len(input.Attachments) > 0 && !taken {
+	note := func(key string, value any) {
 		if metadata == nil {
 			metadata = map[string]any{}
 		}
-		kinds := make([]any, len(input.Attachments))
-		for i, kind := range input.Attachments {
+		if _, taken := metadata[key]; !taken {
+			metadata[key] = value
+		}
+	}
+	if len(said.input.Attachments) > 0 {
+		kinds := make([]any, len(said.input.Attachments))
+		for i, kind := range said.input.Attachments {
 			kinds[i] = kind
 		}
-		metadata["attachments"] = kinds
+		note("attachments", kinds)
+	}
+	if said.template != "" {
+		note("prompt", a.Text(said.template))
 	}
 	return metadata
 }

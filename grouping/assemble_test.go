@@ -98,6 +98,13 @@ func TestTurnFields(t *testing.T) {
 	}
 }
 
+func TestATemplateStaysReadable(t *testing.T) {
+	const sent = "Notes:\nTents are £9.\n\nQuestion: Price?"
+	if turn := onlyTurn(t, spanOptions, modelSpan(1, "user: "+sent, "assistant: £9.")); turn.Metadata["prompt"] != sent {
+		t.Errorf("got the metadata %v", turn.Metadata)
+	}
+}
+
 func TestImportedMessages(t *testing.T) {
 	want := []conversation.Message{
 		{Role: conversation.RoleUser, Text: "cancel it"}, {Role: conversation.RoleUser, Text: "hello?"},

@@ -33,6 +33,8 @@ type call struct {
 	failed      bool
 	isJudge     bool
 	chore       chore.Kind
+	// delegated keeps the result of tasks.
+	delegated []string
 }
 
 // asCall reads a model span, or a root that holds messages as one does.
@@ -58,6 +60,8 @@ func (n *node) asCall() *call {
 		default:
 			c.shownReply = strings.TrimSpace(message.List{Messages: rounds}.Reply().Text)
 		}
+	} else if !c.request.Cut && len(rounds) > 0 && len(rounds[len(rounds)-1].Results) > 0 {
+		c.rounds = rounds // the provider keeps the history
 	}
 	for i, m := range c.request.Messages {
 		if m.Role != conversation.RoleSystem {
@@ -121,7 +125,7 @@ func (c *call) resumes(earlier *call) bool {
 	case c.request.Empty() || c.request.Cut:
 		return earlier.asksForTool
 	}
-	return len(c.rounds) > 0 && (c.question.Text == earlier.question.Text || earlier.question.Blank())
+	return len(c.rounds) > 0 && (c.question.Text == earlier.question.Text || earlier.question.Blank() || c.question.Role == "")
 }
 
 // follows says whether c asks something new with an earlier call's reply as the
@@ -134,6 +138,26 @@ func (c *call) follows(earlier *call) bool {
 func (c *call) uses(text string) bool {
 	text = strings.TrimSpace(text)
 	return text != "" && (message.Holds(c.question.Text, text) || message.Holds(c.system, text))
+}
+
+// tasks returns the first few sentences that a call passes to tools.
+func (c *call) tasks() []string {
+	const most = 4
+	if c.delegated != nil {
+		return c.delegated
+	}
+	tasks := []string{}
+	for _, m := range c.response.Messages {
+		for _, asked := range m.Calls {
+			for _, argument := range asked.Arguments.Opened().Items {
+				if text := argument.Str(); strings.Contains(text, " ") && len(tasks) < most {
+					tasks = append(tasks, text)
+				}
+			}
+		}
+	}
+	c.delegated = slices.Clip(tasks)
+	return c.delegated
 }
 
 // likeness rates how much c looks like the call that talks to the user.

@@ -56,10 +56,15 @@ func (t *tree) drafts(keys Keys) []*draft {
 }
 
 // runsAsTool says whether u is an agent that the draft's open tool call runs,
-// while the spans that would show it have yet to arrive.
+// though no tool span shows it, or none has arrived yet.
 func (d *draft) runsAsTool(u *unit) bool {
-	return u.marked() && u.parent == nil && u.orphan && !d.lead.marked() && d.lead.orphan && d.waitsForTool() &&
-		u.ParentSpanID() != d.lead.ParentSpanID()
+	switch {
+	case d.lead.marked() || !d.waitsForTool():
+		return false
+	case u.answer != nil && !u.answer.hasHistory && u.answer.voice() != d.last().voice() && slices.Contains(d.last().tasks(), u.answer.question.Text):
+		return true
+	}
+	return u.marked() && u.parent == nil && u.orphan && d.lead.orphan && u.ParentSpanID() != d.lead.ParentSpanID()
 }
 
 // takes says whether u, the next unit in the same request, is part of d.

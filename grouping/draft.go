@@ -119,7 +119,7 @@ func (t *tree) chooseRoots(drafts []*draft) {
 				d.root = d.root.parent
 			}
 		}
-		if d.closer = d.root; d.lead.marked() {
+		if d.closer = d.root; d.lead.marked() || d.root.kind == step.Model {
 			d.closer = d.lead.node
 		}
 		for _, n := range d.root.subtree {

@@ -9,11 +9,10 @@ import (
 	"strings"
 	"time"
 
-	"go.opentelemetry.io/collector/pdata/pcommon"
-
 	"github.com/collector-evaluator/collector-evaluator/conversation"
 	"github.com/collector-evaluator/collector-evaluator/grouping/internal/chore"
 	"github.com/collector-evaluator/collector-evaluator/grouping/internal/message"
+	"github.com/collector-evaluator/collector-evaluator/grouping/internal/prompt"
 	"github.com/collector-evaluator/collector-evaluator/grouping/internal/step"
 )
 
@@ -40,13 +39,17 @@ func (d *draft) linkKeys() linkKeys {
 	if last := d.last(); last != nil {
 		if first := d.firstCall(); isBare || len(first.rounds) > 0 {
 			keys.seeks = placeKeys(who, first, first.rounds, first.start())
+			if first.question.Role == "" && len(first.rounds) > 0 {
+				keys.seeks = resultKeys(who, first.rounds, first.start())
+			}
 		}
 		if d.waitsForTool() || isBare && last.isOpen() {
 			known := slices.Concat(last.response.Messages, last.rounds)
 			keys.offers = slices.Concat(placeKeys(who, last, known, last.end()), placeKeys(who, last, known, last.end().Add(linkPeriod)))
+			keys.offers = append(keys.offers, resultKeys(who, last.response.Messages, last.end(), last.end().Add(linkPeriod))...)
 		}
 	}
-	if isBare && who != "" {
+	if (isBare || d.awaitsStream()) && who != "" {
 		keys.topics = d.topics(who)
 	}
 	return keys
@@ -56,6 +59,9 @@ func (d *draft) linkKeys() linkKeys {
 func (d *draft) isBare() bool {
 	return d.root.parent == nil && (d.root.kind == step.Model || d.root.kind == step.Retriever) && d.root.request == nil
 }
+
+// awaitsStream says whether the draft is a root that ended before its work began.
+func (d *draft) awaitsStream() bool { return d.lead != nil && d.lead.streams && d.lead.answer == nil }
 
 func (d *draft) firstCall() *call {
 	if calls := d.units[0].calls; len(calls) > 0 {
@@ -94,21 +100,41 @@ func placeKeys(who string, c *call, rounds []message.Message, at time.Time) []st
 	return keys
 }
 
+// resultKeys names the tool calls or results in some messages. Where a provider
+// keeps the history, their ids are all that two rounds have in common.
+func resultKeys(who string, messages []message.Message, moments ...time.Time) []string {
+	const mostKeys = 8
+	var keys []string
+	for _, m := range messages {
+		for _, c := range slices.Concat(m.Calls, m.Results) {
+			for _, at := range moments {
+				if who != "" && c.ID != "" && len(keys) < mostKeys {
+					keys = append(keys, linkKey(at, "result", who, c.ID))
+				}
+			}
+		}
+	}
+	return keys
+}
+
 // topics returns keys for the message that a bare span works on, and for what it
 // passes on: a rewritten question, or the task for an agent that a tool runs.
 func (d *draft) topics(who string) []string {
 	var texts []string
 	moments := []time.Time{d.root.start()}
-	if d.root.kind == step.Retriever {
+	switch {
+	case d.root.kind == step.Retriever:
 		texts = []string{d.root.read().Query}
-	} else {
+	case d.awaitsStream():
+		texts = []string{d.lead.input.Text}
+	default:
 		c := d.root.asCall()
-		texts = append(c.tasks(), c.question.Text, quotedMessage(c.question.Text))
+		texts = append(c.tasks(), c.question.Text, prompt.Quoted(c.question.Text))
 		if c.chore == chore.Preparation {
 			texts = append(texts, strings.TrimSpace(c.reply.Text))
 		}
 	}
-	if d.lead == nil || d.lead.thin || d.waitsForTool() {
+	if d.lead == nil || d.lead.thin || d.waitsForTool() || d.awaitsStream() {
 		moments = append(moments, d.root.end().Add(longestStepPause), d.root.start().Add(-longestStepPause))
 	}
 	var keys []string
@@ -122,38 +148,6 @@ func (d *draft) topics(who string) []string {
 	return keys
 }
 
-// tasks returns the first few sentences that a call passes to tools.
-func (c *call) tasks() []string {
-	const most = 4
-	var tasks []string
-	for _, m := range c.response.Messages {
-		for _, asked := range m.Calls {
-			for _, argument := range asked.Arguments.Opened().Items {
-				if text := argument.Str(); strings.Contains(text, " ") && len(tasks) < most {
-					tasks = append(tasks, text)
-				}
-			}
-		}
-	}
-	return tasks
-}
-
-// quotedMessage returns the last user message that a prompt quotes on a
-// labelled line, or "".
-func quotedMessage(prompt string) string {
-	var quoted string
-	for line := range strings.Lines(prompt) {
-		name, text, _ := strings.Cut(line, ": ")
-		name = name[strings.LastIndexAny(name, " -")+1:]
-		if slices.ContainsFunc(userLabels, func(label string) bool { return strings.EqualFold(name, label) }) {
-			quoted = strings.TrimSpace(text)
-		}
-	}
-	return quoted
-}
-
-var userLabels = []string{"user", "human", "customer", "question", "message", "input", "query"}
-
 func linkKey(at time.Time, parts ...string) string {
 	hash := sha256.New()
 	buffer := binary.AppendVarint(nil, at.Unix()/int64(linkPeriod.Seconds()))
@@ -163,95 +157,4 @@ func linkKey(at time.Time, parts ...string) string {
 		buffer = buffer[:0]
 	}
 	return hex.EncodeToString(hash.Sum(buffer)[:16])
-}
-
-// join merges the drafts that are parts of one turn, and returns each trace's keys.
-func join(drafts []*draft) map[pcommon.TraceID][]string {
-	slices.SortFunc(drafts, func(a, b *draft) int { return compareNodes(a.root, b.root) })
-	var links map[pcommon.TraceID][]string
-	var latest map[string]*draft
-	for _, d := range drafts {
-		keys := d.linkKeys()
-		all := slices.Concat(keys.offers, keys.seeks, keys.topics)
-		if len(all) == 0 {
-			continue
-		}
-		if links == nil {
-			links, latest = map[pcommon.TraceID][]string{}, map[string]*draft{}
-		}
-		links[d.root.TraceID()] = append(links[d.root.TraceID()], all...)
-
-		turn := d
-		for _, key := range slices.Concat(keys.seeks, keys.topics) {
-			earlier := latest[key]
-			if earlier == nil {
-				continue
-			}
-			if slices.Contains(keys.seeks, key) && earlier.isContinuedBy(d) {
-				turn = earlier.continueWith(d)
-				break
-			}
-			if slices.Contains(keys.topics, key) && earlier.worksWith(d) {
-				turn = earlier.combineWith(d)
-				break
-			}
-		}
-		for _, key := range slices.Concat(keys.offers, keys.topics) {
-			latest[key] = turn
-		}
-	}
-	for id, keys := range links {
-		slices.Sort(keys)
-		links[id] = slices.Compact(keys)
-	}
-	return links
-}
-
-func (d *draft) isContinuedBy(next *draft) bool {
-	first, last := next.firstCall(), d.last()
-	return last != nil && (d.isResumedBy(next.units[0]) || first.resumes(last) || next.isBare() && first.retries(last))
-}
-
-// worksWith says whether next and d are a turn and its helper, in either order.
-func (d *draft) worksWith(next *draft) bool {
-	if next.root.start().Sub(d.end) > longestStepPause {
-		return false
-	}
-	earlier, later := d.last(), next.last()
-	switch {
-	case earlier == nil:
-		return true
-	case later == nil:
-		// A search after the reply belongs to the next turn.
-		return next.root.start().Before(d.end) || d.waitsForTool() || next.root.kind == step.Model && next.root.asCall().chore == chore.Upkeep
-	}
-	isOther := later.voice() != earlier.voice() || later.system == "" && later.question.Text != earlier.question.Text && !sameTemplate(earlier, later)
-	return isOther && !later.follows(earlier) && (d.lead.thin || next.lead.thin || earlier.asksForTool && !later.hasHistory)
-}
-
-func (d *draft) continueWith(next *draft) *draft {
-	d.absorb(next)
-	d.lead, d.closer = next.lead, next.closer
-	return d
-}
-
-func (d *draft) combineWith(next *draft) *draft {
-	runsAsTool := d.waitsForTool()
-	d.absorb(next)
-	if next.lead != nil && (d.opener == nil || d.lead == next.lead && !runsAsTool) {
-		d.root, d.closer, d.opener, d.abandoned = next.root, next.closer, next.opener, next.abandoned
-	}
-	return d
-}
-
-func (d *draft) absorb(next *draft) {
-	next.absorbed = true
-	for _, u := range next.units {
-		d.add(u)
-	}
-	if next.end.After(d.end) {
-		d.end = next.end
-	}
-	d.extras = append(append(d.extras, next.root), next.extras...)
-	d.labels, d.truncated = d.labels.fill(next.labels), d.truncated || next.truncated
 }

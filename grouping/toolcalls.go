@@ -19,6 +19,8 @@ import (
 type toolUse struct {
 	message.Call
 	at pcommon.Timestamp
+	// place is its position, from 1, in the messages that were sent back.
+	place int
 	// matched is set once the source being merged has accounted for this use.
 	matched bool
 }
@@ -40,6 +42,7 @@ func (d *draft) toolUses(members []*node) []*toolUse {
 		}
 	}
 	uses = mergeUses(uses, runs, true)
+	addLoneResults(uses, members)
 
 	// Messages repeat the turn's rounds, and are all there is of a call whose
 	// spans were lost.
@@ -50,9 +53,45 @@ func (d *draft) toolUses(members []*node) []*toolUse {
 	if _, _, since := d.lead.output.From.Split(); len(rounds) == 0 && !d.lead.output.From.Cut {
 		rounds = since
 	}
-	uses = mergeUses(uses, usesIn(rounds, 0), false)
+	resent := usesIn(rounds, 0)
+	for i, use := range resent {
+		use.place = i + 1
+	}
+	uses = mergeUses(uses, resent, false)
 	slices.SortStableFunc(uses, func(a, b *toolUse) int { return cmp.Compare(a.at, b.at) })
+	orderByPlace(uses)
 	return uses
+}
+
+// addLoneResults takes results from the requests that hold nothing else.
+func addLoneResults(uses []*toolUse, members []*node) {
+	results := map[string]message.Call{}
+	for _, n := range members {
+		if n.kind == step.Model && n.asCall().question.Role == "" {
+			for _, m := range n.asCall().rounds {
+				for _, result := range m.Results {
+					results[result.ID] = result
+				}
+			}
+		}
+	}
+	for _, use := range uses {
+		if result, ok := results[use.ID]; ok && use.ID != "" && !use.Result.Exists() {
+			use.Result, use.Error = result.Result, cmp.Or(use.Error, result.Error)
+		}
+	}
+}
+
+// orderByPlace lets the messages settle the order of the calls that they hold,
+// since a library may lose or garble those of a streamed response.
+func orderByPlace(uses []*toolUse) {
+	placed := slices.DeleteFunc(slices.Clone(uses), func(use *toolUse) bool { return use.place == 0 })
+	slices.SortFunc(placed, func(a, b *toolUse) int { return cmp.Compare(a.place, b.place) })
+	for i, use := range uses {
+		if use.place > 0 {
+			uses[i], placed = placed[0], placed[1:]
+		}
+	}
 }
 
 // repeatsOuterTool says whether two layers recorded the same run.
@@ -164,7 +203,8 @@ func withoutRetriedRuns(runs, asked []*toolUse) []*toolUse {
 
 func (u *toolUse) take(other *toolUse, isRun bool) {
 	u.matched, u.ID, u.Error = true, cmp.Or(u.ID, other.ID), cmp.Or(u.Error, other.Error)
-	if !u.Arguments.Exists() {
+	u.place = other.place
+	if !u.Arguments.Exists() || !isRun && u.Arguments.Opened().Kind != literal.Object && other.Arguments.Opened().Kind == literal.Object {
 		u.Arguments = other.Arguments
 	}
 	if other.Result.Exists() && (isRun || !u.Result.Exists()) {

@@ -2,10 +2,10 @@ package grouping
 
 import (
 	"slices"
-	"strings"
 
 	"github.com/collector-evaluator/collector-evaluator/grouping/internal/chore"
 	"github.com/collector-evaluator/collector-evaluator/grouping/internal/message"
+	"github.com/collector-evaluator/collector-evaluator/grouping/internal/prompt"
 	"github.com/collector-evaluator/collector-evaluator/grouping/internal/step"
 )
 
@@ -13,6 +13,8 @@ import (
 type transcript struct {
 	input, output message.Message
 	failure       string
+	// template is the whole prompt, if only its layout showed what was typed.
+	template string
 	// doubtful means that the input or the output was cut or lost.
 	doubtful bool
 }
@@ -33,7 +35,12 @@ func (d *draft) transcribe(members []*node, keys Keys) transcript {
 		t.doubtful = t.doubtful || asker.question.Blank() && !asker.reply.Blank()
 	}
 	if isPrompt {
-		input.Text = typedText(input.Text, members)
+		sent := input.Text
+		if input.Text = typedText(sent, members); input.Text == sent {
+			if question := prompt.Question(sent); question != "" {
+				input.Text, t.template = question, sent
+			}
+		}
 	}
 	if answer := d.last(); answer != nil {
 		if prefers(answer.reply, output) {
@@ -71,7 +78,16 @@ func (d *draft) asker() *call {
 	if asker == nil && len(d.opener.calls) > 0 {
 		return d.opener.calls[0]
 	}
-	if asker == nil || d.opener.marked() {
+	if asker == nil {
+		return nil
+	}
+	// A later round may have failed before it was recorded, or outgrown a limit.
+	for _, c := range slices.Backward(d.opener.calls) {
+		if asker.question.Blank() && c.asksForTool && c.chore == chore.None {
+			asker = c
+		}
+	}
+	if d.opener.marked() {
 		return asker
 	}
 	// Within one request, further user messages are the program's own:
@@ -82,52 +98,6 @@ func (d *draft) asker() *call {
 		}
 	}
 	return asker
-}
-
-// typedText recovers what the user typed from a prompt that a template or a
-// rewrite made of it. It needs another step of the turn as a witness, and
-// without one returns the prompt.
-func typedText(prompt string, members []*node) string {
-	const mostWitnesses = 16
-	typed, witnesses := prompt, 0
-	for _, n := range slices.Backward(members) {
-		if n.tool != nil || n.kind != step.Retriever && n.kind != step.Model {
-			continue
-		}
-		if witnesses++; witnesses > mostWitnesses {
-			break
-		}
-		if n.kind == step.Retriever {
-			c := n.read()
-			if len(c.Documents) > 0 && strings.Contains(typed, c.Documents[0]) && hasSlot(typed, c.Query) {
-				typed = c.Query
-			}
-			continue
-		}
-		// With instructions in the system prompt, the user message is the raw one.
-		c := n.asCall()
-		if c.system == "" || c.question.Text == "" || c.question.Text == typed {
-			continue
-		}
-		isRewrite := c.reply.Text != "" && !strings.Contains(c.question.Text, "\n") &&
-			(typed == strings.TrimSpace(c.reply.Text) || c.chore == chore.Preparation && !chore.IsLabel(c.reply.Text) && hasSlot(typed, c.reply.Text))
-		isRewrite = isRewrite && c.chore != chore.Upkeep && !strings.Contains(c.question.Text, typed)
-		if isRewrite || hasSlot(typed, c.question.Text) && !strings.HasPrefix(typed, c.question.Text) {
-			typed = c.question.Text
-		}
-	}
-	return typed
-}
-
-// hasSlot says whether part stands in text as a template would set it.
-func hasSlot(text, part string) bool {
-	part = strings.TrimSpace(part)
-	at := strings.LastIndex(text, part)
-	if part == "" || at < 0 {
-		return false
-	}
-	before, rest := strings.TrimRight(text[:at], " "), text[at+len(part):]
-	return (before == "" || strings.ContainsAny(before[len(before)-1:], ":\n\">")) && (rest == "" || strings.ContainsAny(rest[:1], "\r\n\"<"))
 }
 
 // fillFromSteps takes what is still missing from the marked spans below an

@@ -13,7 +13,7 @@ import (
 // Each span is read in its producer's dialect (node.go) and put in its place
 // (tree.go). The outermost marked spans and the model calls outside them are
 // units (unit.go). Units are gathered into drafts, first within a trace
-// (divide.go) and then across traces (links.go), and each draft is assembled
+// (divide.go) and then across traces (links.go, join.go), and each draft is assembled
 // into a turn (assemble.go).
 func Turns(traces []telemetry.Trace, o Options) Found {
 	var found Found

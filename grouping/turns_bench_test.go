@@ -48,20 +48,42 @@ func BenchmarkAgentTurn(b *testing.B) {
 	}
 }
 
+const hugeSize = 10_000
+
 // hugeTraces are the shapes in which a careless rule would cost n².
 var hugeTraces = map[string]struct {
-	span      func(id int) fakeSpan
-	manyTurns bool
+	span func(id int) fakeSpan
+	// A shape gives one turn, unless it says otherwise.
+	turns, spansPerTurn int
 }{
 	"nested agents":     {span: func(id int) fakeSpan { return agentSpan(id).under(id-1).with("session.id", "s") }},
 	"nested calls":      {span: func(id int) fakeSpan { return modelSpan(id, "user: Hi", "assistant: Hello.").under(id - 1) }},
 	"nested retrievers": {span: func(id int) fakeSpan { return retrieverSpan(id, "q", "d").under(id - 1) }},
 	"wide tools":        {span: func(id int) fakeSpan { return toolSpan(id, "look", "x").under(1) }},
 	"wide calls":        {span: func(id int) fakeSpan { return modelSpan(id, "user: Hi", "call: look").under(1) }},
-	"orphans":           {span: func(id int) fakeSpan { return modelSpan(id, "user: Hi", "assistant: Hello.").under(-id).inTrace(1) }, manyTurns: true},
+	"nested tools":      {span: func(id int) fakeSpan { return toolSpan(id, fmt.Sprint("tool", id), "x").under(id - 1) }},
+	"nested roots":      {span: func(id int) fakeSpan { return plainRoot(id, "Hi", "Hello.").under(id - 1) }},
+	"wide titles":       {span: func(id int) fakeSpan { return modelSpan(id, titlePrompt, "user: Hi", "assistant: Greeting").under(1) }},
+	"a long cycle":      {span: func(id int) fakeSpan { return spanAt(id).under(id%hugeSize + 1) }},
+	"a turn on every level": {span: func(id int) fakeSpan {
+		if id%2 == 0 {
+			return spanAt(id).under(id - 2).inTrace(1)
+		}
+		return plainRoot(id, "Hi", "Hello.").under(id - 1).inTrace(1)
+	}, spansPerTurn: 2},
+	"a call on every level": {span: func(id int) fakeSpan {
+		if id%2 == 0 {
+			return agentSpan(id).under(id - 2).inTrace(1)
+		}
+		return modelSpan(id, "user: Hi", "assistant: Hello.").under(id - 1).inTrace(1)
+	}, turns: 2},
+	"retries in bare traces": {span: func(id int) fakeSpan {
+		return modelSpan(id, "user: Hi", "").failed("503").with("session.id", "s").inTrace(id)
+	}, turns: 2},
+	"orphans": {span: func(id int) fakeSpan { return modelSpan(id, "user: Hi", "assistant: Hello.").under(-id).inTrace(1) }, spansPerTurn: 1},
 	"bare traces": {span: func(id int) fakeSpan {
 		return modelSpan(id, "user: Hi", "assistant: Hello.").with("session.id", "s").inTrace(id)
-	}, manyTurns: true},
+	}, spansPerTurn: 1},
 }
 
 func hugeTrace(span func(id int) fakeSpan, size int) []telemetry.Trace {
@@ -73,13 +95,12 @@ func hugeTrace(span func(id int) fakeSpan, size int) []telemetry.Trace {
 }
 
 func TestHugeTraces(t *testing.T) {
-	const size = 5000
 	for name, shape := range hugeTraces {
-		want := 1
-		if shape.manyTurns {
-			want = size
+		want := max(shape.turns, 1)
+		if shape.spansPerTurn > 0 {
+			want = hugeSize / shape.spansPerTurn
 		}
-		if got := len(grouping.Turns(hugeTrace(shape.span, size), spanOptions).Turns); got != want {
+		if got := len(grouping.Turns(hugeTrace(shape.span, hugeSize), spanOptions).Turns); got != want {
 			t.Errorf("%s: got %d turns, want %d", name, got, want)
 		}
 	}
@@ -87,7 +108,7 @@ func TestHugeTraces(t *testing.T) {
 
 func BenchmarkHugeTraces(b *testing.B) {
 	for name, shape := range hugeTraces {
-		for _, size := range []int{2000, 20_000} {
+		for _, size := range []int{hugeSize / 10, hugeSize} {
 			b.Run(fmt.Sprint(name, "/", size), func(b *testing.B) {
 				traces := hugeTrace(shape.span, size)
 				for b.Loop() {

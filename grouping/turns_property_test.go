@@ -109,12 +109,53 @@ func TestLinksChainNeitherAConversationNorStrangers(t *testing.T) {
 	}
 }
 
+// FuzzParents arranges the scenarios' spans as it is told: four bytes choose a
+// span, its parent, its trace and its time. Parents may form cycles.
+func FuzzParents(f *testing.F) {
+	scenarios := turnScenarios()
+	slices.SortFunc(scenarios, func(a, b turnScenario) int { return cmp.Compare(a.name, b.name) })
+	var pool []fakeSpan
+	for _, scenario := range scenarios {
+		pool = append(pool, scenario.spans...)
+	}
+	f.Add([]byte{0, 1, 0, 0})
+	f.Add([]byte{1, 2, 0, 0, 9, 3, 0, 0, 40, 1, 0, 0, 77, 3, 0, 0})
+	f.Add([]byte{1, 2, 0, 9, 9, 1, 0, 1, 40, 4, 1, 7, 77, 3, 1, 7, 200, 9, 2, 0})
+	f.Fuzz(func(t *testing.T, plan []byte) {
+		var spans []fakeSpan
+		for b := range slices.Chunk(plan[:len(plan)/4*4], 4) {
+			s := pool[(int(b[0])+int(b[2])/4*256)%len(pool)].under(int(b[1])).inTrace(int(b[2]%4)).at(float64(b[3]%16), float64(b[3]/16))
+			s.id = len(spans) + 1
+			spans = append(spans, s)
+		}
+		want := grouping.Turns(fakeTraces(spans...), spanOptions)
+		slices.Reverse(spans)
+		traces := fakeTraces(spans...)
+		if got := grouping.Turns(traces, spanOptions); !reflect.DeepEqual(got, want) {
+			t.Fatalf("reversed %q\nin order %q", summarise(got.Turns), summarise(want.Turns))
+		}
+		inspected := 0
+		for _, inspection := range grouping.Inspect(traces, spanOptions) {
+			inspected += len(inspection.Spans)
+		}
+		if inspected != len(spans) {
+			t.Fatalf("%d of %d spans are accounted for", inspected, len(spans))
+		}
+	})
+}
+
 // FuzzTurns gives one text to every attribute that a dialect parses.
 func FuzzTurns(f *testing.F) {
 	f.Add(genAIMessages(shopPrompt, "user: Hi", "call: look", "result: look", "assistant: Hello."), "Hello.")
 	f.Add(`{"args":["Hi \ud83c`, `{"messages":[{"type":"ai","content":"\u0000","tool_calls":[{"name":"a","args":{"n":1e999}}]}]}`)
 	f.Add(`{'messages': [HumanMessage(content='Hi')]}`, `{'messages': [ToolMessage(content='x', name='a', tool_call_id='1')]}`)
 	f.Add(`{"contents":[{"role":"user","parts":[{"text":"Hi"}]}]}`, `{"choices":[{"message":{"content":null}}]}`)
+	f.Add(strings.Repeat(`{"messages":[`, 5000), strings.Repeat(`{"output":`, 5000)+"1"+strings.Repeat("}", 5000))
+	nested := "Hi"
+	for range 10 {
+		nested = asJSON(attrs{"args": []string{nested}})
+	}
+	f.Add(nested, nested)
 	f.Fuzz(func(t *testing.T, in, out string) {
 		var spans []fakeSpan
 		for _, producer := range []struct {

@@ -27,6 +27,9 @@ type unit struct {
 	// thin means that the unit is no more than one prompt and its reply, as a
 	// helper of some larger turn would be.
 	thin bool
+	// streams means that the root returned a stream, whose model calls may run
+	// after it has ended.
+	streams bool
 }
 
 // units returns the trace's units, and the tool and retriever spans that lie
@@ -65,7 +68,7 @@ func (t *tree) outermost(keys Keys, withinTools bool) (units []*unit, loose []*n
 // span takes no input itself, and either signals the end or holds roots that
 // each take a message in turn.
 func (n *node) wrapsTurns(keys Keys) bool {
-	if input, output := n.says(keys, nil); !input.Blank() || input.Cut {
+	if input, output := n.says(keys, nil); !input.Blank() && input.Text != n.labels.conversation() || input.Cut {
 		return false
 	} else if n.Has(keyEnd) && output.Blank() && (len(n.subtree) == 1 || n.subtree[1].kind == step.Root) {
 		return true
@@ -114,6 +117,9 @@ func newUnit(n *node, keys Keys) *unit {
 	u.answer = answering(u.calls)
 	if u.marked() {
 		u.input, u.output = n.says(keys, u.calls)
+		if u.output.IsStream() {
+			u.output, u.streams = message.Said{}, true
+		}
 		if writer := u.writer(); writer != nil {
 			u.answer = writer
 		}

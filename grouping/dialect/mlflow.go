@@ -23,6 +23,11 @@ var mlflow = step.Dialect{
 		if len(c.Request.Tools) == 0 {
 			c.Request.Tools = message.ReadTools(s.Get("mlflow.chat.tools"))
 		}
+		if kind == step.Model && !c.Response.AsksForTool() {
+			if calls := streamedCalls(s); len(calls) > 0 {
+				c.Response.Messages = []message.Message{{Role: conversation.RoleAssistant, Calls: calls}}
+			}
+		}
 		return c
 	},
 	Usage: func(s step.Span) conversation.Usage {
@@ -36,6 +41,24 @@ var mlflowMarks = []string{"mlflow.spanType", "mlflow.traceRequestId"}
 
 func mlflowInputs(s step.Span) message.Payload {
 	return message.Payload{Value: s.Get("mlflow.spanInputs"), Form: message.Arguments}
+}
+
+// streamedCalls finds the tool calls of a streamed response, which only its
+// chunks show. Their arguments come in pieces, and are left to other spans.
+func streamedCalls(s step.Span) []message.Call {
+	var calls []message.Call
+	for event := range s.Named("mlflow.chunk.item.") {
+		chunk := step.Lookup(event.Attributes, "mlflow.chunk.value")
+		if !strings.Contains(chunk.Str(), `"tool_calls": [`) {
+			continue
+		}
+		for _, piece := range chunk.Opened().Get("choices").First().Get("delta").Get("tool_calls").Items {
+			if name := piece.Get("function").Get("name").Str(); name != "" {
+				calls = append(calls, message.Call{ID: piece.Get("id").Str(), Name: name})
+			}
+		}
+	}
+	return calls
 }
 
 func mlflowKind(s step.Span) step.Kind {

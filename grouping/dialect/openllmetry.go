@@ -69,7 +69,12 @@ func readOpenLLMetry(s step.Span, kind step.Kind) step.Content {
 		}
 		return c
 	}
-	return readValues(kind, cmp.Or(s.Str("traceloop.entity.name"), s.Name()),
+	name := cmp.Or(s.Str("traceloop.entity.name"), s.Name())
+	c := readValues(kind, name,
 		message.Payload{Value: s.Get("traceloop.entity.input"), Form: message.Encoded},
 		message.Payload{Value: s.Get("traceloop.entity.output"), Form: message.Encoded})
+	if strings.HasPrefix(name, "conversation.") { // withConversation appends the id, which names no task
+		c.Label = "conversation"
+	}
+	return c
 }

@@ -59,10 +59,11 @@ var patterns = []pattern{
 			`|(?:^|[.:\n] ?|\byou |\bplease )(?:title|name|label) ` + these + chat +
 			`|\b(?:give|summari[sz]e|turn|condense|describe) ` + these + chat + within + `\b(?:title|headline|name)\b`), false, isShort},
 	{Upkeep, []string{"title"}, regexp.MustCompile(
-		`^\W*(?:you (?:will )?)?` + verb + `(?:an? |one |only )(?:[\w-]+,? ){0,4}title(?:$|[.:,\n(]| (?:of|in|with) (?:at most|no more|under|up to|max|\d|\w+ words))` +
+		`^\W*(?:you (?:will )?)?` + verb + `(?:an? |one |only )(?:[\w-]+,? ){0,4}title(?:$|[.:,\n]| \(| only\b| for:| (?:of|in|with) (?:at most|no more|under|up to|max|\d|\w+ words))` +
 			`|` + verb + within + `\btitles?\b` + within + `\b(?:for|from|on) ` + these + `(?:message|question|request)` +
 			`|\btitle[ -](?:generator|writer)\b`), true, isShort},
-	{Upkeep, []string{"title"}, regexp.MustCompile(`^[^.!?\n]*\b(?:an?|one) (?:[\w-]+,? ){0,4}title\b`), true, isGivenLabel},
+	{Upkeep, []string{"title"}, regexp.MustCompile(`^[^.!?\n]*\b(?:an?|one) (?:[\w-]+,? ){0,4}title\b` +
+		`|^\W*(?:you )?` + verb + `(?:(?:short|brief|concise),? )+titles\b|^\W*(?:(?:short|brief|concise),? )*title (?:this|for)(?:$|[.:\n])`), true, isGivenLabel},
 	{Upkeep, []string{"summar", "describe"}, regexp.MustCompile(
 		`\b(?:summari[sz]e|describe) ` + these + chat + ` in ` + within + `\bwords\b`), false, IsLabel},
 	{Preparation, []string{"safe", "moderat"}, regexp.MustCompile(
@@ -73,6 +74,9 @@ var patterns = []pattern{
 			`|^\W*(?:you )?` + verb + within + `\bsearch quer(?:y|ies)\b|\b(?:query|question)[ -]re-?writer\b`), false, isBrief},
 	{Preparation, []string{"quer", "question"}, regexp.MustCompile(
 		`^\W*(?:you )?(?:re-?write|rephrase|reformulate)s? ` + these + `(?:follow[- ]?up )?(?:question|quer)`), true, isBrief},
+	{Preparation, []string{"quer", "keyword", "understood", "retrieval"}, regexp.MustCompile(
+		`^\W*(?:you )?(?:re-?write|rephrase|reformulate|turn|extract)s?\b` + within + `\b(?:(?:an?|short|the) query|search keywords|be understood|for retrieval)\b` +
+			`|^given ` + within + verb + within + `\bsearch query\b`), true, IsQuery},
 	{Preparation, []string{"classif", "categori", "rout", "intent"}, regexp.MustCompile(
 		`^\W*(?:you )?(?:classify|categori[sz]e|route|detect|determine|identify) ` + these + `(?:intent|message|request|question|query|input|topic)` +
 			`|\b(?:intent|message|topic|query) (?:classifier|router)\b`), true, IsLabel},
@@ -179,7 +183,7 @@ func Named(name, reply string) Kind {
 			return Preparation
 		}
 	default:
-		if slices.Contains(rest, "title") && isGivenLabel(reply) {
+		if len(rest) <= 3 && slices.Contains(rest, "title") && isGivenLabel(reply) {
 			return Upkeep
 		}
 	}

@@ -20,9 +20,17 @@ var calls = []struct {
 	{Call{Question: "Rephrase the follow up to be a standalone question.\n\nFollow up: And those?", Reply: "Are tents dear?"}, Preparation},
 	{Call{System: "Classify the user's intent.", Reply: "billing"}, Preparation},
 	{Call{System: "Answer SAFE or UNSAFE.", Reply: "SAFE"}, Preparation},
+	{Call{System: "You write short titles.", Reply: "Tent hire"}, Upkeep},
+	{Call{System: "Produce a concise title (max 5 words).", Reply: "Tent hire."}, Upkeep},
+	{Call{Question: "Short title for: Do you rent tents?", Reply: "Tent hire"}, Upkeep},
+	{Call{System: "Rewrite the last message so it can be understood on its own.", Reply: "Are tents dear?"}, Preparation},
+	{Call{System: "Extract search keywords from the question.", Reply: "tent price"}, Preparation},
+	{Call{System: "Given the conversation, generate a search query.", Reply: "tent price"}, Preparation},
 
 	{Call{System: "You are a chat assistant that finds book titles.", Reply: "Dune"}, None},
 	{Call{System: "You help readers. Always give the title and the author.", Reply: "Dune, by Frank Herbert"}, None},
+	{Call{System: "Rewrite the user's message politely.", Reply: "Could you send it?"}, None},
+	{Call{Question: "Title: Dune. Who wrote it?", Reply: "Frank Herbert wrote it."}, None},
 	{Call{System: "Your name is Ada. Chat with the user.", Reply: "Hi"}, None},
 	{Call{System: "You help. Rewrite the question as a search query, then search.", Tools: 1, Reply: "Two."}, None},
 	{Call{System: "Classify the request, then answer it.", Reply: "That is a billing matter. I have refunded it."}, None},
@@ -52,6 +60,7 @@ func TestNamed(t *testing.T) {
 		{"rewrite", "Are tents dear?", Preparation},
 		{"rewrite", "Here is your letter. It is politer now.", None},
 		{"title_search", "We have two copies.", None},
+		{"help-readers-find-a-title", "Dune", None},
 		{"chat", "ok", None},
 	} {
 		if got := Named(test.name, test.reply); got != test.want {

@@ -65,6 +65,7 @@ func TestReadReply(t *testing.T) {
 		`{"generations":[[{"text":"A"}]]}`: "A",
 		`[{"role":"assistant","parts":[{"type":"text","content":"Wait."},{"type":"tool_call","name":"a"},{"type":"tool_call_response"},{"type":"text","content":"A"}]}]`: "A",
 		`{"role":"assistant","content":"Wait.","tool_calls":[{"function":{"name":"a"}}]}`:                                                                                "",
+		`{"generations":[[{"text":"A","message":{"lc":1,"id":["lang`:                                                                                                     "A",
 		`Streamed text`:             "Streamed text",
 		`{"content": "structured"}`: `{"content": "structured"}`,
 		`["a", "b"]`:                `["a", "b"]`,

@@ -77,6 +77,13 @@ func isObjectName(text string) bool {
 		strings.HasPrefix(text, "<") && strings.HasSuffix(text, ">") && (strings.Contains(text, " object ") || !strings.ContainsAny(text, " /"))
 }
 
+// IsStream says whether s is the printed name of a stream, not its text.
+func (s Said) IsStream() bool {
+	return isObjectName(s.Text) && slices.ContainsFunc([]string{"generator object ", "Generator]", "Stream"}, func(word string) bool {
+		return strings.Contains(s.Text, word)
+	})
+}
+
 // The names under which wrappers hold a turn's text, best first. The common
 // words also occur in JSON that people paste, so they count only among
 // arguments, beside nothing but companionKeys, or if a model saw their value.
@@ -273,7 +280,7 @@ func (u unwrapper) rank(argument literal.Value, said Said) int {
 		return 7
 	case slices.Contains(keys.common, argument.Key):
 		return 6
-	case !said.From.Empty():
+	case !said.From.Empty() || AreParts(argument):
 		return 5
 	case slices.ContainsFunc(u.seen, func(seen string) bool { return strings.HasSuffix(strings.TrimSpace(seen), said.Text) }):
 		return 4

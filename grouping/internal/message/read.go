@@ -145,6 +145,9 @@ func ReadRequest(v literal.Value) Request {
 // several choices it takes the first.
 func ReadResponse(v literal.Value) List {
 	switch choice := v.Get("choices", "candidates", "generations").First().First(); {
+	case choice.Get("message").Cut && choice.Get("text").Str() != "" && !strings.Contains(choice.Get("generation_info").Get("finish_reason").Str(), "tool"):
+		// LangChain writes the bare text ahead of the message.
+		return List{Messages: []Message{New(conversation.RoleAssistant, choice.Get("text"))}, Cut: true}
 	case choice.Has("message", "delta"):
 		v = choice.Get("message", "delta")
 	case choice.Exists():

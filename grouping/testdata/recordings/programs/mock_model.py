@@ -10,6 +10,7 @@ Json = dict[str, Any]
 ARGUMENTS = {
     "stock_level": {"item": "stove"},
     "opening_hours": {"branch": "Keswick"},
+    "transfer_to_agent": {"agent_name": "repairs"},
     "forecast": {"day": "Saturday"},
     "ask_specialist": {"question": "How is a snapped pole mended in the field?"},
 }

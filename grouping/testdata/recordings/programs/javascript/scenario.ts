@@ -83,6 +83,6 @@ export async function play(start: (conversationId: string) => Send): Promise<voi
         if (seen !== turn.reply) throw new Error(`${id}: the user saw ${seen}, not ${turn.reply}`);
       }
     };
-    await (scenario === "socket" ? inServerSpan("WS /chat", talk) : talk());
+    await (scenario.startsWith("socket") ? inServerSpan("WS /chat", talk) : talk());
   }
 }

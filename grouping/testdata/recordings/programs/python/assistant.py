@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, suppress
 from typing import Any, Literal
 
@@ -44,6 +44,8 @@ def assistant(chat: Chat, session: Session, wrap: Wrap = unwrapped) -> Callable[
 
     def aside(prompt: str, text: str) -> str:
         messages = [{"role": "system", "content": PROMPTS[prompt]}, {"role": "user", "content": text}]
+        if chat.turn.get("one_message_asides"):
+            messages = [{"role": "user", "content": f"{PROMPTS[prompt]} {text}"}]
         return str(complete(client, messages)["content"])
 
     def specialist(question: str) -> str:
@@ -59,7 +61,10 @@ def assistant(chat: Chat, session: Session, wrap: Wrap = unwrapped) -> Callable[
     tools = {tool.__name__: wrap("tool", tool) for tool in (stock_level, opening_hours, forecast, ask_specialist)}
 
     def retrieve(question: str) -> list[str]:
-        if "rewritten" in chat.turn:
+        if chat.turn.get("rewrite_sees_history"):
+            system, user = {"role": "system", "content": PROMPTS["rewrite"]}, {"role": "user", "content": question}
+            question = complete(client, [system, *history, user])["content"]
+        elif "rewritten" in chat.turn:
             earlier = "".join(f"{message['role']}: {message['content']}\n" for message in history)
             question = aside("rewrite", f"{earlier}user: {question}")
         return [document["page_content"] for document in wrap("retriever", search)(question)]
@@ -119,8 +124,18 @@ def assistant(chat: Chat, session: Session, wrap: Wrap = unwrapped) -> Callable[
             aside("title", question)
         return re.sub(r"\d{5} \d{6}", "[number removed]", message["content"])
 
+    def stream(question: str) -> Iterator[str]:
+        yield from re.findall(r"\S+\s*", answer(question))
+
+    def handle(chat_id: str, earlier: list[Json], content: Any, tone: str) -> Json:
+        return {"chat_id": chat_id, "text": answer(chat.turn["user"]), "took_ms": 12}
+
     def send(question: str) -> str:
         with session(chat.id):
+            if chat.turn.get("generator"):
+                return "".join(wrap("turn", stream)(question))
+            if chat.turn.get("handler"):
+                return str(wrap("turn", handle)(chat.id, list(history), chat.content(question), "warm and brief")["text"])
             reply = str(wrap("turn", answer)(question))
             if "title" in chat.turn and not chat.turn.get("title_inside"):
                 aside("title", question)

@@ -77,7 +77,7 @@ def play(start: Callable[[Chat], Callable[[str], str]]) -> None:
     for conversation in PLAN["conversations"]:
         chat = Chat(conversation["id"])
         send = start(chat)
-        socket = conversation["scenario"] == "socket"
+        socket = conversation["scenario"].startswith("socket")
         with tracer.start_as_current_span("WS /chat", kind=trace.SpanKind.SERVER) if socket else nullcontext():
             for turn in conversation["turns"]:
                 chat.turn = turn

@@ -4,6 +4,7 @@ import asyncio
 import base64
 import json
 from collections.abc import AsyncGenerator, Callable
+from typing import Any
 
 import openai
 from google.adk.agents import Agent
@@ -39,9 +40,9 @@ class Scripted(BaseLlm):
 def start(chat: Chat) -> Callable[[str], str]:
     model = Scripted(model=MODEL)
     specialist = AgentTool(Agent(name="ask_specialist", model=model, instruction=PROMPTS["specialist"]))
-    agent = Agent(
-        name="assistant", model=model, instruction=PROMPTS["assistant"], tools=[stock_level, opening_hours, specialist]
-    )
+    repairs = [Agent(name="repairs", model=model, instruction=PROMPTS["specialist"])] if "hand-over" in chat.id else []
+    tools: list[Any] = [stock_level, opening_hours, specialist]
+    agent = Agent(name="assistant", model=model, instruction=PROMPTS["assistant"], tools=tools, sub_agents=[*repairs])
     runner = InMemoryRunner(agent, app_name="tarn")
     asyncio.run(runner.session_service.create_session(app_name="tarn", user_id="customer", session_id=chat.id))
 

@@ -4,6 +4,7 @@ import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import wraps
+from inspect import isgeneratorfunction
 from typing import Any
 
 import mlflow
@@ -34,7 +35,12 @@ def wrap(kind: Kind, function: Function) -> Function:
             span.set_attribute("session.id", sessions[-1])
         return function(*args, **kwargs)
 
-    wrapped: Function = mlflow.trace(named, span_type="CHAIN" if kind == "turn" else kind.upper())
+    @wraps(function)
+    def streamed(question: str) -> Iterator[str]:
+        yield from named(question)
+
+    traced = streamed if isgeneratorfunction(function) else named
+    wrapped: Function = mlflow.trace(traced, span_type="CHAIN" if kind == "turn" else kind.upper())
     return wrapped
 
 

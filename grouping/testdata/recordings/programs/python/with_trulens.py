@@ -1,7 +1,9 @@
 """TruLens's instrument decorator, with a recording context for each turn."""
 
+from collections.abc import Iterator
 from contextlib import nullcontext
 from functools import partial
+from inspect import isgeneratorfunction
 from typing import Any
 
 from assistant import Function, Kind, assistant
@@ -24,6 +26,10 @@ class App:
     def answer(self, question: str) -> str:
         return str(self.function(question))
 
+    @instrument()
+    def stream(self, question: str) -> Iterator[str]:
+        yield from self.function(question)
+
 
 def retrieved(ret: Any, *args: Any, **kwargs: Any) -> Json:
     return {SpanAttributes.RETRIEVAL.RETRIEVED_CONTEXTS: [document["page_content"] for document in ret]}
@@ -33,7 +39,7 @@ def wrap(conversation_id: str, kind: Kind, function: Function) -> Function:
     def record(question: str) -> str:
         app.function = function
         with recorder(conversation_id=conversation_id):
-            return str(app.answer(question))
+            return "".join(app.stream(question)) if isgeneratorfunction(function) else str(app.answer(question))
 
     if kind == "turn":
         return record

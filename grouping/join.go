@@ -1,0 +1,107 @@
+package grouping
+
+import (
+	"slices"
+
+	"go.opentelemetry.io/collector/pdata/pcommon"
+
+	"github.com/collector-evaluator/collector-evaluator/grouping/internal/chore"
+	"github.com/collector-evaluator/collector-evaluator/grouping/internal/step"
+)
+
+// join merges the drafts that are parts of one turn, and returns each trace's keys.
+func join(drafts []*draft) map[pcommon.TraceID][]string {
+	slices.SortFunc(drafts, func(a, b *draft) int { return compareNodes(a.root, b.root) })
+	var links map[pcommon.TraceID][]string
+	var latest map[string]*draft
+	for _, d := range drafts {
+		keys := d.linkKeys()
+		all := slices.Concat(keys.offers, keys.seeks, keys.topics)
+		if len(all) == 0 {
+			continue
+		}
+		if links == nil {
+			links, latest = map[pcommon.TraceID][]string{}, map[string]*draft{}
+		}
+		links[d.root.TraceID()] = append(links[d.root.TraceID()], all...)
+
+		turn := d
+		for _, key := range slices.Concat(keys.seeks, keys.topics) {
+			earlier := latest[key]
+			if earlier == nil {
+				continue
+			}
+			if slices.Contains(keys.seeks, key) && earlier.isContinuedBy(d) {
+				turn = earlier.continueWith(d)
+				break
+			}
+			if slices.Contains(keys.topics, key) && earlier.worksWith(d) {
+				turn = earlier.combineWith(d)
+				break
+			}
+		}
+		for _, key := range slices.Concat(keys.offers, keys.topics) {
+			latest[key] = turn
+		}
+	}
+	for id, keys := range links {
+		slices.Sort(keys)
+		links[id] = slices.Compact(keys)
+	}
+	return links
+}
+
+func (d *draft) isContinuedBy(next *draft) bool {
+	first, last := next.firstCall(), d.last()
+	return last != nil && (d.isResumedBy(next.units[0]) || first.resumes(last) || next.isBare() && first.retries(last))
+}
+
+// worksWith says whether next and d are a turn and its helper, in either order.
+func (d *draft) worksWith(next *draft) bool {
+	if next.root.start().Sub(d.end) > longestStepPause {
+		return false
+	}
+	earlier, later := d.last(), next.last()
+	switch {
+	case next.awaitsStream():
+		return false
+	case earlier == nil:
+		return true
+	case later == nil:
+		// A search after the reply belongs to the next turn.
+		return next.root.start().Before(d.end) || d.waitsForTool() || next.root.kind == step.Model && next.root.asCall().chore == chore.Upkeep
+	}
+	isOther := later.voice() != earlier.voice() || later.system == "" && later.question.Text != earlier.question.Text && !sameTemplate(earlier, later)
+	return isOther && !later.follows(earlier) && (d.lead.thin || next.lead.thin || earlier.asksForTool && !later.hasHistory)
+}
+
+func (d *draft) continueWith(next *draft) *draft {
+	d.absorb(next)
+	d.lead, d.closer = next.lead, next.closer
+	return d
+}
+
+func (d *draft) combineWith(next *draft) *draft {
+	runsAsTool := d.waitsForTool()
+	d.absorb(next)
+	switch {
+	case next.lead == nil || d.opener != nil && (d.lead != next.lead || runsAsTool):
+	case d.opener != nil && d.opener.streams:
+		d.closer = next.closer
+	default:
+		d.root, d.closer, d.opener, d.abandoned = next.root, next.closer, next.opener, next.abandoned
+	}
+	return d
+}
+
+func (d *draft) absorb(next *draft) {
+	next.absorbed = true
+	for _, u := range next.units {
+		d.add(u)
+	}
+	if next.end.After(d.end) {
+		d.end = next.end
+	}
+	d.extras = append(append(d.extras, next.root), next.extras...)
+	d.labels, d.truncated = d.labels.fill(next.labels), d.truncated || next.truncated
+}

@@ -1,0 +1,45 @@
+package grouping
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/collector-evaluator/collector-evaluator/grouping/internal/chore"
+	"github.com/collector-evaluator/collector-evaluator/grouping/internal/prompt"
+	"github.com/collector-evaluator/collector-evaluator/grouping/internal/step"
+)
+
+// typedText recovers what the user typed from a prompt that a template or a
+// rewrite made of it. It needs another step of the turn as a witness, and
+// without one returns the prompt.
+func typedText(sent string, members []*node) string {
+	const mostWitnesses = 16
+	typed, witnesses := sent, 0
+	for _, n := range slices.Backward(members) {
+		if n.tool != nil || n.kind != step.Retriever && n.kind != step.Model {
+			continue
+		}
+		if witnesses++; witnesses > mostWitnesses {
+			break
+		}
+		if n.kind == step.Retriever {
+			c := n.read()
+			if len(c.Documents) > 0 && strings.Contains(typed, c.Documents[0]) && prompt.HasSlot(typed, c.Query) {
+				typed = c.Query
+			}
+			continue
+		}
+		// With instructions in the system prompt, the user message is the raw one.
+		c := n.asCall()
+		if c.system == "" || c.question.Text == "" || c.question.Text == typed {
+			continue
+		}
+		isRewrite := c.reply.Text != "" && !strings.Contains(c.question.Text, "\n") &&
+			(typed == strings.TrimSpace(c.reply.Text) || c.chore == chore.Preparation && !chore.IsLabel(c.reply.Text) && prompt.HasSlot(typed, c.reply.Text))
+		isRewrite = isRewrite && c.chore != chore.Upkeep && !strings.Contains(c.question.Text, typed)
+		if isRewrite || prompt.HasSlot(typed, c.question.Text) && !strings.HasPrefix(typed, c.question.Text) {
+			typed = c.question.Text
+		}
+	}
+	return typed
+}
