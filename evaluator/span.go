@@ -2,6 +2,7 @@ package evaluator
 
 import (
 	"context"
+	"crypto/rand"
 
 	"go.opentelemetry.io/otel/sdk/resource"
 	sdktrace "go.opentelemetry.io/otel/sdk/trace"
@@ -19,9 +20,23 @@ import (
 func newTracer() trace.Tracer {
 	return sdktrace.NewTracerProvider(
 		sdktrace.WithResource(resource.Empty()),
+		sdktrace.WithIDGenerator(ownIDs{}),
 		sdktrace.WithSampler(sdktrace.AlwaysSample()),
 		sdktrace.WithRawSpanLimits(sdktrace.SpanLimits{LinkCountLimit: -1}),
 	).Tracer(telemetry.OwnScope)
+}
+
+// ownIDs makes trace ids by which our judge calls are known if they come back to us.
+type ownIDs struct{}
+
+func (g ownIDs) NewIDs(ctx context.Context) (trace.TraceID, trace.SpanID) {
+	traceID := trace.TraceID(telemetry.NewOwnTraceID())
+	return traceID, g.NewSpanID(ctx, traceID)
+}
+
+func (ownIDs) NewSpanID(context.Context, trace.TraceID) (id trace.SpanID) {
+	_, _ = rand.Read(id[:]) // it never fails
+	return id
 }
 
 // evaluate runs a metric inside a span that links to the subject's roots. An
