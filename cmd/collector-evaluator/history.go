@@ -1,0 +1,49 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/collector-evaluator/collector-evaluator/internal/app"
+	"github.com/collector-evaluator/collector-evaluator/internal/config"
+	"github.com/collector-evaluator/collector-evaluator/internal/history"
+)
+
+// historyFlags are shared by import and backfill.
+type historyFlags struct {
+	output
+	Project  string        `default:"default" placeholder:"NAME" help:"The project (default)."`
+	NoWait   bool          `help:"Return once everything is queued, and leave the rest to a server."`
+	Patience time.Duration `default:"5m" placeholder:"TIME" help:"Stop waiting once nothing has moved for this long (5m)."`
+
+	Settle *time.Duration `placeholder:"TIME" help:"As for serve, when none is running."`
+	Idle   *time.Duration `placeholder:"TIME" help:"As for serve, when none is running."`
+	Gap    *time.Duration `placeholder:"TIME" help:"As for serve, when none is running."`
+}
+
+// with opens the database for as long as fn runs.
+func (f *historyFlags) with(ctx context.Context, g *globals, fn func(*history.Runner) error) (err error) {
+	if err := config.ValidateProject(f.Project); err != nil {
+		return fmt.Errorf("--project: %w", err)
+	}
+	c, err := g.load()
+	if err != nil {
+		return err
+	}
+	(&serverFlags{Settle: f.Settle, Idle: f.Idle, Gap: f.Gap}).apply(c)
+	if err := c.Validate(); err != nil {
+		return err
+	}
+	db, err := app.Open(ctx, c, g.logger())
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, db.Close()) }()
+	pipeline, err := app.NewPipeline(c, db.Store, g.logger())
+	if err != nil {
+		return err
+	}
+	return fn(&history.Runner{Pipeline: pipeline, Project: f.Project, NoWait: f.NoWait, Patience: f.Patience})
+}

@@ -1,0 +1,48 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+
+	"github.com/collector-evaluator/collector-evaluator/internal/history"
+	"github.com/collector-evaluator/collector-evaluator/internal/table"
+)
+
+func init() {
+	command("import", "Store and score transcripts or OTLP JSON files.", &importCommand{})
+}
+
+type importCommand struct {
+	historyFlags
+	Files []string `arg:"" name:"file" env:"-" help:"JSON or JSON Lines; - is standard input."`
+	App   string   `default:"import" env:"-" placeholder:"NAME" help:"The app that transcripts are listed under (import)."`
+}
+
+func (cmd *importCommand) Run(ctx context.Context, g *globals) error {
+	return cmd.with(ctx, g, func(r *history.Runner) error {
+		faults := 0
+		done, err := r.Import(ctx, history.Import{Paths: cmd.Files, App: cmd.App, Fault: func(fault error) {
+			faults++
+			fmt.Fprintln(os.Stderr, table.Printable(fault.Error()))
+		}})
+		if err != nil {
+			return err
+		}
+		rows := cmd.table("transcripts", "spans", "log_records", "unreadable")
+		if err := errors.Join(rows.Row(done.Transcripts, done.Spans, done.LogRecords, faults), rows.Flush()); err != nil {
+			return err
+		}
+		if cmd.NoWait {
+			fmt.Fprintln(os.Stderr, "Scores are pending until a server has done the queued work.")
+		} else if done.Open > 0 {
+			fmt.Fprintf(os.Stderr, "Conversation scores are pending for %s with no end signal. A server closes each once it has been idle.\n",
+				counted(done.Open, "sitting"))
+		}
+		if faults > 0 {
+			return errors.New(counted(faults, "part") + " of the input could not be imported")
+		}
+		return nil
+	})
+}
