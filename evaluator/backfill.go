@@ -125,14 +125,14 @@ func (p *backfillPage) add(ctx context.Context, subject storage.Subject) {
 
 	fresh := slices.DeleteFunc(s.evaluations[computed:], func(e storage.Evaluation) bool {
 		asked := requested(e.Request)
-		if e.Span != (conversation.SpanRef{}) {
+		if e.Span != (conversation.SpanRef{}) || e.Results[0].Status != conversation.StatusSkipped {
 			p.wanted[asked].Evaluations++
 			return false
 		}
 		p.wanted[asked].Skipped++
 		// The same skip again would only lengthen the history.
 		before := p.standings[asked]
-		return before.Current && before.Skipped == e.Results[0].Reason
+		return before.Current && before.Skipped == e.Results[0].Reason && before.Probability == e.Probability
 	})
 	s.evaluations = s.evaluations[:computed+len(fresh)]
 

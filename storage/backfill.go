@@ -85,7 +85,8 @@ type Standing struct {
 	Evaluated bool
 	Current   bool
 	// Skipped is why the metric was not run, if it was not.
-	Skipped string
+	Skipped     string
+	Probability float64
 }
 
 // Standings returns all that has been asked of the subjects.
@@ -94,26 +95,26 @@ func (t *Tx) Standings(ctx context.Context, listed []Listed) (map[Asked]Standing
 	var s Standing
 	// Later rows replace earlier ones, and jobs come last.
 	err := each(ctx, t.tx, `
-		SELECT k.id, k.revision, metric, version, run, queued, evaluated, current, skipped
+		SELECT k.id, k.revision, metric, version, run, queued, evaluated, current, skipped, probability
 		FROM unnest($1::uuid[], $2::int[]) AS k(id, revision), LATERAL (
 			SELECT metric, metric_version, run, max(requested_at), false,
 			       bool_and(eval_span IS NOT NULL AND status <> 'error'), bool_and(is_current),
-			       coalesce(min(reason) FILTER (WHERE eval_span IS NULL), '')
+			       coalesce(min(reason) FILTER (WHERE eval_span IS NULL), ''), min(sample_probability)
 			FROM evaluator.scores WHERE subject_id = k.id AND revision = k.revision GROUP BY 1, 2, 3
 			UNION ALL
-			SELECT args->>'metric', args->>'version', 0, NULL, true, false, false, ''
+			SELECT args->>'metric', args->>'version', 0, NULL, true, false, false, '', 0
 			FROM (SELECT args, finalized_at FROM evaluator_jobs.river_job
 			      WHERE kind = 'evaluation' AND args->'subject'->>'id' = k.id::text OFFSET 0) j
 			WHERE finalized_at IS NULL AND (args->'subject'->>'revision')::int = k.revision
 			  AND NOT EXISTS (SELECT FROM evaluator.scores WHERE subject_id = k.id AND revision = k.revision
 			                  AND metric = args->>'metric' AND metric_version = args->>'version' AND run = (args->>'run')::bigint OFFSET 0)
-		) r (metric, version, run, requested_at, queued, evaluated, current, skipped)
+		) r (metric, version, run, requested_at, queued, evaluated, current, skipped, probability)
 		ORDER BY requested_at NULLS LAST`,
 		[]any{
 			column(listed, func(l *Listed) pgtype.UUID { return binaryID(l.ID) }),
 			column(listed, func(l *Listed) int { return l.Revision }),
 		},
-		[]any{&s.Subject.ID, &s.Subject.Revision, &s.Metric, &s.Version, &s.Run, &s.Queued, &s.Evaluated, &s.Current, &s.Skipped},
+		[]any{&s.Subject.ID, &s.Subject.Revision, &s.Metric, &s.Version, &s.Run, &s.Queued, &s.Evaluated, &s.Current, &s.Skipped, &s.Probability},
 		func() error { standings[s.Asked] = s; return nil })
 	return standings, wrap("read what is already scored", err)
 }

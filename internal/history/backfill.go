@@ -119,6 +119,7 @@ func (r *Runner) walk(ctx context.Context, run *evaluator.Backfill, scope conver
 		}
 		last, seen = page[len(page)-1], seen+len(page)
 		if queued += jobs; queued >= jobsAhead/2 && !r.NoWait {
+			// A wait may be long, and its own lines do not say how far the whole has come.
 			r.Logger.Info("backfilling", "scope", scope, "done", seen, "of", max(total, seen))
 			if queued, err = 0, r.awaitEvaluations(ctx, chosen, jobsAhead/2); err != nil {
 				return err

@@ -14,7 +14,6 @@ import (
 
 	"github.com/collector-evaluator/collector-evaluator/conversation"
 	"github.com/collector-evaluator/collector-evaluator/internal/input"
-	"github.com/collector-evaluator/collector-evaluator/metrics"
 )
 
 // A recital writes a transcript as the spans that an application would have
@@ -35,7 +34,7 @@ type recital struct {
 
 // recite returns a transcript's spans, and the ids of its conversation and batch.
 func recite(t *input.Transcript, app string, at time.Time) (traces ptrace.Traces, conversationID, batchID string, err error) {
-	turns := metrics.Turns(t.Messages)
+	turns := t.Batch().Turns
 	if len(turns) == 0 {
 		return traces, "", "", errors.New("the transcript has no user or assistant message")
 	}
@@ -65,6 +64,9 @@ func digestOf(t *input.Transcript) [sha256.Size]byte {
 		}
 		facts = append(facts, []any{m.Role, m.Text, m.ToolCallID, calls, m.Context, m.Metadata})
 	}
+	for _, tool := range t.Tools {
+		facts = append(facts, []any{tool.Name, tool.Description, tool.Schema})
+	}
 	return sha256.Sum256([]byte(encode(facts)))
 }
 
@@ -87,6 +89,9 @@ func (r *recital) turn(turn *conversation.Turn) {
 		attributes.PutStr("conversation_metadata", encode(turn.Metadata))
 	}
 
+	if len(turn.Tools) > 0 {
+		r.step(root, "chat").Attributes().PutStr("gen_ai.tool.definitions", definitions(turn.Tools))
+	}
 	if len(turn.Context) > 0 {
 		r.step(root, "retrieval").Attributes().PutStr("gen_ai.retrieval.documents", encode(turn.Context))
 	}
@@ -101,6 +106,18 @@ func (r *recital) turn(turn *conversation.Turn) {
 			span.Status().SetMessage(call.Error)
 		}
 	}
+}
+
+func definitions(tools []conversation.Tool) string {
+	var all []map[string]any
+	for _, tool := range tools {
+		definition := map[string]any{"type": "function", "name": tool.Name, "description": tool.Description}
+		if tool.Schema != nil {
+			definition["parameters"] = tool.Schema
+		}
+		all = append(all, definition)
+	}
+	return encode(all)
 }
 
 // root begins a trace.

@@ -15,7 +15,6 @@ import (
 	"github.com/collector-evaluator/collector-evaluator/grouping"
 	"github.com/collector-evaluator/collector-evaluator/internal/input"
 	"github.com/collector-evaluator/collector-evaluator/internal/telemetry"
-	"github.com/collector-evaluator/collector-evaluator/metrics"
 )
 
 // content is what metrics read of the turns, with JSON values decoded.
@@ -54,7 +53,7 @@ func expectSameTurns(t *testing.T, transcript *input.Transcript) {
 		}
 		got = append(got, turn.Turn)
 	}
-	if diff := cmp.Diff(content(t, metrics.Turns(transcript.Messages)), content(t, got)); diff != "" {
+	if diff := cmp.Diff(content(t, transcript.Batch().Turns), content(t, got)); diff != "" {
 		t.Errorf("%s (-score +import):\n%s", transcript.ConversationID, diff)
 	}
 }
@@ -62,6 +61,7 @@ func expectSameTurns(t *testing.T, transcript *input.Transcript) {
 func TestImportGivesTheTurnsThatScoreReads(t *testing.T) {
 	const system, hello = `{"role":"system","content":"Be brief.\n"},`, `{"role":"user","content":"Hello"},`
 	const call = `{"role":"assistant","content":null,"tool_calls":[{"id":"a","function":{"name":"find","arguments":"{\"n\":1}"}}]}`
+	const tools = `["wait",{"type":"function","function":{"name":"find","description":"Finds.","parameters":{"type":"object"}}}]`
 	for name, messages := range map[string]string{
 		"repeated text":     system + strings.Repeat(`{"role":"user","content":"ok"},{"role":"assistant","content":"ok"},`, 3) + `{"role":"user","content":"ok"}`,
 		"greeting first":    system + `{"role":"assistant","content":"Welcome"},` + hello + hello + `{"role":"assistant","content":"Hi"}`,
@@ -75,7 +75,8 @@ func TestImportGivesTheTurnsThatScoreReads(t *testing.T) {
 		"context, metadata": hello + `{"role":"assistant","content":"Hi","context":["one","{\"text\":\"two\"}","one"],"metadata":{"tier":"gold","n":[1.5]}}`,
 	} {
 		t.Run(name, func(t *testing.T) {
-			for record, err := range input.Read(name, strings.NewReader(`{"goal":"say hello","messages":[`+messages+`]}`)) {
+			file := `{"goal":"say hello","messages":[` + messages + `]} {"tools":` + tools + `,"messages":[` + messages + `]}`
+			for record, err := range input.Read(name, strings.NewReader(file)) {
 				if err != nil {
 					t.Fatal(err)
 				}
@@ -95,7 +96,7 @@ func TestImportOfTranscriptFiles(t *testing.T) {
 			if err != nil {
 				t.Fatal(err)
 			}
-			if len(metrics.Turns(record.Transcript.Messages)) > 0 {
+			if len(record.Transcript.Batch().Turns) > 0 {
 				expectSameTurns(t, record.Transcript)
 			}
 		}
