@@ -1,14 +1,19 @@
 package evaluator
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"math/rand/v2"
 	"time"
 
 	"github.com/riverqueue/river"
 
+	"github.com/collector-evaluator/collector-evaluator/conversation"
+	"github.com/collector-evaluator/collector-evaluator/internal/budget"
+	"github.com/collector-evaluator/collector-evaluator/internal/monitor"
 	"github.com/collector-evaluator/collector-evaluator/judge"
 	"github.com/collector-evaluator/collector-evaluator/metrics"
 	"github.com/collector-evaluator/collector-evaluator/storage"
@@ -69,6 +74,10 @@ func (e *Evaluator) workEvaluation(ctx context.Context, job *river.Job[evaluatio
 // attempt returns the evaluation to store, or the error that puts the job off.
 func (e *Evaluator) attempt(ctx context.Context, job *river.Job[evaluation], subject *storage.Subject) (storage.Evaluation, error) {
 	request, age, attempts := job.Args.Request, time.Since(job.CreatedAt), attemptsOf(job)
+	notes := notesOf(job)
+	if notes.Deferral != nil {
+		note(ctx, storage.DeferralKey, nil)
+	}
 	metric := e.metric(request.Metric, request.Version)
 	switch {
 	case metric == nil && (age < versionGrace || attempts < versionOffers):
@@ -83,18 +92,38 @@ func (e *Evaluator) attempt(ctx context.Context, job *river.Job[evaluation], sub
 
 	result, err := e.evaluate(ctx, metric, request, subject)
 	result.Attempts = attempts
-	switch {
-	case err == nil:
-		return result, nil
-	case ctx.Err() != nil:
+	if err != nil && ctx.Err() != nil {
 		return storage.Evaluation{}, river.JobSnooze(0)
-	case age >= e.RetryFor:
-		result.Results[0].Reason = fmt.Sprintf("gave up after %d attempts in %s: %s", attempts, age.Round(time.Second), result.Results[0].Reason)
+	}
+	if exceeded, ok := errors.AsType[*budget.Exceeded](err); ok {
+		return e.deferJob(ctx, job, subject, metric.Info(), err, exceeded)
+	}
+	e.countFailure(metric.Info(), result, err)
+	if err == nil {
 		return result, nil
 	}
+
+	// The outage is timed from the first failure, since the job may be old from waiting for budget.
+	failingSince := cmp.Or(notes.FailingSince, time.Now())
+	outage := time.Since(failingSince)
+	if outage >= e.RetryFor {
+		result.Results[0].Reason = fmt.Sprintf("gave up after %d attempts in %s: %s", attempts, outage.Round(time.Second), result.Results[0].Reason)
+		return result, nil
+	}
+	note(ctx, failingSinceKey, failingSince)
 	e.record(ctx, request.Project, storage.EvaluationDelayed, request.Metric, err.Error())
 	retryAfter, _ := judge.Transient(err)
-	return storage.Evaluation{}, river.JobSnooze(min(max(retryAfter, backoff(attempts)), e.RetryFor-age))
+	return storage.Evaluation{}, river.JobSnooze(min(max(retryAfter, backoff(attempts)), e.RetryFor-outage))
+}
+
+func (e *Evaluator) countFailure(info metrics.Info, result storage.Evaluation, transient error) {
+	switch {
+	case info.Judge == "":
+	case transient != nil:
+		e.Monitor.JudgeFailed(info.Judge, monitor.Transient)
+	case result.Results[0].Status == conversation.StatusError:
+		e.Monitor.JudgeFailed(info.Judge, monitor.Permanent)
+	}
 }
 
 // backoff doubles from half a second, with jitter so that an outage's jobs do not return as one.
@@ -105,9 +134,27 @@ func backoff(attempts int) time.Duration {
 
 // attemptsOf counts this start of the job and all before. River counts snoozed ones apart.
 func attemptsOf[T river.JobArgs](job *river.Job[T]) int {
-	var metadata struct{ Snoozes int }
-	_ = json.Unmarshal(job.Metadata, &metadata) // River wrote it
-	return job.Attempt + metadata.Snoozes
+	return job.Attempt + notesOf(job).Snoozes
+}
+
+const failingSinceKey = "failing_since"
+
+// jobNotes are what earlier attempts left in a job's metadata.
+type jobNotes struct {
+	Snoozes      int               `json:"snoozes"`
+	FailingSince time.Time         `json:"failing_since"`
+	Deferral     *storage.Deferral `json:"deferral"`
+}
+
+func notesOf[T river.JobArgs](job *river.Job[T]) jobNotes {
+	var notes jobNotes
+	_ = json.Unmarshal(job.Metadata, &notes) // River wrote it
+	return notes
+}
+
+// note sets a key of the running job's metadata, for when the attempt ends.
+func note(ctx context.Context, key string, value any) {
+	_ = river.MetadataSet(ctx, key, value) // fails only outside a job
 }
 
 func (e *Evaluator) metric(name, version string) metrics.Metric {
@@ -119,13 +166,22 @@ func (e *Evaluator) metric(name, version string) metrics.Metric {
 	return nil
 }
 
-// keep stores a job's evaluation, unless another attempt already has.
+// keep stores a job's evaluation, unless another attempt already has, or the
+// subject was erased or its transcript expired while the judge was at work.
 func (e *Evaluator) keep(ctx context.Context, subject *storage.Subject, result storage.Evaluation) error {
 	return e.Store.Write(ctx, func(tx *storage.Tx) error {
 		if err := tx.LockSubject(ctx, subject); err != nil {
 			return err
 		}
 		if done, err := tx.Settled(ctx, result.Request); done || err != nil {
+			return err
+		}
+		readable := false
+		err := tx.EachSubject(ctx, subject.Scope, []storage.SubjectRef{subject.SubjectRef}, func(storage.Subject) error {
+			readable = true
+			return nil
+		})
+		if !readable || err != nil {
 			return err
 		}
 		scores := e.newScoring(tx)

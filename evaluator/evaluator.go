@@ -18,22 +18,30 @@ import (
 	"go.opentelemetry.io/otel/trace"
 
 	"github.com/collector-evaluator/collector-evaluator/grouping"
+	"github.com/collector-evaluator/collector-evaluator/internal/budget"
+	"github.com/collector-evaluator/collector-evaluator/internal/monitor"
+	"github.com/collector-evaluator/collector-evaluator/internal/selection"
 	"github.com/collector-evaluator/collector-evaluator/judge"
 	"github.com/collector-evaluator/collector-evaluator/metrics"
 	"github.com/collector-evaluator/collector-evaluator/storage"
 )
 
-// Settings wire an Evaluator. All are required, except Judges and Export.
+// Settings wire an Evaluator. All are required, except Rules, Judges, Budgets and Export.
 type Settings struct {
-	Store    *storage.Store
-	Metrics  []metrics.Metric
-	Judges   map[string]*judge.Client
+	Store   *storage.Store
+	Metrics []metrics.Metric
+	// Rules are by metric. One without a rule scores every subject.
+	Rules  map[string]*selection.Rule
+	Judges map[string]*judge.Client
+	// Budgets are by judge, and are those that the judges' meters enforce.
+	Budgets  map[string]*budget.Limits
 	Grouping grouping.Options
 	// Workers is how many chunks are grouped at once.
 	Workers int
 	// RetryFor is how long an evaluation outlasts an outage before it ends as an error.
 	RetryFor time.Duration
 	Export   Export
+	Monitor  *monitor.Monitor
 	Logger   *slog.Logger
 }
 
@@ -70,6 +78,9 @@ func (e *Evaluator) Run(ctx context.Context) {
 
 func (e *Evaluator) tidy(ctx context.Context) error {
 	if err := e.Store.AdoptJobs(ctx, evaluation{}.Kind(), queueGrace); err != nil {
+		return err
+	}
+	if err := e.wakeDeferred(ctx); err != nil {
 		return err
 	}
 	return e.Store.ForgetIncidents(ctx)

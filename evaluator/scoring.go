@@ -30,30 +30,38 @@ func (e *Evaluator) newScoring(tx *storage.Tx) *scoring {
 	return &scoring{Evaluator: e, tx: tx}
 }
 
-// add requests every metric of the subject's scope. It does not use the transaction.
+// add requests every metric of the subject's scope, or records why its rule
+// leaves the subject out. It does not use the transaction.
 func (s *scoring) add(ctx context.Context, subject storage.Subject) {
 	if subject.Revision > 1 || s.run != 0 {
 		s.rescored = append(s.rescored, subject.ID)
+	}
+	var known computed
+	if len(s.Rules) > 0 {
+		known = computed{}
 	}
 	for _, metric := range s.Metrics {
 		info := metric.Info()
 		if info.Scope != subject.Scope || s.wants != nil && !s.wants(&subject, info) {
 			continue
 		}
-		request := storage.Request{
-			Project: subject.Project, Scope: subject.Scope, Subject: subject.SubjectRef,
-			Metric: info.Name, Version: info.Version, Run: s.run, RequestedAt: s.tx.Now, Probability: 1,
-		}
+		request, rule := s.request(&subject, info), s.Rules[info.Name]
 		switch {
 		case subject.Aborted:
 			s.evaluations = append(s.evaluations, skipped(request, &subject, info, "the conversation was aborted: its context ended with an error"))
+		case rule != nil && !s.choose(ctx, rule, &request, &subject, info, known):
 		case info.Remote:
 			s.deferred = append(s.deferred, evaluationJob(request, &subject, info))
 		default:
-			// Only the end of ctx can fail these, and then nothing is stored.
-			evaluation, _ := s.evaluate(ctx, metric, request, &subject)
-			s.evaluations = append(s.evaluations, evaluation)
+			s.evaluations = append(s.evaluations, s.compute(ctx, metric, request, &subject, known))
 		}
+	}
+}
+
+func (s *scoring) request(subject *storage.Subject, info metrics.Info) storage.Request {
+	return storage.Request{
+		Project: subject.Project, Scope: subject.Scope, Subject: subject.SubjectRef,
+		Metric: info.Name, Version: info.Version, Run: s.run, RequestedAt: s.tx.Now, Probability: 1,
 	}
 }
 
@@ -65,7 +73,11 @@ func (s *scoring) store(ctx context.Context) error {
 	if err := s.tx.ElectScores(ctx, s.rescored); err != nil {
 		return err
 	}
-	return s.tx.Enqueue(ctx, s.jobs, append(s.deferred, s.exportJobs(s.evaluations)...))
+	if err := s.tx.Enqueue(ctx, s.jobs, append(s.deferred, s.exportJobs(s.evaluations)...)); err != nil {
+		return err
+	}
+	s.Monitor.Stored(s.evaluations)
+	return nil
 }
 
 // skipped records why a request was not evaluated. It has no span and no links.

@@ -14,6 +14,7 @@ const (
 	PendingGrouping   PendingKind = "grouping"   // traces are queued
 	PendingClose      PendingKind = "close"      // a batch is open
 	PendingEvaluation PendingKind = "evaluation" // jobs have stored no result
+	PendingBudget     PendingKind = "budget"     // jobs are deferred until their judge has budget
 )
 
 // Pending is work that stands between a conversation and its results.
@@ -42,15 +43,15 @@ func (s *Snapshot) PendingFor(ctx context.Context, conversationID, batchID strin
 			UNION ALL
 			SELECT 3, 'close', b.batch_id, '', 1 FROM subjects JOIN evaluator.batches b USING (id) WHERE state = 'open'
 			UNION ALL
-			SELECT 4, 'evaluation', k.batch_id, args->>'metric', count(*)
+			SELECT 4, CASE WHEN `+isDeferred+` THEN 'budget' ELSE 'evaluation' END, k.batch_id, args->>'metric', count(*)
 			FROM evaluator_jobs.river_job j
 			JOIN subjects k ON (k.id::text, k.revision::text) = (args->'subject'->>'id', args->'subject'->>'revision')
 			WHERE kind = 'evaluation' AND args @> jsonb_build_object('project', $1::text, 'conversation_id', $2::text)
 			  AND NOT EXISTS (SELECT FROM evaluator.scores
 			                  WHERE subject_id = k.id AND revision = k.revision AND metric = args->>'metric'
 			                    AND requested_at >= (args->>'requested_at')::timestamptz OFFSET 0)
-			GROUP BY 3, 4
-		) p (step, kind, batch_id, metric, count) ORDER BY step, batch_id, metric`,
+			GROUP BY 2, 3, 4
+		) p (step, kind, batch_id, metric, count) ORDER BY step, batch_id, metric, kind`,
 		s.project, conversationID, batchID, ConversationKey{s.project, conversationID}.hash(), askedAt)
 	if err == nil && len(pending) == 0 {
 		// A late span need not bear the id. Finding one takes a scan of the queue, so it comes last.

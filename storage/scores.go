@@ -43,12 +43,23 @@ func (s *Subject) Origin() Origin {
 	return Origin{s.Batch.ConversationID, s.Batch.ID, last.ID, last.App, last.AppVersion, turns[0].StartedAt}
 }
 
+// LeftOut is the cause of a skip that the config asked for. It is empty for any other result.
+type LeftOut string
+
+// The ways in which the config leaves a subject out.
+const (
+	Filtered   LeftOut = "filtered"
+	SampledOut LeftOut = "sampled_out"
+	OverBudget LeftOut = "over_budget"
+)
+
 // Evaluation is the outcome of a request.
 type Evaluation struct {
 	Request
 	Origin   Origin
 	Results  []conversation.Result
 	Attempts int
+	LeftOut  LeftOut
 
 	// The rest describes the evaluation's span, and is zero where nothing was evaluated.
 	Span               conversation.SpanRef
@@ -80,7 +91,7 @@ func (t *Tx) InsertScores(ctx context.Context, evaluations []Evaluation) error {
 	const columns = `id subject_id turn_id revision attempts run started_at requested_at score threshold sample_probability
 		judge_input_tokens judge_output_tokens judge_cached_tokens judge_cost eval_started_at eval_ended_at passed is_current
 		project conversation_id batch_id app app_version scope metric metric_version name status direction judge_model
-		eval_span links reason details`
+		eval_span links reason details left_out`
 	return copyRows(ctx, t.tx, "scores", columns, scores, func(s *score) ([]any, error) {
 		details, err := jsonb(s.Details)
 		if err != nil {
@@ -99,7 +110,7 @@ func (t *Tx) InsertScores(ctx context.Context, evaluations []Evaluation) error {
 			orNull(s.StartedAt), orNull(s.EndedAt), s.Passed, true,
 			s.Project, orNull(origin.ConversationID), orNull(origin.BatchID), orNull(origin.App), orNull(origin.AppVersion),
 			string(s.Scope), s.Metric, s.Version, text(s.Name), string(s.Status), orNull(string(s.Direction)), orNull(text(s.JudgeModel)),
-			span, links, orNull(text(s.Reason)), details,
+			span, links, orNull(text(s.Reason)), details, orNull(string(s.LeftOut)),
 		}, err
 	})
 }

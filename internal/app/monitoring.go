@@ -2,4 +2,4 @@ package app
 
 import "net/http"
 
-func (s *Server) monitoring() http.Handler { return http.NotFoundHandler() }
+func (s *Server) monitoring() http.Handler { return s.Monitor.Handler() }

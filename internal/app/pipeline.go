@@ -5,8 +5,10 @@ import (
 	"log/slog"
 
 	"github.com/collector-evaluator/collector-evaluator/evaluator"
+	"github.com/collector-evaluator/collector-evaluator/internal/budget"
 	"github.com/collector-evaluator/collector-evaluator/internal/config"
 	"github.com/collector-evaluator/collector-evaluator/internal/ingest"
+	"github.com/collector-evaluator/collector-evaluator/internal/monitor"
 	"github.com/collector-evaluator/collector-evaluator/judge"
 	"github.com/collector-evaluator/collector-evaluator/storage"
 )
@@ -18,21 +20,29 @@ type Pipeline struct {
 	Suite     *config.Suite
 	Writer    *ingest.Writer
 	Evaluator *evaluator.Evaluator
+	Monitor   *monitor.Monitor
 	Logger    *slog.Logger
 }
 
 // NewPipeline wires the stages as c says.
 func NewPipeline(c *config.Config, store *storage.Store, logger *slog.Logger) (*Pipeline, error) {
-	suite, err := c.Suite(storedSteps{store})
+	watcher := monitor.New()
+	suite, err := c.MeteredSuite(storedSteps{store}, func(name string, entry config.Judge) judge.Meter {
+		if entry.Budget == nil {
+			return watcher.Meter(name, nil)
+		}
+		return watcher.Meter(name, budget.NewMeter(store, name, entry.Budget, entry.Timeout, logger))
+	})
 	if err != nil {
 		return nil, err
 	}
-	p := &Pipeline{Config: c, Store: store, Suite: suite, Logger: logger}
+	watcher.Watch(store, suite.Metrics, suite.Budgets)
+	p := &Pipeline{Config: c, Store: store, Suite: suite, Monitor: watcher, Logger: logger}
 	if p.Writer, err = newWriter(c, store); err != nil {
 		return nil, err
 	}
 	p.Evaluator, err = evaluator.New(evaluator.Settings{
-		Store: store, Metrics: suite.Metrics, Judges: suite.Judges,
+		Store: store, Metrics: suite.Metrics, Rules: suite.Rules, Judges: suite.Judges, Budgets: suite.Budgets, Monitor: watcher,
 		Grouping: c.Grouping(), Workers: c.Workers, RetryFor: c.RetryFor, Export: c.Export, Logger: logger,
 	})
 	return p, err

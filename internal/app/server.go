@@ -76,10 +76,10 @@ func (s *Server) receive(ctx context.Context, ports listeners) error {
 	defer stopWriting()
 
 	tokens := access.NewTokens(s.Config.Tokens)
-	r := receiver.New(receiver.Config{
+	r := receiver.New(s.Monitor.Receiving(receiver.Config{
 		Limits: s.Config.Limits.Limits, Sink: s.Writer, Refused: s.Writer.Refused, Logger: s.Logger,
 		Authorize: func(authorization string) (string, error) { return tokens.Authorize(authorization, access.Ingest) },
-	})
+	}))
 	serving, ctx := errgroup.WithContext(ctx)
 	serving.Go(func() error { return serveHTTP(ctx, r.HTTPServer(), ports.http) })
 	serving.Go(func() error { return serveGRPC(ctx, r.GRPCServer(), ports.grpc) })

@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/collector-evaluator/collector-evaluator/internal/budget"
+	"github.com/collector-evaluator/collector-evaluator/internal/selection"
 	"github.com/collector-evaluator/collector-evaluator/judge"
 	"github.com/collector-evaluator/collector-evaluator/metrics"
 )
@@ -17,27 +19,30 @@ const DefaultJudge = "default"
 // Judge is one entry of judges.
 type Judge struct {
 	judge.Config `yaml:",inline"`
+	Budget       *budget.Limits `yaml:"budget"`
 }
 
 // Suite is the configured judges and metrics, ready to use.
 type Suite struct {
 	Judges  map[string]*judge.Client
 	Metrics []metrics.Metric
+	// Budgets are by judge and Rules by metric, for those that have one.
+	Budgets map[string]*budget.Limits
+	Rules   map[string]*selection.Rule
 }
 
-// Suite builds the judges and metrics. It calls nothing. steps may be nil.
+// Suite builds the judges and metrics, with no budget enforced. It calls nothing. steps may be nil.
 func (c *Config) Suite(steps metrics.StepStore) (*Suite, error) {
-	suite := &Suite{Judges: map[string]*judge.Client{}}
-	var errs []error
-	for _, name := range slices.Sorted(maps.Keys(c.Judges)) {
-		client, err := judge.New(c.Judges[name].Config)
-		suite.Judges[name], errs = client, append(errs, c.source.within("judges."+name, err))
-	}
-	// A broken judge would only be reported again by each metric that uses it.
-	if err := errors.Join(errs...); err != nil {
+	return c.MeteredSuite(steps, func(string, Judge) judge.Meter { return nil })
+}
+
+// MeteredSuite is Suite with each judge's calls put to the meter given for it.
+func (c *Config) MeteredSuite(steps metrics.StepStore, meter func(name string, entry Judge) judge.Meter) (*Suite, error) {
+	suite := &Suite{Judges: map[string]*judge.Client{}, Budgets: map[string]*budget.Limits{}, Rules: map[string]*selection.Rule{}}
+	// Each step needs the one before, whose faults it would only report again.
+	if err := c.addJudges(suite, meter); err != nil {
 		return nil, err
 	}
-
 	specs := c.Metrics
 	if specs == nil {
 		judged := suite.Judges[DefaultJudge] != nil
@@ -46,23 +51,76 @@ func (c *Config) Suite(steps metrics.StepStore) (*Suite, error) {
 		}
 		specs = metrics.Default(judged)
 	}
-	taken := map[string]bool{}
-	for i, spec := range specs {
-		path := fmt.Sprintf("metrics[%d]", i)
+	if err := c.addMetrics(suite, specs, steps); err != nil {
+		return nil, err
+	}
+	return suite, c.addRules(suite, specs)
+}
+
+func (c *Config) addJudges(suite *Suite, meter func(string, Judge) judge.Meter) error {
+	var errs []error
+	for _, name := range slices.Sorted(maps.Keys(c.Judges)) {
+		entry := c.Judges[name]
+		if entry.Budget != nil {
+			suite.Budgets[name] = entry.Budget
+			errs = append(errs, c.source.within("judges."+name+".budget", entry.Budget.Validate(entry.Prices)))
+		}
+		entry.Meter = meter(name, entry)
+		client, err := judge.New(entry.Config)
+		suite.Judges[name], errs = client, append(errs, c.source.within("judges."+name, err))
+	}
+	return errors.Join(errs...)
+}
+
+func (c *Config) addMetrics(suite *Suite, specs []map[string]any, steps metrics.StepStore) error {
+	var errs []error
+	for i, entry := range specs {
+		spec, _ := selection.Split(entry)
 		metric, err := metrics.New(spec, metrics.Env{Judges: suite.Judges, Steps: steps})
-		if fault, ok := errors.AsType[*metrics.ParamError](err); ok {
-			path, err = path+"."+fault.Key, fault.Err
-		} else if err == nil && taken[metric.Info().Name] {
-			path, err = path+".name", fmt.Errorf("an earlier metric is named %s too: give this one its own name", metric.Info().Name)
+		if err == nil {
+			err = suite.admit(metric.Info(), spec)
 		}
 		if err != nil {
-			errs = append(errs, c.source.at(path, err))
+			errs = append(errs, c.atMetric(i, err))
 			continue
 		}
-		taken[metric.Info().Name] = true
 		suite.Metrics = append(suite.Metrics, metric)
 	}
-	return suite, errors.Join(errs...)
+	return errors.Join(errs...)
+}
+
+// admit checks a metric against the rest of the suite.
+func (s *Suite) admit(info metrics.Info, spec map[string]any) error {
+	if slices.Contains(s.Names(), info.Name) {
+		return &metrics.ParamError{Key: "name", Err: fmt.Errorf("an earlier metric is named %s too: give this one its own name", info.Name)}
+	}
+	model, _ := spec["model"].(string)
+	if limits := s.Budgets[info.Judge]; limits != nil && limits.DailyCost != nil && model != "" && model != s.Judges[info.Judge].Model() {
+		return &metrics.ParamError{Key: "model", Err: fmt.Errorf(
+			"judge %s has a daily_cost, and its prices are not this model's: give the model a judge of its own", info.Judge)}
+	}
+	return nil
+}
+
+// addRules comes after all metrics, since a rule may read any of them.
+func (c *Config) addRules(suite *Suite, specs []map[string]any) error {
+	var errs []error
+	for i, entry := range specs {
+		if _, spec := selection.Split(entry); len(spec) > 0 {
+			info := suite.Metrics[i].Info()
+			rule, err := selection.New(spec, info.Scope, suite.Metrics)
+			suite.Rules[info.Name], errs = rule, append(errs, c.atMetric(i, err))
+		}
+	}
+	return errors.Join(errs...)
+}
+
+func (c *Config) atMetric(i int, err error) error {
+	path := fmt.Sprintf("metrics[%d]", i)
+	if fault, ok := errors.AsType[*metrics.ParamError](err); ok {
+		path, err = path+"."+fault.Key, fault.Err
+	}
+	return c.source.at(path, err)
 }
 
 // OverrideJudge sets the default judge's model and URL, where they are not nil.

@@ -1,0 +1,54 @@
+package evaluator
+
+import (
+	"context"
+
+	"github.com/collector-evaluator/collector-evaluator/conversation"
+	"github.com/collector-evaluator/collector-evaluator/internal/selection"
+	"github.com/collector-evaluator/collector-evaluator/metrics"
+	"github.com/collector-evaluator/collector-evaluator/storage"
+)
+
+// computed holds one subject's evaluations by metrics that only compute, where
+// a rule has read them, so that none is computed twice.
+type computed map[string]storage.Evaluation
+
+// compute evaluates a metric that only computes. known may be nil.
+func (s *scoring) compute(ctx context.Context, metric metrics.Metric, request storage.Request, subject *storage.Subject, known computed) storage.Evaluation {
+	evaluation, ok := known[request.Metric]
+	if !ok {
+		// Only the end of ctx can fail these, and then nothing is stored.
+		evaluation, _ = s.evaluate(ctx, metric, request, subject)
+		if known != nil {
+			known[request.Metric] = evaluation
+		}
+	}
+	evaluation.Request = request
+	return evaluation
+}
+
+// choose applies a metric's rule, and sets the request's probability. If the
+// subject is not to be evaluated, it adds the result that says why.
+func (s *scoring) choose(ctx context.Context, rule *selection.Rule, request *storage.Request, subject *storage.Subject, info metrics.Info, known computed) bool {
+	decision, err := rule.Decide(selection.Subject{
+		Project: subject.Project, ID: subject.ID, Batch: subject.Batch,
+		Results: func(other metrics.Metric) []conversation.Result {
+			return s.compute(ctx, other, s.request(subject, other.Info()), subject, known).Results
+		},
+	})
+	request.Probability = decision.Probability
+	if decision.Chosen {
+		return true
+	}
+	evaluation := skipped(*request, subject, info, decision.Reason)
+	switch {
+	case err != nil:
+		evaluation.Results[0].Status, evaluation.Results[0].Reason = conversation.StatusError, err.Error()
+	case decision.Filtered:
+		evaluation.LeftOut = storage.Filtered
+	default:
+		evaluation.LeftOut = storage.SampledOut
+	}
+	s.evaluations = append(s.evaluations, evaluation)
+	return false
+}

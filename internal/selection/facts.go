@@ -1,0 +1,73 @@
+package selection
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+
+	"github.com/collector-evaluator/collector-evaluator/conversation"
+)
+
+// facts are what an expression sees. Of a batch's turns, the latest that has a value gives it.
+type facts struct {
+	Project        string         `expr:"project"`
+	ConversationID string         `expr:"conversation_id"`
+	App            string         `expr:"app"`
+	AppVersion     string         `expr:"app_version"`
+	UserID         string         `expr:"user_id"`
+	Attributes     map[string]any `expr:"attributes"`
+	Metadata       map[string]any `expr:"metadata"`
+	TurnCount      int            `expr:"turn_count"`
+
+	Scores map[string]any  `expr:"scores"`
+	Passed map[string]bool `expr:"passed"`
+	Failed map[string]bool `expr:"failed"`
+}
+
+// facts gathers no more than e reads.
+func (e *expression) facts(s Subject) *facts {
+	f := &facts{Project: s.Project, ConversationID: s.Batch.ConversationID, TurnCount: len(s.Batch.Turns)}
+	for i := range s.Batch.Turns {
+		t := &s.Batch.Turns[i]
+		f.App, f.AppVersion, f.UserID = cmp.Or(t.App, f.App), cmp.Or(t.AppVersion, f.AppVersion), cmp.Or(t.UserID, f.UserID)
+	}
+	if e.reads("attributes") {
+		f.Attributes = merged(s.Batch.Turns, func(t *conversation.Turn) map[string]any { return t.Attributes })
+	}
+	if e.reads("metadata") {
+		f.Metadata = merged(s.Batch.Turns, func(t *conversation.Turn) map[string]any { return t.Metadata })
+	}
+	if len(e.metrics) > 0 {
+		f.Scores, f.Passed, f.Failed = map[string]any{}, map[string]bool{}, map[string]bool{}
+	}
+	for _, metric := range e.metrics {
+		f.addResults(metric.Info().Name, s.Results(metric))
+	}
+	return f
+}
+
+func merged(turns []conversation.Turn, of func(*conversation.Turn) map[string]any) map[string]any {
+	all := map[string]any{}
+	for i := range turns {
+		maps.Copy(all, of(&turns[i]))
+	}
+	return all
+}
+
+// addResults files each of several results under "metric.result". The metric as a whole fails if any does.
+func (f *facts) addResults(metric string, results []conversation.Result) {
+	for _, r := range results {
+		key := metric
+		if r.Name != metric {
+			key += "." + r.Name
+		}
+		if r.Score != nil {
+			f.Scores[key] = *r.Score
+		}
+		if r.Passed != nil {
+			f.Passed[key], f.Failed[key] = *r.Passed, !*r.Passed
+		}
+	}
+	f.Failed[metric] = slices.ContainsFunc(results, func(r conversation.Result) bool { return r.Passed != nil && !*r.Passed })
+	f.Passed[metric] = !f.Failed[metric] && slices.ContainsFunc(results, func(r conversation.Result) bool { return r.Passed != nil })
+}
