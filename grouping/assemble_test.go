@@ -164,6 +164,14 @@ func TestOddValuesCanBeStored(t *testing.T) {
 	}
 }
 
+func TestALargeToolResultIsKeptWhole(t *testing.T) {
+	result := strings.Repeat("é", 3<<20)
+	turn := onlyTurn(t, spanOptions, childrenOf(plainRoot(1, "Hi", "Hello.").at(1, 9), toolSpan(2, "look", result))...)
+	if got := turn.ToolCalls[0].Result; string(got) != `"`+result+`"` || len(turn.Flags) > 0 {
+		t.Errorf("got %d bytes and the flags %v", len(got), turn.Flags)
+	}
+}
+
 func TestLimitsAreFlagged(t *testing.T) {
 	limited := spanOptions
 	limited.MaxSpans = 3

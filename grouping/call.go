@@ -134,6 +134,14 @@ func (c *call) follows(earlier *call) bool {
 	return c.lastReply != "" && c.lastReply == strings.TrimSpace(earlier.reply.Text)
 }
 
+// recalls says whether an earlier call's reply is anywhere in c's history.
+func (c *call) recalls(earlier *call) bool {
+	reply := strings.TrimSpace(earlier.reply.Text)
+	return reply != "" && slices.ContainsFunc(c.history, func(m message.Message) bool {
+		return m.Role == conversation.RoleAssistant && strings.TrimSpace(m.Text) == reply
+	})
+}
+
 // uses says whether text was put into c's own prompt.
 func (c *call) uses(text string) bool {
 	text = strings.TrimSpace(text)
@@ -158,67 +166,4 @@ func (c *call) tasks() []string {
 	}
 	c.delegated = slices.Clip(tasks)
 	return c.delegated
-}
-
-// likeness rates how much c looks like the call that talks to the user.
-func (c *call) likeness() int {
-	score := 0
-	if c.hasHistory {
-		score += 2
-	}
-	if len(c.request.Tools) > 0 || len(c.rounds) > 0 || c.asksForTool {
-		score += 2
-	}
-	if c.reply.Blank() || !chore.IsLabel(c.reply.Text) {
-		score++
-	}
-	return score
-}
-
-// answering picks, from calls in order of time, the one whose reply the user
-// saw or would have seen. It returns nil if they are all chores.
-func answering(calls []*call) *call {
-	var best *call
-	for _, c := range calls {
-		if c.chore == chore.None && !c.isJudge && (best == nil || c.supersedes(best)) {
-			best = c
-		}
-	}
-	return best
-}
-
-// supersedes says whether c is likelier than an earlier call to be the answer.
-func (c *call) supersedes(earlier *call) bool {
-	switch {
-	case c.resumes(earlier), c.retries(earlier):
-		return true
-	case c.observes(earlier):
-		return false
-	case c.speaks() && (earlier.asksForTool || earlier.failed):
-		return true // a hand-over or a fallback
-	case c.speaks() && chore.IsQuery(earlier.reply.Text) && c.uses(earlier.reply.Text):
-		return true // the answer to a rewritten question
-	case earlier.reply.Text != "" && !earlier.speaks() && len(earlier.request.Tools) == 0 && (c.speaks() || c.failed) && !c.uses(earlier.reply.Text):
-		return true // what follows a routing decision
-	}
-	return c.likeness() >= earlier.likeness()
-}
-
-// speaks says whether the reply reads as something said to a person.
-func (c *call) speaks() bool { return c.reply.Text != "" && !chore.IsLabel(c.reply.Text) }
-
-// observes says whether c looks at a finished exchange, to name, check or
-// summarise it.
-func (c *call) observes(earlier *call) bool {
-	if c.shownReply != "" && c.shownReply == strings.TrimSpace(earlier.reply.Text) {
-		return len(c.request.Tools) == 0 && c.voice() != earlier.voice()
-	}
-	if !earlier.speaks() || len(c.request.Tools) > 0 || len(c.rounds) > 0 {
-		return false
-	}
-	if c.follows(earlier) {
-		return !c.speaks() && c.voice() != earlier.voice()
-	}
-	return !chore.IsQuery(earlier.reply.Text) && !c.hasHistory && c.uses(earlier.reply.Text) &&
-		(!c.speaks() || c.uses(earlier.question.Text) && len(c.reply.Text) < len(earlier.reply.Text))
 }

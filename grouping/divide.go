@@ -78,7 +78,7 @@ func (d *draft) takes(u *unit) bool {
 		return true
 	case !u.marked() && !d.lead.marked():
 		return oneShot || d.takesBareCall(u)
-	case u.marked() != previous.marked() && u.start().Before(previous.end()):
+	case u.marked() != previous.marked() && u.startsBefore(previous.end()):
 		return true
 	case earlier == nil:
 		// The question and the answer are on spans side by side.
@@ -128,6 +128,8 @@ func (d *draft) takesBareCall(u *unit) bool {
 		return later.observes(earlier)
 	case a != b && a != nil && b != nil && a.Name() == b.Name():
 		return false
+	case !later.hasHistory && slices.ContainsFunc(d.open, func(c *call) bool { return c.asksForTool && c.voice() != later.voice() }):
+		return later.start().Sub(d.end) <= longestStepPause // a tool's own call
 	case d.voices[later.voice()]:
 		// Without system prompts all calls sound alike, and a template may hold the
 		// history; but a helper's reply is not meant for a person.
@@ -194,7 +196,7 @@ func served(drafts []*draft, n *node, comesAfter bool) *draft {
 	if next > 0 {
 		previous := drafts[next-1]
 		isLast := next == len(drafts) && (n.inOneShot() || n.parent != nil && n.parent == previous.root.parent)
-		if comesAfter || isLast || n.start().Before(previous.end) || previous.waitsForTool() {
+		if comesAfter || isLast || n.startsBefore(previous.end) || previous.waitsForTool() {
 			return previous
 		}
 	}

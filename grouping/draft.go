@@ -132,7 +132,7 @@ func (t *tree) chooseRoots(drafts []*draft) {
 func (d *draft) members() []*node {
 	tops := slices.Concat([]*node{d.root}, d.extras)
 	if len(d.units) == 1 && len(tops) == 1 && d.units[0].draft == d {
-		tops = d.root.subtree
+		tops = slices.Clone(d.root.subtree)
 	} else {
 		for _, u := range d.units {
 			tops = append(tops, u.node)
@@ -151,7 +151,8 @@ func (d *draft) members() []*node {
 		}
 		tops = all
 	}
-	return slices.SortedStableFunc(slices.Values(tops), func(a, b *node) int { return cmp.Compare(a.StartTimestamp(), b.StartTimestamp()) })
+	slices.SortStableFunc(tops, func(a, b *node) int { return cmp.Compare(a.StartTimestamp(), b.StartTimestamp()) })
+	return tops
 }
 
 // readLabels settles the turn's conversation id and other labels: those at and

@@ -69,10 +69,10 @@ func (d *draft) worksWith(next *draft) bool {
 		return true
 	case later == nil:
 		// A search after the reply belongs to the next turn.
-		return next.root.start().Before(d.end) || d.waitsForTool() || next.root.kind == step.Model && next.root.asCall().chore == chore.Upkeep
+		return next.root.startsBefore(d.end) || d.waitsForTool() || next.root.kind == step.Model && next.root.asCall().chore == chore.Upkeep
 	}
 	isOther := later.voice() != earlier.voice() || later.system == "" && later.question.Text != earlier.question.Text && !sameTemplate(earlier, later)
-	return isOther && !later.follows(earlier) && (d.lead.thin || next.lead.thin || earlier.asksForTool && !later.hasHistory)
+	return isOther && !later.recalls(earlier) && (d.lead.thin || next.lead.thin || earlier.asksForTool && !later.hasHistory)
 }
 
 func (d *draft) continueWith(next *draft) *draft {

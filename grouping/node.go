@@ -156,6 +156,16 @@ func (n *node) start() time.Time { return n.StartTimestamp().AsTime() }
 // end is never before start.
 func (n *node) end() time.Time { return max(n.StartTimestamp(), n.EndTimestamp()).AsTime() }
 
+// startsBefore allows for JavaScript, which rounds a start down to a millisecond,
+// so that a span may seem to begin before the one that it follows has ended.
+func (n *node) startsBefore(end time.Time) bool {
+	start := n.start()
+	if start.Nanosecond()%int(time.Millisecond) == 0 {
+		start = start.Add(time.Millisecond)
+	}
+	return start.Before(end)
+}
+
 func (n *node) servesRequest() bool {
 	return n.Kind() == ptrace.SpanKindServer || n.Kind() == ptrace.SpanKindConsumer
 }

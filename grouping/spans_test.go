@@ -5,6 +5,7 @@ import (
 	"encoding/binary"
 	"encoding/json"
 	"fmt"
+	"math"
 	"slices"
 	"strconv"
 	"strings"
@@ -142,7 +143,7 @@ func spanIDOf(n int) (id pcommon.SpanID) {
 }
 
 func timestampAt(seconds float64) pcommon.Timestamp {
-	return pcommon.NewTimestampFromTime(spanEpoch.Add(time.Duration(seconds * float64(time.Second))))
+	return pcommon.NewTimestampFromTime(spanEpoch.Add(time.Duration(math.Round(seconds * float64(time.Second)))))
 }
 
 func putAttrs(to pcommon.Map, from attrs) {

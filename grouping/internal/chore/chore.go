@@ -11,6 +11,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 	"unicode"
 	"unicode/utf8"
 )
@@ -68,7 +69,7 @@ var patterns = []pattern{
 		`\b(?:summari[sz]e|describe) ` + these + chat + ` in ` + within + `\bwords\b`), false, IsLabel},
 	{Preparation, []string{"safe", "moderat"}, regexp.MustCompile(
 		`^[^.!?\n]*(?:\bsafe\W+or\W+unsafe\b|\bmoderat(?:e|or|ion)\b)`), true, isGivenLabel},
-	{Preparation, []string{"quer", "question", "alone", "contained"}, regexp.MustCompile(
+	{Preparation, []string{"quer", "writer", "alone", "its own", "contained", "for retrieval", "for search"}, regexp.MustCompile(
 		`\b(?:re-?write|rephrase|reword|(?:re)?formulate|restate|condense|convert|turn|transform|expand)s?\b[^.!?\n]{0,160}?` +
 			`\b(?:stand[- ]?alone|stands? (?:alone|on its own)|self[- ]contained|(?:search|retrieval|keyword) quer|for (?:retrieval|search))` +
 			`|^\W*(?:you )?` + verb + within + `\bsearch quer(?:y|ies)\b|\b(?:query|question)[ -]re-?writer\b`), false, isBrief},
@@ -119,8 +120,39 @@ func Of(c Call) Kind {
 }
 
 func (p pattern) matches(text string) bool {
-	return slices.ContainsFunc(p.cues, func(cue string) bool { return strings.Contains(text, cue) }) && p.task.MatchString(text)
+	if !slices.ContainsFunc(p.cues, func(cue string) bool { return strings.Contains(text, cue) }) {
+		return false
+	}
+	key := verdictKey{p.task, text}
+	verdicts.Lock()
+	verdict, known := verdicts.of[key]
+	verdicts.Unlock()
+	if known {
+		return verdict
+	}
+	verdict, key.text = p.task.MatchString(text), strings.Clone(text)
+	verdicts.Lock()
+	defer verdicts.Unlock()
+	if len(verdicts.of) >= mostVerdicts {
+		clear(verdicts.of)
+	}
+	verdicts.of[key] = verdict
+	return verdict
 }
+
+// verdicts remembers matches. An application sends the same few prompts with
+// every turn, and matching one costs more than all the rest of grouping.
+var verdicts = struct {
+	sync.Mutex
+	of map[verdictKey]bool
+}{of: map[verdictKey]bool{}}
+
+type verdictKey struct {
+	task *regexp.Regexp
+	text string
+}
+
+const mostVerdicts = 4096
 
 // opening is where a prompt states its task.
 func opening(prompt string) string {
@@ -148,64 +180,4 @@ func IsLabel(reply string) bool {
 func IsQuery(reply string) bool {
 	reply = strings.TrimSpace(reply)
 	return isGivenLabel(reply) || isBrief(reply) && strings.HasSuffix(reply, "?") && !strings.ContainsAny(reply[:len(reply)-1], ".!?\n")
-}
-
-// Named says what chore a function, agent or span with this name does. A name
-// that a whole application might bear, such as rewrite or title_search, counts
-// only with a reply that no person would be given.
-func Named(name, reply string) Kind {
-	const longest = 64
-	if len(name) > longest {
-		return None
-	}
-	var rest []string
-	for _, word := range words(name) {
-		if !slices.Contains(fillers, word) {
-			rest = append(rest, word)
-		}
-	}
-	switch strings.Join(rest, " ") {
-	case "title", "titler", "titles", "titling", "autotitle", "follow ups", "followups", "follow up questions", "followup questions":
-		return Upkeep
-	case "rewrite query", "query rewrite", "query rewriter", "query rewriting", "rewrite question", "question rewriter", "condense question",
-		"rephrase question", "rephrase query", "standalone question", "contextualize question", "classify intent", "intent classifier":
-		return Preparation
-	case "name", "namer", "naming", "rename", "label", "topic", "summary", "summarize", "summarise":
-		if isGivenLabel(reply) {
-			return Upkeep
-		}
-	case "rewrite", "rewriter", "rephrase", "condense":
-		if IsQuery(reply) {
-			return Preparation
-		}
-	case "classify", "classifier", "intent", "route", "router", "guard", "guardrail", "moderate", "moderation":
-		if isGivenLabel(reply) {
-			return Preparation
-		}
-	default:
-		if len(rest) <= 3 && slices.Contains(rest, "title") && isGivenLabel(reply) {
-			return Upkeep
-		}
-	}
-	return None
-}
-
-var fillers = []string{
-	"generate", "generator", "generation", "gen", "make", "create", "write", "writer", "suggest", "auto", "chat", "conversation",
-	"thread", "session", "agent", "chain", "workflow", "task", "run", "invoke", "llm", "call", "the", "for",
-}
-
-// words splits snake_case, kebab-case and camelCase.
-func words(name string) []string {
-	var spaced strings.Builder
-	wasLower := false
-	for _, r := range name {
-		if !unicode.IsLetter(r) || unicode.IsUpper(r) && wasLower {
-			spaced.WriteByte(' ')
-		}
-		if wasLower = unicode.IsLower(r); unicode.IsLetter(r) {
-			spaced.WriteRune(unicode.ToLower(r))
-		}
-	}
-	return strings.Fields(spaced.String())
 }

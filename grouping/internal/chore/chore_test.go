@@ -83,3 +83,17 @@ func FuzzOf(f *testing.F) {
 		}
 	})
 }
+
+// BenchmarkOf is an assistant's usual prompt, which shares words with the chores.
+func BenchmarkOf(b *testing.B) {
+	call := Call{
+		System: "Your name is Ada, and you answer each customer's question about our shop. Use the search results and the following notes, " +
+			"give the title of each source, keep people safe, and describe only products that the notes contain. If a query is unclear, ask.",
+		Question: "Any tents left?", Reply: "We have two tents left.", HasHistory: true,
+	}
+	for b.Loop() {
+		if Of(call) != None {
+			b.Fatal("a chore")
+		}
+	}
+}

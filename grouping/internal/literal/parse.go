@@ -203,9 +203,10 @@ func (p *parser) opaque() Value {
 	for p.at < len(p.text) {
 		c := p.text[p.at]
 		p.at++
-		if c == '<' {
+		switch c {
+		case '<':
 			open++
-		} else if c == '>' {
+		case '>':
 			if open--; open == 0 {
 				return Of(p.text[start:p.at])
 			}
