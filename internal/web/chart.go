@@ -19,16 +19,24 @@ type timeline struct {
 const mostSteps = 48
 
 func newTimeline(from, to time.Time) timeline {
-	t := timeline{from: from.Truncate(time.Hour), to: to.Add(time.Hour - 1).Truncate(time.Hour)}
-	// Seconds, since a Duration holds only 292 years.
-	length := t.to.Unix() - t.from.Unix()
+	t := timeline{from: drawable(from).Truncate(time.Hour), to: drawable(to).Add(time.Hour - 1).Truncate(time.Hour)}
+	length := t.to.Sub(t.from)
+	if length == 0 {
+		t.from = t.to.Add(-time.Hour)
+	}
 	for _, t.step = range []time.Duration{time.Hour, 2 * time.Hour, 6 * time.Hour, 12 * time.Hour, day, 2 * day, 7 * day} {
-		if length <= mostSteps*int64(t.step.Seconds()) {
+		if length <= mostSteps*t.step {
 			return t
 		}
 	}
-	t.step = time.Duration(length/mostSteps/86400+1) * day
+	t.step = (length / mostSteps).Truncate(day) + day
 	return t
+}
+
+// drawable keeps a range within what a Duration can hold.
+func drawable(t time.Time) time.Time {
+	const year2200 = 7_258_118_400
+	return time.Unix(min(max(t.Unix(), 0), year2200), 0).UTC()
 }
 
 // origin is where the first step would start if it were whole, so that steps start at round times.
@@ -123,14 +131,15 @@ type bar struct {
 type scale struct{ low, high float64 }
 
 func (s *scale) include(v float64) {
-	s.low, s.high = min(s.low, -roundUp(-v)), max(s.high, roundUp(v))
+	if v < s.low {
+		s.low = -roundUp(-v)
+	} else if v > s.high {
+		s.high = roundUp(v)
+	}
 }
 
 // roundUp returns the next round number whose half is round too.
 func roundUp(v float64) float64 {
-	if v <= 0 {
-		return 0
-	}
 	unit := math.Pow(10, math.Floor(math.Log10(v)))
 	for _, factor := range []float64{1, 2, 4, 6, 8} {
 		if v <= factor*unit*(1+1e-9) {

@@ -19,8 +19,10 @@ func number(v *float64) string {
 	switch {
 	case v == nil:
 		return unknown
-	case math.Abs(*v) >= 1e9, *v != 0 && math.Abs(*v) < 0.005:
+	case math.Abs(*v) >= 1e9:
 		return strconv.FormatFloat(*v, 'g', 2, 64)
+	case *v != 0 && math.Abs(*v) < 0.005:
+		return strconv.FormatFloat(*v, 'g', 1, 64)
 	case math.Abs(*v) >= 100:
 		return count(int64(math.Round(*v)))
 	}
@@ -162,3 +164,9 @@ var flagMeanings = map[conversation.Flag]string{
 }
 
 func explainFlag(flag conversation.Flag) string { return flagMeanings[flag] }
+
+var closings = map[string]string{
+	"end": "by its end signal", "api": "through the API", "limit": "at the limit of a batch", "idle": "after a silence",
+}
+
+func explainClosing(cause string) string { return closings[cause] }

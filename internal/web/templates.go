@@ -17,7 +17,7 @@ var files embed.FS
 var functions = template.FuncMap{
 	"asset": assetURL, "conversationURL": conversationURL, "spanURL": spanURL,
 	"number": number, "count": count[int64], "tally": count[int], "incidentURL": incidentURL, "quantity": quantity, "plural": plural, "percent": percent, "money": money,
-	"seconds": seconds, "moment": moment, "age": age, "short": short, "flag": explainFlag,
+	"seconds": seconds, "moment": moment, "age": age, "short": short, "flag": explainFlag, "closing": explainClosing,
 }
 
 // templates has one entry for each file in templates/pages. All can use the parts in templates.

@@ -27,6 +27,9 @@ function reveal() {
 addEventListener("hashchange", reveal);
 reveal();
 
+// The chosen span may be far down a long tree.
+document.querySelector(".tree [aria-current]")?.scrollIntoView({ block: "nearest" });
+
 // A chart is one stop for Tab, and the arrow keys move along it.
 function prepareCharts() {
   for (const chart of document.querySelectorAll(".chart")) {
