@@ -54,7 +54,7 @@ func TestExamples(t *testing.T) {
 				t.Fatalf("%+v", out)
 			}
 			t.Log("\n" + out.Stdout)
-			if e.closedBy == "end" && (strings.Count(out.Stdout, "turn ") != 4 || !regexp.MustCompile(`conversation +coherence +\d\.\d\d`).MatchString(out.Stdout)) {
+			if e.closedBy == "end" && (strings.Count(out.Stdout, " non_answer ") != 2 || !regexp.MustCompile(`conversation +coherence +\d\.\d\d`).MatchString(out.Stdout)) {
 				t.Error("the example did not print its scores")
 			}
 

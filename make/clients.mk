@@ -22,7 +22,7 @@ test-typescript: clients/typescript/node_modules/.package-lock.json $(CLIENTS_SE
 test-go-install:
 	set -e; module=$$(go list -m); folder=$$(mktemp -d); trap 'rm -r "$$folder"' EXIT; \
 	cp examples/recording-go/main.go "$$folder"; cd "$$folder"; go mod init app; \
-	go mod edit -replace "$$module=$(CURDIR)"; go get "$$module/clients/go/recording"; go build -mod=mod -o app .
+	go mod edit -require "$$module@v0.0.0" -replace "$$module=$(CURDIR)"; go mod tidy; go build -o app .
 
 # The client is installed afresh each time, since npm would keep its earlier copy.
 test-examples: install-python-client examples/trulens/.venv/installed examples/vercel-ai/node_modules/.package-lock.json $(CLIENTS_SERVER) ## Run the examples, TruLens and the Vercel AI SDK against the server
