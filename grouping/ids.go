@@ -1,0 +1,37 @@
+package grouping
+
+import (
+	"github.com/collector-evaluator/collector-evaluator/grouping/internal/storable"
+	"github.com/collector-evaluator/collector-evaluator/internal/telemetry"
+)
+
+// SpanIDs returns the conversation id and the user id that a span or its
+// resource bears. Either may be empty.
+func (k Keys) SpanIDs(span telemetry.Span) (conversationID, userID string) {
+	found := k.labelsOf(span.Attributes()).fill(k.labelsOf(span.Resource.Attributes()))
+	return StoredID(found.conversation()), StoredID(found.values[labelUser])
+}
+
+// StoredID returns an id as it is stored: repaired, and shortened if it is long.
+func StoredID(id string) string { return new(storable.Repairer).ID(id) }
+
+// IDAttributes returns the attributes that can name a conversation or a batch,
+// each with the members that do if it is a JSON object.
+func (k Keys) IDAttributes() map[string][]string {
+	ids := map[string][]string{"session.previous_id": nil}
+	for name, keys := range labelKeys {
+		for _, key := range keys {
+			switch {
+			case key.label != labelConversation && key.label != labelBatch:
+			case key.member == "":
+				ids[name] = nil
+			default:
+				ids[name] = append(ids[name], key.member)
+			}
+		}
+	}
+	for _, name := range k.ConversationID {
+		ids[name] = nil
+	}
+	return ids
+}

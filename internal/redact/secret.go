@@ -1,0 +1,148 @@
+package redact
+
+import "strings"
+
+// secretNames end the names of fields that hold a secret. "token" alone is not
+// one: models have tokens too.
+var secretNames = []string{
+	"password", "passwd", "passphrase", "secret", "apikey", "secretkey", "accesskey", "privatekey", "authorization", "cookie",
+	"accesstoken", "refreshtoken", "authtoken", "apitoken", "sessiontoken", "idtoken",
+}
+
+func namesSecret(name string) bool { return name != "" && endsWith(name, secretNames) }
+
+// tokenPrefixes begin the keys of well-known services, up to their first dash or underscore.
+var tokenPrefixes = map[string]bool{
+	"sk-": true, "sk_": true, "rk_": true, "whsec_": true, "gsk_": true, "hf_": true, "xai-": true, "pplx-": true, "lsv2_": true,
+	"ghp_": true, "gho_": true, "ghu_": true, "ghs_": true, "ghr_": true, "github_": true, "glpat-": true, "npm_": true, "pypi-": true,
+	"xoxb-": true, "xoxp-": true, "xoxa-": true, "xoxs-": true, "xapp-": true, "shpat_": true,
+}
+
+const (
+	longestPrefix = len("github")
+	// minRandom is the shortest run of letters and digits that is taken for a key.
+	minRandom = 16
+	// maxSecret bounds how far a detector looks for the end of one.
+	maxSecret = 4096
+)
+
+// token looks for a key, a JWT or a PEM block that has the byte at i near its start.
+func (s *scan) token(i int) int {
+	rest := s.text[i:]
+	switch rest[0] {
+	case 'A':
+		aws, google := strings.HasPrefix(rest, "AKIA") || strings.HasPrefix(rest, "ASIA"), strings.HasPrefix(rest, "AIza")
+		if (aws || google) && s.beginsWord(i) {
+			if end := s.tokenEnd(i, isNamePart); aws && end-i == 20 || google && end-i == 39 {
+				return s.replaceSecret(i, end)
+			}
+		}
+	case 'B':
+		if strings.HasPrefix(rest, "BEGIN ") && s.at(i-1) == '-' {
+			return s.privateKey(i)
+		}
+		if start := i + len("Bearer "); strings.HasPrefix(rest, "Bearer ") {
+			if end := s.tokenEnd(start, isCredential); end-start >= minRandom && strings.ContainsAny(s.text[start:end], "0123456789") {
+				return s.replaceSecret(start, end)
+			}
+		}
+	case '.':
+		// Both the header and the claims of a JWT are JSON objects in base64.
+		if strings.HasPrefix(rest, ".eyJ") {
+			if start := s.back(i, maxSecret, isNamePart); strings.HasPrefix(s.text[start:], "eyJ") {
+				return s.replaceSecret(start, s.tokenEnd(i, isCredential))
+			}
+		}
+	default:
+		if start := s.back(i, longestPrefix, isLetter); tokenPrefixes[s.text[start:i+1]] && s.beginsWord(start) {
+			if end := s.tokenEnd(i, isNamePart); looksRandom(s.text[i+1 : end]) {
+				return s.replaceSecret(start, end)
+			}
+		}
+	}
+	return 0
+}
+
+func (s *scan) replaceSecret(start, end int) int {
+	return s.replace(start, end, Secret, s.text[start:end])
+}
+
+// tokenEnd leaves out the full stop of a sentence.
+func (s *scan) tokenEnd(start int, class func(byte) bool) int {
+	end := start
+	for end < len(s.text) && end-start < maxSecret && class(s.text[end]) {
+		end++
+	}
+	return start + len(strings.TrimRight(s.text[start:end], "."))
+}
+
+func isCredential(c byte) bool { return isNamePart(c) || strings.IndexByte(".~+/=", c) >= 0 }
+
+// looksRandom tells a key from words such as sk-learn-compatible-estimators.
+func looksRandom(body string) bool {
+	for part := range strings.FieldsFuncSeq(body, func(c rune) bool { return c == '-' || c == '_' }) {
+		if len(part) >= minRandom {
+			return true
+		}
+	}
+	return len(body) >= 20 && strings.ContainsAny(body, "0123456789")
+}
+
+// privateKey takes a PEM block to its last line, or as far as it goes if that was cut off.
+func (s *scan) privateKey(begin int) int {
+	const fence = "-----"
+	label, _, _ := strings.Cut(s.text[begin:min(begin+64, len(s.text))], fence)
+	if !strings.Contains(label, "PRIVATE KEY") {
+		return 0
+	}
+	isDash := func(c byte) bool { return c == '-' }
+	end := s.skip(begin+len(label), func(c byte) bool { return isCredential(c) || strings.IndexByte(" \r\n\\:,", c) >= 0 })
+	if n := strings.Index(s.text[begin:end], fence+"END "); n >= 0 {
+		end = s.skip(s.skip(begin+n+len(fence), func(c byte) bool { return isLetter(c) || c == ' ' }), isDash)
+	}
+	return s.replaceSecret(s.back(begin, len(fence), isDash), end)
+}
+
+// assignment looks for a value after a secret's name and the sign at i, as in password=hunter2.
+func (s *scan) assignment(i int) int {
+	nameEnd := s.back(i, 3, func(c byte) bool { return c == ' ' || c == '\\' || isQuote(c) })
+	if !namesSecret(s.text[s.back(nameEnd, 32, isNamePart):nameEnd]) {
+		return 0
+	}
+	start := s.skip(i+1, func(c byte) bool { return c == ' ' || c == '\\' })
+	if quote := s.at(start); isQuote(quote) {
+		end := s.tokenEnd(start+1, func(c byte) bool { return c != quote && c != '\\' && c != '\n' })
+		if end == start+1 {
+			return 0
+		}
+		return s.replaceSecret(start+1, end)
+	}
+	for _, scheme := range []string{"Bearer ", "Basic "} {
+		if strings.HasPrefix(s.text[start:], scheme) {
+			start += len(scheme)
+		}
+	}
+	end := s.tokenEnd(start, func(c byte) bool { return c > ' ' && strings.IndexByte(`"'\,;&<>()[]{}`, c) < 0 })
+	// After a colon, a plain word is more likely prose: "Forgot your password: click here".
+	isWord := s.skip(start+1, func(c byte) bool { return 'a' <= c && c <= 'z' || c >= 0x80 }) >= end
+	if end-start < 4 || s.text[i] == ':' && isWord && end-start < minRandom || strings.HasPrefix(s.text[start:], "http") {
+		return 0
+	}
+	return s.replaceSecret(start, end)
+}
+
+func isQuote(c byte) bool { return c == '"' || c == '\'' }
+
+// urlPassword looks for a password in the URL whose scheme ends at i.
+func (s *scan) urlPassword(i int) int {
+	if !strings.HasPrefix(s.text[i:], "://") {
+		return 0
+	}
+	start := i + len("://")
+	host := s.text[start:s.tokenEnd(start, func(c byte) bool { return c > ' ' && strings.IndexByte(`/"'\`, c) < 0 })]
+	colon, sign := strings.IndexByte(host, ':'), strings.LastIndexByte(host, '@')
+	if colon < 0 || sign <= colon+1 {
+		return 0
+	}
+	return s.replaceSecret(start+colon+1, start+sign) + 1
+}
