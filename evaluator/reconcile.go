@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/collector-evaluator/collector-evaluator/conversation"
 	"github.com/collector-evaluator/collector-evaluator/grouping"
 	"github.com/collector-evaluator/collector-evaluator/internal/lane"
 	"github.com/collector-evaluator/collector-evaluator/storage"
@@ -37,7 +38,11 @@ func (c *change) touch(key lane.Key, at int64) {
 func reconcile(ctx context.Context, tx *storage.Tx, groups []group) (*change, error) {
 	c := &change{lanes: map[lane.Key]int64{}}
 	for _, g := range groups {
-		c.traces, c.links = append(c.traces, g.traces...), append(c.links, g.newLinks...)
+		c.traces = append(c.traces, g.traces...)
+	}
+	groups, err := withoutErased(ctx, tx, groups, c.traces)
+	if err != nil {
+		return nil, err
 	}
 	heads, err := tx.TurnHeads(ctx, c.traces)
 	if err != nil {
@@ -59,6 +64,7 @@ func reconcile(ctx context.Context, tx *storage.Tx, groups []group) (*change, er
 	}
 
 	for _, g := range groups {
+		c.links = append(c.links, g.newLinks...)
 		stored := map[string]storage.TurnHead{}
 		for _, trace := range g.traces {
 			for _, head := range headsOf[trace] {
@@ -74,12 +80,21 @@ func reconcile(ctx context.Context, tx *storage.Tx, groups []group) (*change, er
 }
 
 func (c *change) compareTurns(g group, stored map[string]storage.TurnHead, now time.Time) error {
+	var frozen []storage.TurnHead
+	for _, head := range stored {
+		if head.Current && head.Frozen() {
+			frozen = append(frozen, head)
+		}
+	}
 	var unready []*grouping.Turn
 	for i := range g.turns {
 		turn := &g.turns[i]
 		id := lane.DeriveID("turn", g.project, turn.Root.TraceID, turn.Root.SpanID)
 		head := stored[id]
 		delete(stored, id)
+		if head.Frozen() || !head.Current && remainsOf(frozen, turn) {
+			continue
+		}
 
 		content, err := json.Marshal([]any{&turn.Turn, turn.BatchID, turn.Goal})
 		if err != nil {
@@ -111,12 +126,22 @@ func (c *change) compareTurns(g group, stored map[string]storage.TurnHead, now t
 		replaces := func(t *grouping.Turn) bool {
 			return t.StartedAt.Before(head.EndedAt.Add(time.Microsecond)) && t.EndedAt.UnixNano() >= head.StartedNS
 		}
-		if head.Current && !slices.ContainsFunc(unready, replaces) {
+		if head.Current && !head.Frozen() && !slices.ContainsFunc(unready, replaces) {
 			c.retired = append(c.retired, id)
 			c.touch(head.Key, head.StartedNS)
 		}
 	}
 	return nil
+}
+
+// remainsOf says whether what looks like a new turn is a late or re-sent part of a frozen one.
+func remainsOf(frozen []storage.TurnHead, turn *grouping.Turn) bool {
+	rootless := slices.Contains(turn.Flags, conversation.FlagRootMissing)
+	return slices.ContainsFunc(frozen, func(head storage.TurnHead) bool {
+		overlaps := turn.StartedAt.Before(head.EndedAt) && turn.EndedAt.UnixNano() > head.StartedNS
+		orphaned := rootless && head.FrozenAt != nil && head.TraceID == turn.Root.TraceID && turn.StartedAt.Before(*head.FrozenAt)
+		return overlaps || orphaned
+	})
 }
 
 func (c *change) compareEnds(trace storage.TraceKey, found []grouping.End, stored []storage.StoredEnd) {

@@ -33,30 +33,36 @@ type spanRow struct {
 	record
 	spanID, parentID, name string
 	startedAt, endedAt     time.Time
+	user                   *int64
 }
 
 type logRow struct {
 	record
 	digest int64
+	spanID string
 }
 
-// AddSpan adds a span, with the conversation id it bears, if any, and its encoded body.
-func (a *Arrival) AddSpan(project, conversationID string, span telemetry.Span, body []byte) {
+// AddSpan adds a span, with the ids it bears, if any, and its encoded body.
+func (a *Arrival) AddSpan(project, conversationID, userID string, span telemetry.Span, body []byte) {
 	name := span.Name()
+	var user *int64
+	if userID != "" {
+		user = new(int64(UserOwner(project, userID)))
+	}
 	a.bytes += len(body)
 	a.spans = append(a.spans, spanRow{
 		record: record{TraceKey{project, span.TraceID().String()}, ConversationKey{project, conversationID}.hint(), body},
 		spanID: span.SpanID().String(), parentID: span.ParentSpanID().String(),
 		name:      text(name[:min(len(name), maxNameLength)]),
-		startedAt: span.StartTimestamp().AsTime(), endedAt: span.EndTimestamp().AsTime(),
+		startedAt: span.StartTimestamp().AsTime(), endedAt: span.EndTimestamp().AsTime(), user: user,
 	})
 }
 
 // AddLogs adds the encoded records of one span.
-func (a *Arrival) AddLogs(trace TraceKey, conversationID string, body []byte) {
+func (a *Arrival) AddLogs(trace TraceKey, spanID, conversationID string, body []byte) {
 	a.bytes += len(body)
 	a.logs = append(a.logs, logRow{
-		record{trace, ConversationKey{trace.Project, conversationID}.hint(), body}, lane.Hash(string(body)),
+		record{trace, ConversationKey{trace.Project, conversationID}.hint(), body}, lane.Hash(string(body)), spanID,
 	})
 }
 
@@ -78,6 +84,13 @@ const enqueueFresh = `
 	       now(), now() + $1::interval
 	FROM fresh GROUP BY project, trace_id`
 
+// unlessErased leaves out a row r that was erased before. Until the first
+// erasure it is one look for the whole statement.
+func unlessErased(spanID string) string {
+	return ` WHERE (SELECT min(trace_id) IS NULL FROM evaluator.erased_spans) OR NOT EXISTS (
+		SELECT FROM evaluator.erased_spans WHERE trace_id = r.trace_id AND span_id = ` + spanID + ` AND project = r.project OFFSET 0)`
+}
+
 // Ingest commits what arrived, and queues its traces for grouping after settle.
 func (s *Store) Ingest(ctx context.Context, a *Arrival, settle time.Duration) error {
 	// Two writers with the same rows in different orders would deadlock.
@@ -93,10 +106,11 @@ func (s *Store) Ingest(ctx context.Context, a *Arrival, settle time.Duration) er
 	if rows := a.spans; len(rows) > 0 {
 		batch.Queue(`
 			WITH fresh AS (
-			INSERT INTO evaluator.spans (project, trace_id, conversation_key, body, span_id, parent_span_id, name, started_at, ended_at)
-			SELECT project, trace_id, conversation_key, body, span_id, nullif(parent, ''), name, started_at, ended_at
-			FROM unnest($2::text[], $3::text[], $4::bigint[], $5::bytea[], $6::text[], $7::text[], $8::text[], $9::timestamptz[], $10::timestamptz[])
-			     AS s(project, trace_id, conversation_key, body, span_id, parent, name, started_at, ended_at)`+enqueueFresh,
+			INSERT INTO evaluator.spans (project, trace_id, conversation_key, body, span_id, parent_span_id, name, started_at, ended_at, user_key)
+			SELECT project, trace_id, conversation_key, body, span_id, nullif(parent, ''), name, started_at, ended_at, user_key
+			FROM unnest($2::text[], $3::text[], $4::bigint[], $5::bytea[], $6::text[], $7::text[], $8::text[], $9::timestamptz[], $10::timestamptz[], $11::bigint[])
+			     AS r(project, trace_id, conversation_key, body, span_id, parent, name, started_at, ended_at, user_key)`+
+			unlessErased("r.span_id")+enqueueFresh,
 			settle,
 			column(rows, func(r *spanRow) string { return r.Project }),
 			column(rows, func(r *spanRow) string { return r.TraceID }),
@@ -106,19 +120,24 @@ func (s *Store) Ingest(ctx context.Context, a *Arrival, settle time.Duration) er
 			column(rows, func(r *spanRow) string { return r.parentID }),
 			column(rows, func(r *spanRow) string { return r.name }),
 			column(rows, func(r *spanRow) time.Time { return r.startedAt }),
-			column(rows, func(r *spanRow) time.Time { return r.endedAt }))
+			column(rows, func(r *spanRow) time.Time { return r.endedAt }),
+			column(rows, func(r *spanRow) *int64 { return r.user }))
 	}
 	if rows := a.logs; len(rows) > 0 {
 		batch.Queue(`
 			WITH fresh AS (
-			INSERT INTO evaluator.logs (project, trace_id, conversation_key, body, digest)
-			SELECT * FROM unnest($2::text[], $3::text[], $4::bigint[], $5::bytea[], $6::bigint[])`+enqueueFresh,
+			INSERT INTO evaluator.logs (project, trace_id, conversation_key, body, digest, span_id)
+			SELECT project, trace_id, conversation_key, body, digest, nullif(span_id, '')
+			FROM unnest($2::text[], $3::text[], $4::bigint[], $5::bytea[], $6::bigint[], $7::text[])
+			     AS r(project, trace_id, conversation_key, body, digest, span_id)`+
+			unlessErased("coalesce(nullif(r.span_id, ''), r.digest::text)")+enqueueFresh,
 			settle,
 			column(rows, func(r *logRow) string { return r.Project }),
 			column(rows, func(r *logRow) string { return r.TraceID }),
 			column(rows, func(r *logRow) *int64 { return r.conversation }),
 			column(rows, func(r *logRow) []byte { return r.body }),
-			column(rows, func(r *logRow) int64 { return r.digest }))
+			column(rows, func(r *logRow) int64 { return r.digest }),
+			column(rows, func(r *logRow) string { return r.spanID }))
 	}
 	return wrap("store spans and logs", classify(s.pool.SendBatch(ctx, &batch).Close()))
 }

@@ -36,12 +36,13 @@ func TurnSubject(project string, turn conversation.Turn, goal string) Subject {
 }
 
 // EachSubject reads the subjects in order, holding one in memory at a time.
-// One that is no longer stored is left out. fn must not use the transaction.
+// One that is erased, or of which any text has expired, is left out. fn must
+// not use the transaction.
 func (t *Tx) EachSubject(ctx context.Context, scope conversation.Scope, refs []SubjectRef, fn func(Subject) error) error {
 	return eachSubject(ctx, t.tx, scope, refs, fn)
 }
 
-// Subject reads one subject. It returns nil if that is no longer stored.
+// Subject reads one subject. It returns nil if that is erased, or any of its text has expired.
 func (s *Store) Subject(ctx context.Context, scope conversation.Scope, ref SubjectRef) (*Subject, error) {
 	var found *Subject
 	err := eachSubject(ctx, s.pool, scope, []SubjectRef{ref}, func(subject Subject) error {
@@ -57,11 +58,11 @@ func eachSubject(ctx context.Context, q querier, scope conversation.Scope, refs 
 	}
 	const fromRefs = ` FROM unnest($1::uuid[], $2::int[]) WITH ORDINALITY AS k(id, revision, n)`
 	query := `
-		SELECT k.n, t.project, '', coalesce(t.goal, ''), false, NOT t.is_current, ` + turnSummary + `, ` + turnContent + fromRefs + `,
+		SELECT k.n, t.project, '', coalesce(t.goal, ''), false, NOT t.is_current, t.expired, ` + turnSummary + `, ` + turnContent + fromRefs + `,
 		LATERAL (SELECT * FROM evaluator.turns WHERE id = k.id AND revision = k.revision OFFSET 0) t`
 	if scope == conversation.ScopeConversation {
 		query = `
-		SELECT k.n, b.project, b.batch_id, r.goal, r.aborted, b.revision > r.revision OR b.turn_count = 0, ` +
+		SELECT k.n, b.project, b.batch_id, r.goal, r.aborted, b.revision > r.revision OR b.turn_count = 0, t.expired, ` +
 			turnSummary + `, ` + turnContent + fromRefs + `,
 		LATERAL (SELECT * FROM evaluator.batches WHERE id = k.id OFFSET 0) b,
 		LATERAL (SELECT * FROM evaluator.batch_revisions WHERE batch = k.id AND revision = k.revision OFFSET 0) r,
@@ -71,12 +72,13 @@ func eachSubject(ctx context.Context, q querier, scope conversation.Scope, refs 
 	}
 
 	var (
-		n, reading   int
-		row, subject Subject
-		scanner      turnScanner
+		n, reading           int
+		row, subject         Subject
+		scanner              turnScanner
+		turnExpired, expired bool
 	)
 	finish := func() error {
-		if reading == 0 {
+		if reading == 0 || expired {
 			return nil
 		}
 		return fn(subject)
@@ -86,20 +88,20 @@ func eachSubject(ctx context.Context, q querier, scope conversation.Scope, refs 
 			column(refs, func(r *SubjectRef) pgtype.UUID { return binaryID(r.ID) }),
 			column(refs, func(r *SubjectRef) int { return r.Revision }),
 		},
-		append([]any{&n, &row.Project, &row.Batch.ID, &row.Batch.Goal, &row.Aborted, &row.Superseded}, scanner.whole()...),
+		append([]any{&n, &row.Project, &row.Batch.ID, &row.Batch.Goal, &row.Aborted, &row.Superseded, &turnExpired}, scanner.whole()...),
 		func() error {
 			turn := scanner.take()
 			if n != reading {
 				if err := finish(); err != nil {
 					return err
 				}
-				reading, subject = n, row
+				reading, subject, expired = n, row, false
 				subject.SubjectRef, subject.Scope, subject.Batch.ConversationID = refs[n-1], scope, turn.ConversationID
 				if scope == conversation.ScopeConversation {
 					subject.Batch.Revision = subject.Revision
 				}
 			}
-			subject.Batch.Turns = append(subject.Batch.Turns, turn)
+			subject.Batch.Turns, expired = append(subject.Batch.Turns, turn), expired || turnExpired
 			return nil
 		})
 	if err != nil {

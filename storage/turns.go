@@ -24,13 +24,19 @@ type TurnHead struct {
 	lane.Key
 	StartedNS int64
 	EndedAt   time.Time
+	// FrozenAt is when its spans began to expire, and Expired says that its text has.
+	FrozenAt *time.Time
+	Expired  bool
 }
+
+// Frozen says that the turn may be neither revised nor retired.
+func (h TurnHead) Frozen() bool { return h.FrozenAt != nil || h.Expired }
 
 // TurnHeads returns the latest revision of each turn rooted in the traces.
 func (t *Tx) TurnHeads(ctx context.Context, keys []TraceKey) ([]TurnHead, error) {
 	heads, err := collect[TurnHead](ctx, t.tx, `
 		SELECT DISTINCT ON (id) id, revision, is_current, digest, r.trace_id,
-		       r.project, coalesce(conversation_id, ''), context_id, started_ns, ended_at`+rowsOfTraces("turns")+`
+		       r.project, coalesce(conversation_id, ''), context_id, started_ns, ended_at, frozen_at, expired`+rowsOfTraces("turns")+`
 		ORDER BY id, revision DESC`, traceArgs(keys)...)
 	return heads, wrap("read stored turns", err)
 }

@@ -8,20 +8,23 @@ import (
 	"fmt"
 	"log/slog"
 	"net/http"
+	"strings"
 
 	"github.com/collector-evaluator/collector-evaluator/evaluator"
 	"github.com/collector-evaluator/collector-evaluator/internal/config"
+	"github.com/collector-evaluator/collector-evaluator/internal/redact"
 	"github.com/collector-evaluator/collector-evaluator/storage"
 )
 
 //go:embed openapi.yaml
 var description []byte
 
-// Settings wire the API. All are required.
+// Settings wire the API. All are required, except Redactor.
 type Settings struct {
 	Store     *storage.Store
 	Evaluator *evaluator.Evaluator
 	Suite     *config.Suite
+	Redactor  *redact.Redactor
 	// MaxTurns limits a transcript that is posted to be scored.
 	MaxTurns int
 	Logger   *slog.Logger
@@ -39,6 +42,7 @@ type route struct {
 var routes = []route{
 	{http.MethodGet, "/api/v1/conversations", []string{"app", "since", "until", "state", "metric", "passed", "limit", "cursor"}, (*server).listConversations},
 	{http.MethodGet, "/api/v1/conversations/{id}", []string{"conversation_id", "limit", "cursor"}, (*server).getConversation},
+	{http.MethodDelete, "/api/v1/conversations/{id}", []string{"conversation_id"}, (*server).eraseConversation},
 	{http.MethodGet, "/api/v1/conversations/{id}/scores", []string{"conversation_id", "batch_id", "wait", "limit", "cursor"}, (*server).getScores},
 	{http.MethodPost, "/api/v1/conversations/{id}/close", []string{"conversation_id"}, (*server).closeConversation},
 	{http.MethodPost, "/api/v1/score", nil, (*server).score},
@@ -47,11 +51,15 @@ var routes = []route{
 // New returns the handler of everything under /api/.
 func New(settings Settings) http.Handler {
 	s, mux := &server{settings}, http.NewServeMux()
+	methods := map[string][]string{}
 	for _, route := range routes {
 		mux.HandleFunc(route.method+" "+route.path, func(w http.ResponseWriter, r *http.Request) { s.serve(w, r, route) })
-		mux.HandleFunc(route.path, func(w http.ResponseWriter, _ *http.Request) {
-			w.Header().Set("Allow", route.method)
-			refuse(http.StatusMethodNotAllowed, "use %s", route.method).send(w)
+		methods[route.path] = append(methods[route.path], route.method)
+	}
+	for path, allowed := range methods {
+		mux.HandleFunc(path, func(w http.ResponseWriter, _ *http.Request) {
+			w.Header().Set("Allow", strings.Join(allowed, ", "))
+			refuse(http.StatusMethodNotAllowed, "use %s", strings.Join(allowed, " or ")).send(w)
 		})
 	}
 	mux.HandleFunc("GET /api/v1/openapi.yaml", func(w http.ResponseWriter, _ *http.Request) {

@@ -119,6 +119,20 @@ func (s *server) closeConversation(r *request) (any, error) {
 	return closeAnswer{id}, err
 }
 
+type eraseAnswer struct {
+	ConversationID string `json:"conversation_id"`
+	storage.Erased
+}
+
+func (s *server) eraseConversation(r *request) (any, error) {
+	id := r.conversationID()
+	if r.err != nil {
+		return nil, r.err
+	}
+	erased, err := s.Evaluator.EraseConversation(r.Context(), storage.ConversationKey{Project: r.project, ID: id})
+	return eraseAnswer{id, erased}, err
+}
+
 func unknown(conversationID string) error {
 	return refuse(http.StatusNotFound, "no turn of conversation %q is known", conversationID)
 }

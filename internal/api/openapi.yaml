@@ -3,7 +3,7 @@ info:
   title: collector-evaluator
   version: "1"
   description: >-
-    Reads conversations and their scores, closes conversations, and scores transcripts.
+    Reads conversations and their scores, closes and erases conversations, and scores transcripts.
     Later releases may add fields and values. An unknown query parameter is refused.
 servers:
   - url: http://127.0.0.1:4380
@@ -47,6 +47,20 @@ paths:
         "200":
           description: A page of batches, in order.
           content: {application/json: {schema: {$ref: "#/components/schemas/Conversation"}}}
+        default: {$ref: "#/components/responses/Error"}
+    delete:
+      operationId: eraseConversation
+      summary: Erase a conversation's spans, turns, scores and pending work
+      description: >-
+        Needs the administer right. The id stays erased: whatever bears it later is removed too.
+        It is safe to repeat, and an id of which nothing is stored gives counts of 0.
+      parameters:
+        - $ref: "#/components/parameters/id"
+        - $ref: "#/components/parameters/conversation_id"
+      responses:
+        "200":
+          description: What was removed.
+          content: {application/json: {schema: {$ref: "#/components/schemas/Erased"}}}
         default: {$ref: "#/components/responses/Error"}
   /api/v1/conversations/{id}/scores:
     get:
@@ -151,6 +165,14 @@ components:
       required: [conversation_id]
       properties:
         conversation_id: {type: string}
+    Erased:
+      type: object
+      required: [conversation_id, spans, turns, scores]
+      properties:
+        conversation_id: {type: string}
+        spans: {type: integer}
+        turns: {type: integer}
+        scores: {type: integer}
     Pending:
       type: object
       required: [kind, count]
@@ -189,7 +211,7 @@ components:
         turns: {type: array, description: Absent in the list of conversations., items: {$ref: "#/components/schemas/Turn"}}
     Turn:
       type: object
-      description: As in the view eval.turns.
+      description: As in the view eval.turns. One flagged expired has lost its text to retention.
       required: [id, revision, position, trace_id, span_id, started_at, ended_at, input, output, tool_calls, context, flags, scores]
       properties:
         id: {type: string, format: uuid}

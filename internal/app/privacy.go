@@ -2,15 +2,76 @@ package app
 
 import (
 	"context"
+	"time"
 
+	"github.com/collector-evaluator/collector-evaluator/grouping"
 	"github.com/collector-evaluator/collector-evaluator/internal/config"
 	"github.com/collector-evaluator/collector-evaluator/internal/ingest"
 	"github.com/collector-evaluator/collector-evaluator/storage"
 )
 
-func newWriter(c *config.Config, store *storage.Store) (*ingest.Writer, error) {
-	return ingest.New(ingest.Settings{Store: store, Keys: c.Attributes, Settle: c.Settle, MaxLag: c.Limits.MaxLag}), nil
+const (
+	keyTimeout = 30 * time.Second
+	// Expiry looks ten times within the shortest retention, but keeps between these.
+	minExpiryPause, maxExpiryPause = 100 * time.Millisecond, time.Minute
+	// expiryTimeout frees a pass whose connection has gone silent. The next takes up the rest.
+	expiryTimeout = 15 * time.Minute
+)
+
+func newWriter(c *config.Config, store *storage.Store) (_ *ingest.Writer, err error) {
+	var key []byte
+	if c.Redact.On && c.Redact.Key == "" {
+		ctx, cancel := context.WithTimeout(context.Background(), keyTimeout)
+		defer cancel()
+		if key, err = store.RedactionKey(ctx); err != nil {
+			return nil, err
+		}
+	}
+	redactor, err := c.Redactor(key)
+	if err != nil {
+		return nil, err
+	}
+	return ingest.New(ingest.Settings{Store: store, Keys: c.Attributes, Redactor: redactor, Settle: c.Settle, MaxLag: c.Limits.MaxLag}), nil
+}
+
+// EraseUser erases a user by the id that the application sent, under which
+// they are stored, and by what redaction makes of it.
+func (p *Pipeline) EraseUser(ctx context.Context, project, id string) (storage.Erased, error) {
+	total, err := p.Evaluator.EraseUser(ctx, project, grouping.StoredID(id))
+	if redacted := p.Writer.Redactor.Text(id); redacted != id && err == nil {
+		var erased storage.Erased
+		erased, err = p.Evaluator.EraseUser(ctx, project, grouping.StoredID(redacted))
+		total.Add(erased)
+	}
+	return total, err
 }
 
 // expire removes what is past its retention, until ctx ends.
-func (s *Server) expire(context.Context) {}
+func (s *Server) expire(ctx context.Context) {
+	ages := s.Config.Retention
+	r := storage.Retention{Spans: ages.Spans.Duration(), Transcripts: ages.Transcripts.Duration(), Scores: ages.Scores.Duration()}
+	if r == (storage.Retention{}) {
+		return
+	}
+	if r.Transcripts > 0 && (r.Spans == 0 || r.Spans > r.Transcripts) {
+		s.Logger.Warn("spans hold the same text as transcripts and are kept longer: set retention.spans to at most retention.transcripts")
+	}
+	pause := maxExpiryPause
+	for _, age := range []time.Duration{r.Spans, r.Transcripts, r.Scores} {
+		if age > 0 {
+			pause = max(min(pause, age/10), minExpiryPause)
+		}
+	}
+	for {
+		bounded, cancel := context.WithTimeout(ctx, expiryTimeout)
+		if err := s.Store.Expire(bounded, r); err != nil && ctx.Err() == nil {
+			s.Logger.Warn("could not apply the retention; will try again", "error", err)
+		}
+		cancel()
+		select {
+		case <-ctx.Done():
+			return
+		case <-time.After(pause):
+		}
+	}
+}

@@ -15,14 +15,17 @@ import (
 	"github.com/collector-evaluator/collector-evaluator/storage"
 )
 
-// Traces stores spans, whose ids must be valid, and returns once they are committed.
+// Traces stores spans, whose ids must be valid, and returns once they are
+// committed. Like Logs, it redacts its argument in place.
 func (w *Writer) Traces(ctx context.Context, project string, traces ptrace.Traces) error {
 	if err := w.admit(); err != nil {
 		return err
 	}
+	w.Redactor.Traces(traces)
 	var arrival storage.Arrival
 	err := telemetry.EncodeSpans(traces, func(span telemetry.Span, body []byte) {
-		arrival.AddSpan(project, w.Keys.SpanConversationID(span), span, body)
+		conversationID, userID := w.Keys.SpanIDs(span)
+		arrival.AddSpan(project, conversationID, userID, span, body)
 	})
 	if err != nil {
 		return err
@@ -35,8 +38,12 @@ func (w *Writer) Logs(ctx context.Context, project string, logs plog.Logs) error
 	if err := w.admit(); err != nil {
 		return err
 	}
+	runs := bySpan(logs)
+	if len(runs) > 0 {
+		w.Redactor.Logs(logs)
+	}
 	var arrival storage.Arrival
-	for _, records := range bySpan(logs) {
+	for _, records := range runs {
 		body, err := telemetry.EncodeLogs(records)
 		if err != nil {
 			return err
@@ -47,7 +54,8 @@ func (w *Writer) Logs(ctx context.Context, project string, logs plog.Logs) error
 			sum := sha256.Sum256(body)
 			traceID = hex.EncodeToString(sum[:16])
 		}
-		arrival.AddLogs(storage.TraceKey{Project: project, TraceID: traceID}, grouping.LogConversationID(records[0]), body)
+		arrival.AddLogs(storage.TraceKey{Project: project, TraceID: traceID},
+			records[0].SpanID().String(), grouping.LogConversationID(records[0]), body)
 	}
 	return w.commit(ctx, &arrival)
 }

@@ -16,6 +16,7 @@ import (
 	"time"
 
 	"github.com/collector-evaluator/collector-evaluator/grouping"
+	"github.com/collector-evaluator/collector-evaluator/internal/redact"
 	"github.com/collector-evaluator/collector-evaluator/storage"
 )
 
@@ -30,11 +31,12 @@ const (
 	watchInterval         = 500 * time.Millisecond
 )
 
-// Settings wire a Writer. All are required, except Keys.
+// Settings wire a Writer. All are required, except Keys and Redactor.
 type Settings struct {
-	Store  *storage.Store
-	Keys   grouping.Keys
-	Settle time.Duration
+	Store    *storage.Store
+	Keys     grouping.Keys
+	Redactor *redact.Redactor
+	Settle   time.Duration
 	// MaxLag is how far grouping may fall behind before senders are told to wait.
 	MaxLag time.Duration
 }

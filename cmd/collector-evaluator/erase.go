@@ -1,0 +1,71 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/collector-evaluator/collector-evaluator/grouping"
+	"github.com/collector-evaluator/collector-evaluator/internal/app"
+	"github.com/collector-evaluator/collector-evaluator/storage"
+)
+
+func init() {
+	command("erase", "Remove conversations or users: their spans, turns, scores and pending work.", &eraseCommand{})
+}
+
+type eraseCommand struct {
+	output
+	Conversation []string `placeholder:"ID" sep:"none" env:"-" help:"A conversation to erase. Its id stays erased. May be repeated."`
+	User         []string `placeholder:"ID" sep:"none" env:"-" help:"A user to erase, with each conversation they spoke in. May be repeated."`
+	Project      string   `default:"default" env:"-" help:"The project they are in."`
+}
+
+func (cmd *eraseCommand) Run(ctx context.Context, g *globals) (err error) {
+	ids := slices.Concat(cmd.Conversation, cmd.User)
+	if len(ids) == 0 || slices.ContainsFunc(ids, func(id string) bool { return strings.TrimSpace(id) == "" }) {
+		return errors.New("give --conversation or --user, with an id that is not blank")
+	}
+	c, err := g.load()
+	if err != nil {
+		return err
+	}
+	if err := c.Validate(); err != nil {
+		return err
+	}
+	db, err := app.Open(ctx, c, g.logger())
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, db.Close()) }()
+	pipeline, err := app.NewPipeline(c, db.Store, g.logger())
+	if err != nil {
+		return err
+	}
+
+	rows := cmd.table("kind", "id", "conversations", "spans", "turns", "scores")
+	defer func() { err = errors.Join(err, rows.Flush()) }()
+	for i, id := range ids {
+		kind, hint := "conversation", "check the id and --project"
+		var erased storage.Erased
+		if i < len(cmd.Conversation) {
+			erased, err = pipeline.Evaluator.EraseConversation(ctx, storage.ConversationKey{Project: cmd.Project, ID: grouping.StoredID(id)})
+		} else {
+			kind, hint = "user", hint+", and give the server's --config if it redacts"
+			erased, err = pipeline.EraseUser(ctx, cmd.Project, id)
+		}
+		if err != nil {
+			return fmt.Errorf("%s %q is not wholly erased; run this again: %w", kind, id, err)
+		}
+		if erased == (storage.Erased{}) {
+			fmt.Fprintf(os.Stderr, "nothing was stored of %s %q in project %q: %s\n", kind, id, cmd.Project, hint)
+		}
+		if err := rows.Row(kind, id, erased.Conversations, erased.Spans, erased.Turns, erased.Scores); err != nil {
+			return err
+		}
+	}
+	return nil
+}

@@ -1,0 +1,141 @@
+package evaluator
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"github.com/collector-evaluator/collector-evaluator/conversation"
+	"github.com/collector-evaluator/collector-evaluator/grouping"
+	"github.com/collector-evaluator/collector-evaluator/internal/erasure"
+	"github.com/collector-evaluator/collector-evaluator/storage"
+)
+
+// erasures says when conversations and users were erased.
+type erasures map[storage.Owner]time.Time
+
+func (e erasures) hasConversation(project, id string) bool {
+	_, erased := e[storage.ConversationOwner(project, id)]
+	return erased
+}
+
+// has is true of every turn of an erased conversation, and of an erased user's turns until then.
+func (e erasures) has(project string, t storage.OwnedTurn) bool {
+	at, userErased := e[storage.UserOwner(project, t.UserID)]
+	return userErased && (!t.StartedAt.After(at) || !t.ArrivedAt.After(at)) || e.hasConversation(project, t.ConversationID)
+}
+
+func (g *group) ownedTurns() []storage.OwnedTurn {
+	turns := make([]storage.OwnedTurn, len(g.turns))
+	for i := range g.turns {
+		t := &g.turns[i]
+		turns[i] = storage.OwnedTurn{
+			SpanRef: t.Root, ConversationID: t.ConversationID, UserID: t.UserID,
+			StartedAt: t.StartedAt, EndedAt: t.EndedAt, ArrivedAt: t.ArrivedAt,
+		}
+	}
+	return turns
+}
+
+// owners returns whose the group's end signals and these turns are.
+func (g *group) owners(turns []storage.OwnedTurn) []storage.Owner {
+	var owners []storage.Owner
+	for _, t := range turns {
+		owners = append(owners, storage.ConversationOwner(g.project, t.ConversationID), storage.UserOwner(g.project, t.UserID))
+	}
+	for _, ends := range g.ends {
+		for _, end := range ends {
+			owners = append(owners, storage.ConversationOwner(g.project, end.ConversationID))
+		}
+	}
+	return owners
+}
+
+// withoutErased removes from storage what has arrived of erased conversations
+// and users, and returns the groups that lost nothing. The others are queued again.
+func withoutErased(ctx context.Context, tx *storage.Tx, groups []group, traces []storage.TraceKey) ([]group, error) {
+	if found, err := tx.AnyErasure(ctx); !found || err != nil {
+		return groups, err
+	}
+	owners := make([][]storage.Owner, len(groups))
+	for i := range groups {
+		owners[i] = groups[i].owners(groups[i].ownedTurns())
+	}
+	erased, err := tx.Erasures(ctx, slices.Concat(owners...))
+	if err != nil {
+		return nil, err
+	}
+	touched, err := tx.TouchedByErasure(ctx, traces)
+	if err != nil {
+		return nil, err
+	}
+	whole := make([]group, 0, len(groups))
+	for i, g := range groups {
+		var spans []erasure.Span
+		if slices.ContainsFunc(owners[i], func(o storage.Owner) bool { return !erased[o].IsZero() }) ||
+			slices.ContainsFunc(g.traces, func(k storage.TraceKey) bool { return slices.Contains(touched, k) }) {
+			if spans, err = g.erasedSpans(ctx, tx); err != nil {
+				return nil, err
+			}
+		}
+		if len(spans) == 0 {
+			// Another conversation's span may bear the end of an erased one.
+			for trace, ends := range g.ends {
+				g.ends[trace] = slices.DeleteFunc(ends, func(e grouping.End) bool { return erasures(erased).hasConversation(g.project, e.ConversationID) })
+			}
+			whole = append(whole, g)
+			continue
+		}
+		if _, err := tx.Erase(ctx, g.project, spans); err != nil {
+			return nil, err
+		}
+		if err := tx.Requeue(ctx, g.traces); err != nil {
+			return nil, err
+		}
+	}
+	return whole, nil
+}
+
+// erasedSpans returns what the group holds of erased conversations and users.
+func (g *group) erasedSpans(ctx context.Context, tx *storage.Tx) ([]erasure.Span, error) {
+	spans, err := tx.Outline(ctx, g.traces)
+	if err != nil {
+		return nil, err
+	}
+	stored, err := tx.OwnedTurns(ctx, g.traces)
+	if err != nil {
+		return nil, err
+	}
+	turns := slices.Concat(g.ownedTurns(), stored)
+	var erased erasures
+	if erased, err = tx.Erasures(ctx, g.owners(turns)); err != nil {
+		return nil, err
+	}
+
+	roots := map[conversation.SpanRef]erasure.Side{}
+	for _, ends := range g.ends {
+		for _, end := range ends {
+			if roots[end.Source] = erasure.Other; erased.hasConversation(g.project, end.ConversationID) {
+				roots[end.Source] = erasure.Erased
+			}
+		}
+	}
+	// A turn without a conversation may be a stray part of an erased one, unless it is someone else's.
+	involved := map[string]bool{"": true}
+	for _, t := range turns {
+		involved[t.UserID] = involved[t.UserID] || erased.has(g.project, t)
+	}
+	for _, t := range g.ownedTurns() {
+		if t.ConversationID != "" || !involved[t.UserID] {
+			roots[t.SpanRef] = erasure.Other
+		}
+	}
+	for _, t := range turns {
+		if erased.has(g.project, t) {
+			// The root of a frozen turn is no longer among the spans.
+			roots[t.SpanRef] = erasure.Erased
+			spans = append(spans, erasure.Span{SpanRef: t.SpanRef, StartedAt: t.StartedAt, EndedAt: t.EndedAt})
+		}
+	}
+	return erasure.Choose(spans, roots), nil
+}

@@ -1,0 +1,151 @@
+package storage
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgconn"
+
+	"github.com/collector-evaluator/collector-evaluator/internal/erasure"
+)
+
+// Erased counts what an erasure removed. Turns are counted once, whatever their revisions.
+type Erased struct {
+	Conversations int64 `json:"-"`
+	Spans         int64 `json:"spans"`
+	Turns         int64 `json:"turns"`
+	Scores        int64 `json:"scores"`
+}
+
+// Add adds other's counts.
+func (e *Erased) Add(other Erased) {
+	*e = Erased{e.Conversations + other.Conversations, e.Spans + other.Spans, e.Turns + other.Turns, e.Scores + other.Scores}
+}
+
+// Erase removes spans, the turns rooted in them, whole conversations, and all
+// that was made of these. The caller holds the locks of the spans' traces.
+func (t *Tx) Erase(ctx context.Context, project string, spans []erasure.Span, conversationIDs ...string) (Erased, error) {
+	var erased Erased
+	rooted := []any{project, column(spans, func(s *erasure.Span) string { return s.TraceID }), column(spans, func(s *erasure.Span) string { return s.SpanID })}
+
+	// An earlier revision may have stood in another conversation, before a late span named its own.
+	type share struct {
+		ConversationID string
+		TurnIDs        []string
+		Whole          bool
+	}
+	shares, err := collect[share](ctx, t.tx, `
+		SELECT coalesce(conversation_id, ''), ids::text[], conversation_id IS NOT NULL AND NOT EXISTS (
+			SELECT FROM evaluator.turns WHERE conversation_id = s.conversation_id AND project = $1 AND id <> ALL(ids) OFFSET 0)
+		FROM (SELECT conversation_id, array_agg(DISTINCT id) AS ids FROM `+rowsOfSpans("turns", "r.span_id")+` GROUP BY 1) s`, rooted...)
+	if err != nil {
+		return erased, wrap("find the turns to erase", err)
+	}
+	var turnIDs, blanked []string
+	locks := column(conversationIDs, func(id *string) ConversationKey { return ConversationKey{project, *id} })
+	for _, s := range shares {
+		switch {
+		case s.ConversationID == "", slices.Contains(conversationIDs, s.ConversationID):
+			turnIDs = append(turnIDs, s.TurnIDs...)
+			continue
+		case s.Whole:
+			conversationIDs = append(conversationIDs, s.ConversationID)
+		default:
+			// The other conversation's batches still count these turns.
+			blanked = append(blanked, s.TurnIDs...)
+		}
+		locks = append(locks, ConversationKey{project, s.ConversationID})
+	}
+	if err := t.LockConversations(ctx, locks...); err != nil {
+		return erased, err
+	}
+	if err := t.blankTurns(ctx, blanked, nil); err != nil {
+		return erased, err
+	}
+
+	var batch pgx.Batch
+	if len(conversationIDs)+len(turnIDs) > 0 {
+		queueSubjectErasure(&batch, &erased, project, conversationIDs, turnIDs)
+	}
+	queueSpanErasure(&batch, &erased, rooted, spans)
+	if err := t.tx.SendBatch(ctx, &batch).Close(); err != nil {
+		return erased, wrap("erase", err)
+	}
+	return erased, nil
+}
+
+// rowsOfSpans selects a table's rows, as r, that belong to project $1 and the spans ($2, $3).
+// It reads each trace once, since only spans are indexed by their own id.
+func rowsOfSpans(table, spanID string) string {
+	return `(SELECT trace_id, array_agg(span_id) AS span_ids FROM unnest($2::text[], $3::text[]) AS k(trace_id, span_id) GROUP BY 1) k,
+		LATERAL (SELECT r.*, r.ctid AS place FROM evaluator.` + table + ` r
+		         WHERE r.trace_id = k.trace_id AND r.project = $1 AND ` + spanID + ` = ANY(k.span_ids) OFFSET 0) r`
+}
+
+func counted(into *int64) func(pgconn.CommandTag) error {
+	return func(tag pgconn.CommandTag) error {
+		*into += tag.RowsAffected()
+		return nil
+	}
+}
+
+// queueSubjectErasure must cover every table that holds something of a turn or a conversation.
+func queueSubjectErasure(batch *pgx.Batch, erased *Erased, project string, conversationIDs, turnIDs []string) {
+	const ofConversations = ` WHERE conversation_id = ANY($2) AND project = $1`
+	batch.Queue(`DELETE FROM evaluator.scores`+ofConversations, project, conversationIDs).Exec(counted(&erased.Scores))
+	// A turn that stays in another conversation keeps its rows there.
+	batch.Queue(`DELETE FROM evaluator.scores WHERE subject_id = ANY($1::uuid[]) AND conversation_id IS NULL`, turnIDs).Exec(counted(&erased.Scores))
+	batch.Queue(`
+		WITH named AS (DELETE FROM evaluator.turns`+ofConversations+` RETURNING id),
+		     loose AS (DELETE FROM evaluator.turns WHERE id = ANY($3::uuid[]) AND conversation_id IS NULL RETURNING id)
+		SELECT count(*) FROM (TABLE named UNION TABLE loose) t`, project, conversationIDs, turnIDs).
+		QueryRow(func(row pgx.Row) error { return row.Scan(&erased.Turns) })
+	batch.Queue(`
+		WITH gone AS (DELETE FROM evaluator.batches`+ofConversations+` RETURNING id)
+		DELETE FROM evaluator.batch_revisions WHERE batch = ANY(ARRAY(TABLE gone))`, project, conversationIDs)
+	batch.Queue(`DELETE FROM evaluator.boundaries`+ofConversations, project, conversationIDs)
+	batch.Queue(`
+		DELETE FROM evaluator_jobs.river_job
+		WHERE args->>'project' = $1 AND (args->>'conversation_id' = ANY($2) OR args->'subject'->>'id' = ANY($3))`,
+		project, conversationIDs, turnIDs)
+	batch.Queue(`DELETE FROM evaluator.incidents WHERE project = $1 AND kind = $2 AND subject = ANY($3)`,
+		project, string(ConversationSetAside), conversationIDs)
+	// A judge's error may quote its prompt, and does not say whose that was.
+	batch.Queue(`UPDATE evaluator.incidents SET detail = '' WHERE project = $1 AND kind = $2 AND detail <> ''`, project, string(EvaluationDelayed))
+}
+
+func queueSpanErasure(batch *pgx.Batch, erased *Erased, rooted []any, spans []erasure.Span) {
+	batch.Queue(`
+		INSERT INTO evaluator.erased_spans (project, trace_id, span_id, started_at, ended_at, sealed)
+		SELECT $1, * FROM unnest($2::text[], $3::text[], $4::timestamptz[], $5::timestamptz[], $6::boolean[]) ON CONFLICT DO NOTHING`,
+		append(rooted[:3:3],
+			column(spans, func(s *erasure.Span) time.Time { return s.StartedAt }),
+			column(spans, func(s *erasure.Span) time.Time { return s.EndedAt }),
+			column(spans, func(s *erasure.Span) bool { return s.Sealed }))...)
+	batch.Queue(`DELETE FROM evaluator.spans WHERE ctid = ANY(ARRAY(SELECT place FROM `+rowsOfSpans("spans", "r.span_id")+`))`, rooted...).
+		Exec(counted(&erased.Spans))
+	batch.Queue(`DELETE FROM evaluator.logs WHERE ctid = ANY(ARRAY(SELECT place FROM `+rowsOfSpans("logs", logSpan)+`))`, rooted...)
+	// An entry that a worker has claimed is left to it, and one whose trace has rows left is needed.
+	batch.Queue(`
+		DELETE FROM evaluator.queue WHERE ctid = ANY(ARRAY(
+			SELECT ctid FROM evaluator.queue q WHERE trace_id = ANY($2) AND project = $1
+			AND NOT EXISTS (SELECT FROM evaluator.spans WHERE trace_id = q.trace_id AND project = $1 OFFSET 0)
+			AND NOT EXISTS (SELECT FROM evaluator.logs WHERE trace_id = q.trace_id AND project = $1 OFFSET 0)
+			FOR UPDATE SKIP LOCKED))`, rooted[:2]...)
+	// Link keys are hashes of text. Grouping makes those of what remains again.
+	batch.Queue(`DELETE FROM evaluator.trace_links WHERE trace_id = ANY($2) AND project = $1`, rooted[:2]...)
+	batch.Queue(`DELETE FROM evaluator.incidents WHERE project = $1 AND subject = ANY($2)`, rooted[:2]...)
+}
+
+// Requeue has the traces grouped again at once, if anything is stored of them.
+func (t *Tx) Requeue(ctx context.Context, keys []TraceKey) error {
+	const inTrace = ` WHERE trace_id = k.trace_id AND project = k.project OFFSET 0)`
+	_, err := t.tx.Exec(ctx, `
+		INSERT INTO evaluator.queue (project, trace_id, arrived_at, due_at)
+		SELECT project, trace_id, now(), now() FROM unnest($1::text[], $2::text[]) AS k(project, trace_id)
+		WHERE EXISTS (SELECT FROM evaluator.spans`+inTrace+` OR EXISTS (SELECT FROM evaluator.logs`+inTrace+`
+		   OR EXISTS (SELECT FROM evaluator.boundaries`+inTrace, traceArgs(keys)...)
+	return wrap("queue what an erasure left", err)
+}

@@ -1,0 +1,128 @@
+package storage
+
+import (
+	"context"
+	"crypto/rand"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+
+	"github.com/collector-evaluator/collector-evaluator/conversation"
+	"github.com/collector-evaluator/collector-evaluator/internal/erasure"
+	"github.com/collector-evaluator/collector-evaluator/internal/lane"
+)
+
+// Owner is a conversation or a user, as the hash that spans and erasures keep of it.
+type Owner int64
+
+// ConversationOwner returns a conversation as an Owner.
+func ConversationOwner(project, id string) Owner { return Owner(ConversationKey{project, id}.hash()) }
+
+// UserOwner returns a user as an Owner.
+func UserOwner(project, id string) Owner { return Owner(lane.Hash(project, "", id)) }
+
+// RecordErasure makes grouping remove whatever it meets of the owner from now on.
+func (s *Store) RecordErasure(ctx context.Context, owner Owner) error {
+	_, err := s.pool.Exec(ctx, `INSERT INTO evaluator.erasures (key) VALUES ($1) ON CONFLICT (key) DO UPDATE SET erased_at = now()`, owner)
+	return wrap("record an erasure", err)
+}
+
+// AnyErasure reports whether anything has ever been erased.
+func (t *Tx) AnyErasure(ctx context.Context) (found bool, err error) {
+	err = t.tx.QueryRow(ctx, `SELECT min(key) IS NOT NULL FROM evaluator.erasures`).Scan(&found)
+	return found, wrap("look for erasures", err)
+}
+
+// Erasures returns when each of the owners was erased, if it was.
+func (t *Tx) Erasures(ctx context.Context, owners []Owner) (map[Owner]time.Time, error) {
+	erased := map[Owner]time.Time{}
+	var owner Owner
+	var at time.Time
+	err := each(ctx, t.tx, `SELECT key, erased_at FROM evaluator.erasures WHERE key = ANY($1)`,
+		[]any{owners}, []any{&owner, &at}, func() error { erased[owner] = at; return nil })
+	return erased, wrap("read erasures", err)
+}
+
+// The conditions on which a row r of spans or logs bears an erased id.
+const (
+	ofErasedConversation = `EXISTS (SELECT FROM evaluator.erasures WHERE key = r.conversation_key OFFSET 0)`
+	ofErasedUser         = `EXISTS (SELECT FROM evaluator.erasures WHERE key = r.user_key AND erased_at >= least(r.started_at, r.received_at) OFFSET 0)`
+	// logSpan is the id under which a row of logs is erased.
+	logSpan = `coalesce(r.span_id, r.digest::text)`
+)
+
+// TouchedByErasure returns those of the traces that have lost spans to an erasure, or bear an erased id.
+func (t *Tx) TouchedByErasure(ctx context.Context, keys []TraceKey) ([]TraceKey, error) {
+	const inTrace = ` r WHERE r.trace_id = k.trace_id AND r.project = k.project`
+	touched, err := collect[TraceKey](ctx, t.tx, `
+		SELECT project, trace_id FROM unnest($1::text[], $2::text[]) AS k(project, trace_id)
+		WHERE EXISTS (SELECT FROM evaluator.erased_spans`+inTrace+` OFFSET 0)
+		   OR EXISTS (SELECT FROM evaluator.spans`+inTrace+` AND (`+ofErasedConversation+` OR `+ofErasedUser+`) OFFSET 0)
+		   OR EXISTS (SELECT FROM evaluator.logs`+inTrace+` AND `+ofErasedConversation+` OFFSET 0)`, traceArgs(keys)...)
+	return touched, wrap("look for erased ids", err)
+}
+
+// Outline returns the traces' spans, then their log records, then their erased spans, without content.
+func (t *Tx) Outline(ctx context.Context, keys []TraceKey) ([]erasure.Span, error) {
+	spans, err := collect[erasure.Span](ctx, t.tx, `
+		SELECT r.trace_id, span_id, coalesce(parent_span_id, ''), started_at, ended_at, coalesce(conversation_key, 0),
+		       `+ofErasedConversation+` OR `+ofErasedUser+`, NULL::timestamptz, false`+rowsOfTraces("spans")+`
+		UNION ALL
+		SELECT r.trace_id, `+logSpan+`, '', received_at, received_at, coalesce(conversation_key, 0),
+		       `+ofErasedConversation+`, NULL, false`+rowsOfTraces("logs")+`
+		UNION ALL
+		SELECT r.trace_id, span_id, '', started_at, ended_at, 0, false, erased_at, sealed`+rowsOfTraces("erased_spans"),
+		traceArgs(keys)...)
+	return spans, wrap("outline traces", err)
+}
+
+// OwnedTurn is whose a turn is, and when it was.
+type OwnedTurn struct {
+	conversation.SpanRef
+	ConversationID, UserID        string
+	StartedAt, EndedAt, ArrivedAt time.Time
+}
+
+// OwnedTurns returns the current turns rooted in the traces.
+func (t *Tx) OwnedTurns(ctx context.Context, keys []TraceKey) ([]OwnedTurn, error) {
+	turns, err := collect[OwnedTurn](ctx, t.tx, `
+		SELECT r.trace_id, span_id, coalesce(conversation_id, ''), coalesce(user_id, ''), started_at, ended_at, arrived_at`+
+		rowsOfTraces("turns")+` WHERE is_current`, traceArgs(keys)...)
+	return turns, wrap("read whose turns are stored", err)
+}
+
+// TracesOfConversation returns the traces that hold something of it, grouped or not.
+func (s *Store) TracesOfConversation(ctx context.Context, key ConversationKey) ([]TraceKey, error) {
+	return s.findTraces(ctx, `
+		      SELECT project, trace_id FROM evaluator.spans WHERE conversation_key = $3 AND project = $1
+		UNION SELECT project, trace_id FROM evaluator.logs WHERE conversation_key = $3 AND project = $1
+		UNION SELECT project, trace_id FROM evaluator.turns WHERE conversation_id = $2 AND project = $1
+		UNION SELECT project, trace_id FROM evaluator.boundaries WHERE conversation_id = $2 AND project = $1 AND trace_id IS NOT NULL`,
+		key.Project, key.ID, key.hash())
+}
+
+// TracesOfUser returns the traces that hold something of a user, grouped or not. It reads the whole table of turns.
+func (s *Store) TracesOfUser(ctx context.Context, project, id string) ([]TraceKey, error) {
+	return s.findTraces(ctx, `
+		      SELECT project, trace_id FROM evaluator.spans WHERE user_key = $3 AND project = $1
+		UNION SELECT project, trace_id FROM evaluator.turns WHERE user_id = $2 AND project = $1`,
+		project, id, UserOwner(project, id))
+}
+
+func (s *Store) findTraces(ctx context.Context, query string, args ...any) (keys []TraceKey, err error) {
+	// The planner costs a Bloom index by correlation, which hashes lack, and would pass it over.
+	options := pgx.TxOptions{BeginQuery: `BEGIN READ ONLY; SET LOCAL enable_seqscan = off; SET LOCAL enable_indexscan = off; SET LOCAL jit = off`}
+	err = pgx.BeginTxFunc(ctx, s.pool, options, func(tx pgx.Tx) error {
+		keys, err = collect[TraceKey](ctx, tx, query, args...)
+		return err
+	})
+	return keys, wrap("find what is to be erased", err)
+}
+
+// RedactionKey returns the database's own key for placeholders, making it on first use.
+func (s *Store) RedactionKey(ctx context.Context) (key []byte, err error) {
+	err = s.pool.QueryRow(ctx, `
+		INSERT INTO evaluator.redaction_key AS r (key) VALUES ($1)
+		ON CONFLICT (only_row) DO UPDATE SET key = r.key RETURNING key`, []byte(rand.Text())).Scan(&key)
+	return key, wrap("read the redaction key", err)
+}
