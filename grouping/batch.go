@@ -38,7 +38,7 @@ func Batches(tail lane.Tail, now time.Time, o Options) Plan {
 	for i, s := range stretches {
 		batch := before[i]
 		batch.Run, batch.Prior = s.run, prior
-		plan.Batches = append(plan.Batches, s.decide(batch, clock{now, tail.UnsettledSince, o}))
+		plan.Batches = append(plan.Batches, s.decide(batch, tail.Context != "", clock{now, tail.UnsettledSince, o}))
 
 		position := 1
 		for _, m := range s.members {
@@ -53,7 +53,8 @@ func Batches(tail lane.Tail, now time.Time, o Options) Plan {
 	}
 	for _, batch := range emptied {
 		batch.Run = lane.Run{First: batch.First, Last: batch.First}
-		batch.DueAt = time.Time{}
+		// Its scores become history, so it is scored anew even if the same turns return.
+		batch.DueAt, batch.ClosedDigest = time.Time{}, 0
 		plan.Batches = append(plan.Batches, batch)
 	}
 	return plan
@@ -106,12 +107,17 @@ func divide(tail lane.Tail, gap time.Duration) []stretch {
 	}
 
 	var stretches []stretch
+	// A context that recorded no turn, in a later sitting, says nothing of this one.
+	unrelated := func(b lane.Boundary) bool {
+		return !named && b.TurnCount != nil && *b.TurnCount == 0 &&
+			time.Unix(0, b.Place.At).Sub(stretches[len(stretches)-1].run.EndedAt) > gap
+	}
 	for _, m := range members {
 		last := len(stretches) - 1
 		begins := last < 0 || m.TurnID == "" ||
 			!named && time.Unix(0, m.First.At).Sub(stretches[last].run.EndedAt) > gap
 		for ; len(boundaries) > 0 && boundaries[0].Place.Compare(m.First) < 0; boundaries = boundaries[1:] {
-			if last >= 0 {
+			if last >= 0 && !unrelated(boundaries[0]) {
 				stretches[last].follow(boundaries[0])
 			}
 			begins = true
@@ -123,7 +129,9 @@ func divide(tail lane.Tail, gap time.Duration) []stretch {
 	}
 	if len(stretches) > 0 {
 		for _, b := range slices.Concat(boundaries, contextEnds) {
-			stretches[len(stretches)-1].follow(b)
+			if !unrelated(b) {
+				stretches[len(stretches)-1].follow(b)
+			}
 		}
 	}
 	return stretches

@@ -52,8 +52,12 @@ func (s stretch) signal(turns int) *lane.Boundary {
 }
 
 // decide returns the batch with its state, revision and next deadline.
-func (s stretch) decide(batch lane.Batch, c clock) lane.Batch {
+func (s stretch) decide(batch lane.Batch, named bool, c clock) lane.Batch {
 	turns := batch.Prior + batch.Turns
+	// A count too small to include the turns before the cut is that of a new context.
+	if !named && len(s.ends) > 0 && s.ends[0].TurnCount != nil && *s.ends[0].TurnCount <= batch.Prior {
+		turns = batch.Turns
+	}
 	end := s.signal(turns)
 	missing := end != nil && end.TurnCount != nil && turns < *end.TurnCount
 	cause, dueAt := s.closedBy(end, missing, c)

@@ -99,6 +99,34 @@ func TestBatchGapBeginsASittingUntilAStragglerFillsIt(t *testing.T) {
 	h.turns(900).wait(batchIdle).expect(t, "#1 3 turns closed idle r2; #2 1 turns closed idle r2")
 }
 
+func TestBatchThatWasEmptiedIsScoredAgain(t *testing.T) {
+	h := newHistory("").turns(0, 200).wait(batchIdle).turns(100)
+	h.expect(t, "#1 3 turns open r1")
+	h.end(101, lane.Boundary{}).wait(batchIdle).expect(t, "#1 2 turns closed end r2; #2 1 turns closed idle r2")
+}
+
+func TestBatchAfterACutCountsItsOwnTurns(t *testing.T) {
+	h := newHistory("").turns(1, 2, 3).boundary(4, lane.Boundary{Cause: lane.ByAPI})
+	h.turns(5).end(7, lane.Boundary{TurnCount: new(2)}).expect(t, "#1 3 turns closed api r1; #2 1 turns open r0")
+	h.turns(6).expect(t, "#1 3 turns closed api r1; #2 2 turns closed end r1")
+}
+
+func TestBatchIsNotAbortedByAnEmptyContextOfALaterSitting(t *testing.T) {
+	h := newHistory("").turns(1).wait(batchIdle).end(1500, lane.Boundary{Failed: true, TurnCount: new(0)})
+	h.expect(t, "#1 1 turns closed idle r1")
+	h.turns(1501).expect(t, "#1 1 turns closed idle r1; #2 1 turns open r0")
+}
+
+func TestBatchLatencyDoesNotWrap(t *testing.T) {
+	var run lane.Run
+	for i := range 6 {
+		turn := conversation.Turn{StartedAt: time.Unix(0, 0), EndedAt: time.Unix(1.8e9, 0)}
+		if run = run.Then(lane.MemberOf(&turn, "", time.Time{}).Run); run.Latency <= 0 {
+			t.Fatalf("%d turns without a start took %s", i+1, run.Latency)
+		}
+	}
+}
+
 func TestBatchWaitsForCountedTurns(t *testing.T) {
 	h := newHistory("").end(4, lane.Boundary{TurnCount: new(3)})
 	h.expect(t, "")

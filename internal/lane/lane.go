@@ -11,6 +11,7 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"fmt"
+	"math"
 	"slices"
 	"strconv"
 	"strings"
@@ -111,7 +112,7 @@ func (r Run) Then(next Run) Run {
 		App:        cmp.Or(next.App, r.App),
 		AppVersion: cmp.Or(next.AppVersion, r.AppVersion),
 		UserID:     cmp.Or(next.UserID, r.UserID),
-		Latency:    r.Latency + next.Latency,
+		Latency:    r.Latency + min(next.Latency, math.MaxInt64-r.Latency), // a span without a start lasts decades
 		Usage:      r.Usage.Plus(next.Usage),
 		Flags:      slices.Compact(flags),
 	}
