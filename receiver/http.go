@@ -78,10 +78,15 @@ func (r *Receiver) serveHTTP(w http.ResponseWriter, request *http.Request) {
 
 func (r *Receiver) receiveHTTP(request *http.Request, mediaType string) (proto.Message, *refusal) {
 	e := export{signal: route(request.URL.Path), body: request.Body, length: request.ContentLength}
-	if e.signal == nil {
-		return nil, refuse(causeNoRoute, "no such path: OTLP goes to /v1/traces and /v1/logs")
-	}
-	if request.Method != http.MethodPost {
+	const noSuchPath = "no such path: OTLP goes to /v1/traces and /v1/logs"
+	switch {
+	case request.Method == "PRI": // how an HTTP/2 connection, and so gRPC, begins
+		return nil, r.counted("", 1, refuse(causeWrongPort, "this port takes OTLP over HTTP/1.1; gRPC has its own"))
+	case e.signal == nil && request.Method == http.MethodPost:
+		return nil, r.counted("", 1, refuse(causeWrongPath, noSuchPath))
+	case e.signal == nil:
+		return nil, refuse(causeNoRoute, noSuchPath)
+	case request.Method != http.MethodPost:
 		return nil, refuse(causeWrongMethod, "OTLP is sent with POST")
 	}
 	var refused *refusal

@@ -49,9 +49,10 @@ type Config struct {
 	Authorize func(authorization string) (project string, err error)
 	// Refused, if set, is told of spans or log records that were not stored.
 	// Items is 1 for a request that could not be counted, and project is empty
-	// for an unauthorized one. Cause is one of unauthorized, unsupported,
-	// malformed, too_large, invalid_id and trace_too_large, or, where the sender
-	// may retry, overloaded, timeout and unavailable.
+	// for one that is unauthorized or misdirected. Cause is one of unauthorized,
+	// wrong_path, wrong_port, unsupported, malformed, too_large, invalid_id and
+	// trace_too_large, or, where the sender may retry, overloaded, timeout and
+	// unavailable.
 	Refused func(project, cause string, items int)
 }
 

@@ -23,7 +23,9 @@ import (
 	"go.opentelemetry.io/otel/exporters/otlp/otlptrace/otlptracegrpc"
 	"go.opentelemetry.io/otel/exporters/otlp/otlptrace/otlptracehttp"
 	sdktrace "go.opentelemetry.io/otel/sdk/trace"
+	"google.golang.org/grpc"
 	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/credentials/insecure"
 )
 
 func TestEveryTransportDeliversTheSameData(t *testing.T) {
@@ -160,6 +162,20 @@ func TestHTTPForms(t *testing.T) {
 			t.Errorf("got %d %s", response.StatusCode, body)
 		}
 	})
+}
+
+func TestMisdirectedExportsAreCounted(t *testing.T) {
+	r := start(t)
+	r.post(t, "/v1/traces/v1/traces", strings.NewReader("{}"), "Content-Type", jsonType)
+	must(httpClient.Get("http://" + r.httpAddr + "/favicon.ico")).Body.Close()
+	if got := r.refusals(); !maps.Equal(got, map[string]int{"wrong_path": 1}) {
+		t.Errorf("got %v", got)
+	}
+
+	conn := must(grpc.NewClient(r.httpAddr, grpc.WithTransportCredentials(insecure.NewCredentials())))
+	defer conn.Close()
+	conn.Connect()
+	eventually(t, "gRPC on the HTTP port is counted", func() bool { return r.refusals()["wrong_port"] > 0 })
 }
 
 func TestUndecodableRequestsNameTheCause(t *testing.T) {

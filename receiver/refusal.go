@@ -30,6 +30,8 @@ var (
 	causeOverloaded   = cause{"overloaded", http.StatusServiceUnavailable, codes.Unavailable}
 	causeTimeout      = cause{"timeout", http.StatusServiceUnavailable, codes.Unavailable}
 	causeUnavailable  = cause{"unavailable", http.StatusServiceUnavailable, codes.Unavailable}
+	causeWrongPath    = cause{"wrong_path", http.StatusNotFound, codes.NotFound}
+	causeWrongPort    = cause{"wrong_port", http.StatusHTTPVersionNotSupported, codes.Unimplemented}
 
 	// These two are not counted: the request was no export.
 	causeNoRoute     = cause{http: http.StatusNotFound, grpc: codes.NotFound}

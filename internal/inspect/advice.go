@@ -23,6 +23,8 @@ const (
 
 var refusalAdvice = map[string]string{
 	"unauthorized":    "send a token that has the ingest right, as OTEL_EXPORTER_OTLP_HEADERS=\"Authorization=Bearer%20TOKEN\"",
+	"wrong_path":      "OTEL_EXPORTER_OTLP_ENDPOINT takes no path, while OTEL_EXPORTER_OTLP_TRACES_ENDPOINT and an endpoint given in code must end in /v1/traces",
+	"wrong_port":      "a gRPC exporter is sending to the HTTP port; send to the gRPC port (by default 4317), or set OTEL_EXPORTER_OTLP_PROTOCOL=http/protobuf",
 	"unsupported":     "send protobuf or JSON, plain or with gzip or zstd",
 	"malformed":       "the sender's log has the cause; gRPC and HTTP have separate ports",
 	"too_large":       "send smaller batches, or raise the limit that the sender's log names",
@@ -83,8 +85,9 @@ func (a *advice) onIncident(i storage.RecentIncident) {
 func (a *advice) onArrivals(r *Report, q Query) {
 	switch {
 	case r.LastArrival == nil:
-		a.add("No span has ever arrived. Set OTEL_EXPORTER_OTLP_ENDPOINT in the application to this server's OTLP port " +
-			"(by default 4318 for HTTP, 4317 for gRPC), and flush the tracer provider before a short program ends.")
+		a.add("No span has ever arrived. Set OTEL_EXPORTER_OTLP_ENDPOINT in the application to this server's OTLP port "+
+			"(by default 4318 for HTTP, 4317 for gRPC), and flush the tracer provider before a short program ends. "+
+			"If it sends with a token, its spans are in that token's project; this report is of project %s.", r.Project)
 	case r.Traces == 0:
 		a.add("Nothing has arrived since %s. See that the application is running, and what its exporter logs.", r.LastArrival.UTC().Format(time.DateTime+" MST"))
 	case r.Turns > 0:
