@@ -25,7 +25,7 @@ func (s source) decode(data []byte, out any) error {
 	if err := decoder.Decode(&root); errors.Is(err, io.EOF) {
 		return nil
 	} else if err != nil {
-		return s.malformed(err)
+		return s.malformed(err, data)
 	}
 	var second yaml.Node
 	if decoder.Decode(&second) == nil && second.Content[0].ShortTag() != "!!null" {
@@ -37,17 +37,39 @@ func (s source) decode(data []byte, out any) error {
 	if err := s.walk(root.Content[0], reflect.TypeOf(out), ""); err != nil {
 		return err
 	}
-	return s.malformed(root.Decode(out))
+	return s.malformed(root.Decode(out), data)
 }
 
-func (s source) malformed(err error) error {
+func (s source) malformed(err error, data []byte) error {
 	if err == nil {
 		return nil
 	}
 	if fault, ok := errors.AsType[*yaml.LoadError](err); ok && fault.Mark.Line > 0 {
-		return fmt.Errorf("%s, line %d: %s", s.file, fault.Mark.Line, fault.Message)
+		return fmt.Errorf("%s, line %d: %s", s.file, fault.Mark.Line, explain(fault, data))
 	}
 	return fmt.Errorf("%s: %w", s.file, err)
+}
+
+var (
+	tabIndent      = regexp.MustCompile(`^ *\t`)
+	unquotedInFlow = regexp.MustCompile(`[{\[](.*[\s,])?\$\{`)
+)
+
+// explain adds to the parser's message the causes that it does not name.
+func explain(fault *yaml.LoadError, data []byte) string {
+	lines := strings.Split(string(data), "\n")
+	line := lines[min(fault.Mark.Line, len(lines))-1]
+	switch {
+	case strings.HasPrefix(fault.Message, "unknown anchor"): // It quotes what may be a secret.
+		return "a value that begins with * must be quoted, unless it names an earlier &anchor"
+	case tabIndent.MatchString(line):
+		return fault.Message + "; indent with spaces, not tabs"
+	case unquotedInFlow.MatchString(line):
+		return fault.Message + `; inside { } or [ ], quote a variable: "${NAME}"`
+	case bytes.ContainsRune(data, '\u00a0'):
+		return fault.Message + "; the file holds a no-break space (U+00A0), which YAML does not take for a space"
+	}
+	return fault.Message
 }
 
 // walk records the line of each key, expands variables, and checks node against t.
@@ -66,6 +88,10 @@ func (s source) walk(node *yaml.Node, t reflect.Type, path string) error {
 		for i, item := range node.Content {
 			itemPath := fmt.Sprintf("%s[%d]", path, i)
 			s.lines[itemPath] = item.Line
+			if !open && item.ShortTag() == "!!null" { // The library would drop it.
+				errs = append(errs, s.at(itemPath, errors.New("is empty: fill it in, or remove it")))
+				continue
+			}
 			errs = append(errs, s.walk(item, elem(t), itemPath))
 		}
 	default:
@@ -87,6 +113,9 @@ func (s source) walkKey(key, value *yaml.Node, t reflect.Type, parent string) er
 		return nil // aliases, checked where they are defined
 	case key.Value == "":
 		return fmt.Errorf("%s, line %d: a key must be a name", s.file, key.Line)
+	case t.Kind() == reflect.Struct && strings.ContainsAny(key.Value, ":=\u00a0"): // The rest is a value.
+		name := key.Value[:strings.IndexAny(key.Value, ":=\u00a0")]
+		return fmt.Errorf("%s, line %d: put a colon and a plain space after %s", s.file, key.Line, name)
 	}
 	path := key.Value
 	if parent != "" {
@@ -144,18 +173,32 @@ func describe(t reflect.Type) string {
 	}
 }
 
-var variable = regexp.MustCompile(`\$\$\{|\$\{([A-Za-z_]\w*)(:-[^}]*)?\}`)
+var (
+	// variable also matches a ${ that begins none, which is a mistake.
+	variable     = regexp.MustCompile(`\$\$\{|\$\{(?:env:)?([A-Za-z_]\w*)(:-[^}]*)?\}|\$\{`)
+	bareVariable = regexp.MustCompile(`^\$[A-Z][A-Z0-9_]{4,}$`)
+)
 
-// expand replaces ${NAME} and ${NAME:-default} within one value, so that no
-// variable can change the file's structure. $${ stands for ${.
+// expand replaces ${NAME}, the Collector's ${env:NAME} and ${NAME:-default}
+// within one value, so that no variable can change the file's structure. $${
+// stands for ${. Other spellings are refused, or the name of a secret would
+// become the secret.
 func expand(node *yaml.Node) (err error) {
-	if node.Kind != yaml.ScalarNode || !variable.MatchString(node.Value) {
+	const spelling = "write an environment variable as ${NAME} or ${NAME:-default}"
+	switch {
+	case node.Kind != yaml.ScalarNode:
+		return nil
+	case bareVariable.MatchString(node.Value):
+		return errors.New(spelling)
+	case !variable.MatchString(node.Value):
 		return nil
 	}
 	node.Value = variable.ReplaceAllStringFunc(node.Value, func(match string) string {
 		parts := variable.FindStringSubmatch(match)
 		name, fallback := parts[1], parts[2]
 		switch value := os.Getenv(name); {
+		case match == "${":
+			err = errors.New(spelling + ", and a literal ${ as $${")
 		case name == "":
 			return "${"
 		case value != "":
