@@ -14,8 +14,8 @@ const (
 	conversationKey = "session.id"
 	endKey          = "conversation_end"
 
-	questionBytes, answerBytes, passageBytes = 120, 440, 400
-	turnInterval                             = 5 * time.Second
+	goalBytes, questionBytes, answerBytes, passageBytes = 60, 120, 440, 400
+	turnInterval                                        = 5 * time.Second
 
 	systemPrompt = "You are the support assistant of an online shop. Answer from the retrieved passages and the " +
 		"order record, and say so when they do not settle the question. Be brief and polite, never promise a refund " +
@@ -55,6 +55,7 @@ func (c *chat) nextTurn() ptrace.SpanSlice {
 	root.PutStr("output.value", now.answer)
 	if len(c.history) == c.spec.Turns && !c.spec.Unended {
 		root.PutStr(endKey, "ok")
+		root.PutStr("conversation_goal", prose(c.random, goalBytes, '.'))
 		root.PutInt("conversation_turn_count", int64(c.spec.Turns))
 	}
 	return t.spans

@@ -2,7 +2,7 @@
 //
 // A turn is a trace of four OpenInference spans: a retriever with three
 // 400-byte passages, a tool, a model call that re-sends the history, and the
-// agent that is their root. The last root of a conversation bears its end signal.
+// agent that is their root. The last root of a conversation bears its goal and its end signal.
 package workload
 
 import (
