@@ -227,3 +227,14 @@ func TestJobInFlightDoesNotBringBackItsSubject(t *testing.T) {
 	s.Await(`SELECT state FROM evaluator_jobs.river_job`, "completed")
 	s.Expect(`SELECT count(*) FROM eval.score_history`, "0")
 }
+
+func TestBackfillRepairsWhatTheBudgetSkipped(t *testing.T) {
+	t.Parallel()
+	withinOneDay()
+	db, judge := unscored(t, loneTurns(3)), judgetest.Start(t, writing(100))
+	db.run(withBudget(judge, "daily_cost: 0.1, defer_for: 0s", ""), "backfill")
+	db.Expect(`SELECT scored, over_budget FROM eval.daily`, "1|2")
+	db.backfill(withBudget(judge, "daily_cost: 0.3", ""), "", "answer_relevance,1,0,2,0")
+	db.Expect(`SELECT scored, over_budget FROM eval.daily`, "3|0")
+	expectCalls(t, judge, 3)
+}
