@@ -7,6 +7,7 @@ import (
 
 	"github.com/collector-evaluator/collector-evaluator/conversation"
 	"github.com/collector-evaluator/collector-evaluator/evaluator"
+	"github.com/collector-evaluator/collector-evaluator/internal/lane"
 	"github.com/collector-evaluator/collector-evaluator/metrics"
 	"github.com/collector-evaluator/collector-evaluator/storage"
 )
@@ -16,7 +17,7 @@ const (
 	pageSubjects, pageTurns = 200, 1000
 	// jobsAhead is how many evaluations may wait before a backfill queues more.
 	jobsAhead = 1000
-	// regroupPage traces are queued at once, which is all that a live trace can find before it.
+	// regroupPage traces are queued at once. A live trace finds at most two pages before it.
 	regroupPage = 500
 	// assumedOutputTokens is a call's answer, for a metric with no stored results to go by.
 	assumedOutputTokens = 200
@@ -118,14 +119,12 @@ func (r *Runner) walk(ctx context.Context, run *evaluator.Backfill, scope conver
 			return err
 		}
 		last, seen = page[len(page)-1], seen+len(page)
+		r.progress("backfilling", "scope", scope, "done", seen, "of", max(total, seen))
 		if queued += jobs; queued >= jobsAhead/2 && !r.NoWait {
-			// A wait may be long, and its own lines do not say how far the whole has come.
-			r.Logger.Info("backfilling", "scope", scope, "done", seen, "of", max(total, seen))
 			if queued, err = 0, r.awaitEvaluations(ctx, chosen, jobsAhead/2); err != nil {
 				return err
 			}
 		}
-		r.progress("backfilling", "scope", scope, "done", seen, "of", max(total, seen))
 	}
 }
 
@@ -141,6 +140,7 @@ func withinTurns(page []storage.Listed) []storage.Listed {
 
 // regroup has the selected traces grouped again, and returns how many there are.
 func (r *Runner) regroup(ctx context.Context, selection storage.Selection, dryRun bool) (traces int, err error) {
+	var latest time.Time
 	err = r.Store.EachStoredTrace(ctx, selection, regroupPage, func(page []storage.StoredKey) error {
 		if traces += len(page); dryRun {
 			return nil
@@ -149,10 +149,15 @@ func (r *Runner) regroup(ctx context.Context, selection storage.Selection, dryRu
 		if err := r.Store.Requeue(ctx, page); err != nil {
 			return err
 		}
-		latest := slices.MaxFunc(page, func(a, b storage.StoredKey) int { return a.ArrivedAt.Compare(b.ArrivedAt) })
-		return r.awaitGrouping(ctx, latest.ArrivedAt, false)
+		for _, trace := range page {
+			latest = lane.Later(latest, trace.ArrivedAt)
+		}
+		return r.awaitGrouping(ctx, latest, regroupPage)
 	})
-	return traces, err
+	if err != nil || dryRun {
+		return traces, err
+	}
+	return traces, r.awaitGrouping(ctx, latest, 0)
 }
 
 func (r *Runner) estimate(ctx context.Context, run *evaluator.Backfill) ([]Outcome, error) {

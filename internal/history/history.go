@@ -29,6 +29,8 @@ type Runner struct {
 	// Patience is how long to wait while nothing moves.
 	Patience time.Duration
 
+	// position is how far the whole has come, as arguments of a log line.
+	position   []any
 	reportedAt time.Time
 }
 
@@ -42,10 +44,16 @@ func (r *Runner) assist(ctx context.Context) (stop func()) {
 	return func() { cancel(); wg.Wait() }
 }
 
-// progress logs now and then.
-func (r *Runner) progress(message string, args ...any) {
+// progress notes a new position.
+func (r *Runner) progress(message string, position ...any) {
+	r.position = position
+	r.report(message)
+}
+
+// report logs now and then.
+func (r *Runner) report(message string, args ...any) {
 	if time.Since(r.reportedAt) >= progressInterval {
-		r.Logger.Info(message, args...)
+		r.Logger.Info(message, append(args, r.position...)...)
 		r.reportedAt = time.Now()
 	}
 }
@@ -65,7 +73,7 @@ func (r *Runner) await(ctx context.Context, what string, most int, count func() 
 		case time.Since(movedAt) > r.Patience:
 			return fmt.Errorf("nothing has moved for %s, with %s pending (%d)", r.Patience, what, left)
 		}
-		r.progress("waiting for "+what, "pending", left)
+		r.report("waiting for "+what, "pending", left)
 		select {
 		case <-ctx.Done():
 		case <-time.After(pause):
@@ -73,9 +81,14 @@ func (r *Runner) await(ctx context.Context, what string, most int, count func() 
 	}
 }
 
-// awaitGrouping waits for the traces that were queued by a time.
-func (r *Runner) awaitGrouping(ctx context.Context, by time.Time, reminders bool) error {
-	return r.await(ctx, "traces", 0, func() (int, error) { return r.Store.Ungrouped(ctx, r.Project, by, reminders) })
+// awaitGrouping waits until few enough remain of the traces that had arrived by a time.
+func (r *Runner) awaitGrouping(ctx context.Context, by time.Time, most int) error {
+	return r.await(ctx, "traces", most, func() (int, error) { return r.Store.Ungrouped(ctx, r.Project, by, false) })
+}
+
+// awaitTurns waits for all of those traces, and for their turns that were not ready.
+func (r *Runner) awaitTurns(ctx context.Context, by time.Time) error {
+	return r.await(ctx, "traces", 0, func() (int, error) { return r.Store.Ungrouped(ctx, r.Project, by, true) })
 }
 
 // awaitEvaluations waits until few enough remain of those requested so far.

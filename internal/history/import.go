@@ -72,12 +72,12 @@ func (r *Runner) Import(ctx context.Context, request Import) (Imported, error) {
 func (i *importer) load(ctx context.Context) error {
 	for _, path := range i.Paths {
 		for record, err := range records(path) {
+			i.progress("importing", "file", record.File, "line", record.Line)
 			if err != nil {
 				i.Fault(err)
 			} else if err := i.add(ctx, record); err != nil {
 				return err
 			}
-			i.progress("importing", "file", record.File, "line", record.Line)
 		}
 	}
 	return i.commit(ctx)
@@ -171,7 +171,7 @@ func (i *importer) write(ctx context.Context, n int, store func() error) error {
 		return err
 	}
 	i.ahead = 0
-	return i.awaitGrouping(ctx, previous, false)
+	return i.awaitGrouping(ctx, previous, 0)
 }
 
 func (i *importer) finish(ctx context.Context) error {
@@ -179,7 +179,7 @@ func (i *importer) finish(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if err := i.awaitGrouping(ctx, now, true); err != nil {
+	if err := i.awaitTurns(ctx, now); err != nil {
 		return err
 	}
 	if err := i.closeBatches(ctx); err != nil {
