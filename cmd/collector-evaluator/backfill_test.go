@@ -139,6 +139,20 @@ func TestBackfillDryRunForetellsTheRun(t *testing.T) {
 	}
 }
 
+func TestBackfillAppliesTodaysFiltersAndSamples(t *testing.T) {
+	t.Parallel()
+	db, judge := unscored(t, apptest.Chat("a", 2), apptest.Chat("b", 1)), judgetest.Start(t, judgetest.Agreeable)
+	with := func(rule string) string { return withJudge(judge, "metrics: [{type: answer_relevance, "+rule+"}]") }
+	onlyB := with(`when: 'conversation_id == "b"'`)
+
+	db.backfill(with("sample: 0"), "--dry-run", "answer_relevance,0,3,0,0,0,0,0")
+	db.backfill(onlyB, "", "answer_relevance,0,2,1,0")
+	db.backfill(onlyB, "", "answer_relevance,1,2,0,0")
+	db.Expect(`SELECT status, count(*) FROM eval.score_history GROUP BY 1 ORDER BY 1`, "ok|1", "skipped|2")
+	db.backfill(with("sample: 1"), "", "answer_relevance,1,0,2,0")
+	db.Expect(`SELECT status, count(*) FROM eval.scores GROUP BY 1`, "ok|3")
+}
+
 func TestBackfillRegroupsTracesThatStillHaveSpans(t *testing.T) {
 	t.Parallel()
 	own := func(id string) apptest.Span { return apptest.Turn(id, 1).With("my.reply", "What the user saw") }

@@ -18,12 +18,16 @@ type importCommand struct {
 	historyFlags
 	Files []string `arg:"" name:"file" env:"-" help:"JSON or JSON Lines; - is standard input."`
 	App   string   `default:"import" env:"-" placeholder:"NAME" help:"The app that transcripts are listed under (import)."`
+	Close bool     `env:"-" help:"Close the conversations in OTLP files that have no end signal, however recent."`
 }
 
 func (cmd *importCommand) Run(ctx context.Context, g *globals) error {
+	if cmd.Close && cmd.NoWait {
+		return errors.New("--close has to wait for the conversations: leave out --no-wait")
+	}
 	return cmd.with(ctx, g, func(r *history.Runner) error {
 		faults := 0
-		done, err := r.Import(ctx, history.Import{Paths: cmd.Files, App: cmd.App, Fault: func(fault error) {
+		done, err := r.Import(ctx, history.Import{Paths: cmd.Files, App: cmd.App, Close: cmd.Close, Fault: func(fault error) {
 			faults++
 			fmt.Fprintln(os.Stderr, table.Printable(fault.Error()))
 		}})
@@ -37,8 +41,12 @@ func (cmd *importCommand) Run(ctx context.Context, g *globals) error {
 		if cmd.NoWait {
 			fmt.Fprintln(os.Stderr, "Scores are pending until a server has done the queued work.")
 		} else if done.Open > 0 {
-			fmt.Fprintf(os.Stderr, "Conversation scores are pending for %s with no end signal. A server closes each once it has been idle.\n",
-				counted(done.Open, "sitting"))
+			advice := ", or import again with --close"
+			if cmd.Close {
+				advice = ""
+			}
+			fmt.Fprintf(os.Stderr, "Conversation scores are pending for %s with no end signal: let a server close each once it is idle%s.\n",
+				counted(done.Open, "sitting"), advice)
 		}
 		if faults > 0 {
 			return errors.New(counted(faults, "part") + " of the input could not be imported")

@@ -102,6 +102,9 @@ func TestImportClosesOldRecordingsAndSaysWhatIsOpen(t *testing.T) {
 	before := db.Rows(everythingStored)
 	expectCSV(t, db.run("", args...), "0,4,1,0")
 	db.Expect(everythingStored, before...)
+
+	expectCSV(t, db.run("", append(args, "--close")...), "0,4,1,0")
+	db.Expect(`SELECT count(DISTINCT conversation_id) FROM eval.scores WHERE scope = 'conversation'`, "3")
 }
 
 func TestImportLeavesGroupingToARunningServer(t *testing.T) {

@@ -33,6 +33,8 @@ type Import struct {
 	Paths []string
 	// App names the application that transcripts came from.
 	App string
+	// Close says that the conversations in OTLP files are over, however recent.
+	Close bool
 	// Fault is told of each part that cannot be read. The import goes on.
 	Fault func(error)
 }
@@ -188,8 +190,8 @@ func (i *importer) finish(ctx context.Context) error {
 	return i.awaitResults(ctx, i.Suite.Metrics)
 }
 
-// closeBatches closes the conversations that are too old for a live turn to
-// join, and waits for the batches that are about to close anyway.
+// closeBatches closes the conversations that are over or too old for a live
+// turn to join, and waits for the batches that are about to close anyway.
 func (i *importer) closeBatches(ctx context.Context) error {
 	now, err := i.Store.Clock(ctx)
 	if err != nil {
@@ -202,7 +204,8 @@ func (i *importer) closeBatches(ctx context.Context) error {
 	}
 	soon, closed := now.Add(i.Config.Settle+closingSoon), map[string]bool{}
 	for _, batch := range open {
-		if batch.DueAt.Before(soon) || now.Sub(batch.LatestAt) <= i.Config.Gap || closed[batch.ConversationID] {
+		mayGoOn := !i.Close && now.Sub(batch.LatestAt) <= i.Config.Gap
+		if mayGoOn || batch.DueAt.Before(soon) || closed[batch.ConversationID] {
 			continue
 		}
 		closed[batch.ConversationID] = true
