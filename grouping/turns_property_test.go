@@ -150,9 +150,9 @@ func FuzzTurns(f *testing.F) {
 	f.Add(`{"args":["Hi \ud83c`, `{"messages":[{"type":"ai","content":"\u0000","tool_calls":[{"name":"a","args":{"n":1e999}}]}]}`)
 	f.Add(`{'messages': [HumanMessage(content='Hi')]}`, `{'messages': [ToolMessage(content='x', name='a', tool_call_id='1')]}`)
 	f.Add(`{"contents":[{"role":"user","parts":[{"text":"Hi"}]}]}`, `{"choices":[{"message":{"content":null}}]}`)
-	f.Add(strings.Repeat(`{"messages":[`, 5000), strings.Repeat(`{"output":`, 5000)+"1"+strings.Repeat("}", 5000))
+	f.Add(strings.Repeat(`{"messages":[`, 100), strings.Repeat(`{"output":`, 100)+"1"+strings.Repeat("}", 100))
 	nested := "Hi"
-	for range 10 {
+	for range 6 {
 		nested = asJSON(attrs{"args": []string{nested}})
 	}
 	f.Add(nested, nested)

@@ -135,7 +135,9 @@ def assistant(chat: Chat, session: Session, wrap: Wrap = unwrapped) -> Callable[
             if chat.turn.get("generator"):
                 return "".join(wrap("turn", stream)(question))
             if chat.turn.get("handler"):
-                return str(wrap("turn", handle)(chat.id, list(history), chat.content(question), "warm and brief")["text"])
+                return str(
+                    wrap("turn", handle)(chat.id, list(history), chat.content(question), "warm and brief")["text"]
+                )
             reply = str(wrap("turn", answer)(question))
             if "title" in chat.turn and not chat.turn.get("title_inside"):
                 aside("title", question)
