@@ -167,7 +167,9 @@ func TestHTTPForms(t *testing.T) {
 func TestMisdirectedExportsAreCounted(t *testing.T) {
 	r := start(t)
 	r.post(t, "/v1/traces/v1/traces", strings.NewReader("{}"), "Content-Type", jsonType)
-	must(httpClient.Get("http://" + r.httpAddr + "/favicon.ico")).Body.Close()
+	visit, err := httpClient.Get("http://" + r.httpAddr + "/favicon.ico")
+	must(0, err)
+	defer visit.Body.Close()
 	if got := r.refusals(); !maps.Equal(got, map[string]int{"wrong_path": 1}) {
 		t.Errorf("got %v", got)
 	}
