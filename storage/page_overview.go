@@ -64,7 +64,7 @@ func (r *PageReader) ScoreTallies(ctx context.Context, s Slice, origin time.Time
 		       `+finite("sum(judge_tokens)")+`, `+finite("sum(judge_cost)")+`
 		FROM evaluator.score_tallies WHERE `+sliceHours+` AND `+ofSliceApp+`
 		GROUP BY 1, app, app_version, scope, metric, metric_version, name, direction, threshold
-		ORDER BY min(hour), max(hour)`, args)
+		ORDER BY min(hour), max(hour), app, app_version, metric_version`, args)
 	return tallies, wrap("read score tallies", err)
 }
 

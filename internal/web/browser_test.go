@@ -90,7 +90,7 @@ func TestBrowserWalksFromADropToItsSpan(t *testing.T) {
 	b.shows("header", "Sample data")
 	b.expect(`document.querySelector('tr:has(a[href*="metric=user_frustration"][href*="1.5.0"]) .change.worse') != null`)
 
-	b.click(`.chart .series-2 a[href*="metric=user_frustration"]:last-child circle`)
+	b.click(`.chart .series-1 a[href*="metric=user_frustration"]:last-child circle`)
 	b.shows(".threads tbody tr", "I was charged twice")
 	b.click(".opening")
 	b.shows(".transcript", "YOU ARE NOT LISTENING")

@@ -161,6 +161,7 @@ var flagMeanings = map[conversation.Flag]string{
 	conversation.FlagTruncated:   "A limit cut this turn's content, so part of it was not scored.",
 	conversation.FlagNoContent:   "The spans hold no messages, so text metrics skip this turn. Switch on content capture in the instrumentation.",
 	conversation.FlagRepaired:    "NUL characters or invalid UTF-8 were replaced with \uFFFD.",
+	"expired":                    "The text of this turn has passed its retention and was removed.",
 }
 
 func explainFlag(flag conversation.Flag) string { return flagMeanings[flag] }

@@ -129,11 +129,12 @@ func releaseColours(tallies []storage.ScoreTally) map[[2]string]int {
 			colours[key] = -1
 		}
 	}
-	next := 1
+	// The newest gets the first and strongest.
+	next := len(colours)
 	for _, t := range tallies {
 		if key := [2]string{t.App, t.Version}; colours[key] < 0 {
 			colours[key] = next
-			next++
+			next--
 		}
 	}
 	return colours
