@@ -15,13 +15,14 @@ CREATE TABLE evaluator.score_tallies (
     errors         bigint NOT NULL,
     compacted      boolean NOT NULL,
     project        text NOT NULL,
-    app            text,
-    app_version    text,
+    -- '(none)' stands for no app or version, and '' for no direction. Names are cut to fit an index.
+    app            text NOT NULL,
+    app_version    text NOT NULL,
     scope          text NOT NULL,
     metric         text NOT NULL,
     metric_version text NOT NULL,
     name           text NOT NULL,
-    direction      text,
+    direction      text NOT NULL,
     -- A result weighs 1 / sample_probability.
     weight         numeric,
     weighted_score numeric,
@@ -31,6 +32,7 @@ CREATE TABLE evaluator.score_tallies (
     judge_cost     numeric
 ) WITH (autovacuum_vacuum_scale_factor = 0, autovacuum_vacuum_threshold = 2000, vacuum_truncate = false);
 CREATE INDEX score_tallies_by_hour ON evaluator.score_tallies (hour);
+CREATE INDEX score_tallies_by_name ON evaluator.score_tallies (project, app, app_version, metric, direction, hour);
 CREATE INDEX score_tallies_loose ON evaluator.score_tallies (hour) WHERE NOT compacted;
 
 CREATE TABLE evaluator.turn_tallies (
@@ -41,13 +43,14 @@ CREATE TABLE evaluator.turn_tallies (
     errors      bigint NOT NULL,
     compacted   boolean NOT NULL,
     project     text NOT NULL,
-    app         text,
-    app_version text,
+    app         text NOT NULL,
+    app_version text NOT NULL,
     seconds     numeric,
     tokens      numeric,
     cost        numeric
 ) WITH (autovacuum_vacuum_scale_factor = 0, autovacuum_vacuum_threshold = 2000, vacuum_truncate = false);
 CREATE INDEX turn_tallies_by_hour ON evaluator.turn_tallies (hour);
+CREATE INDEX turn_tallies_by_name ON evaluator.turn_tallies (project, app, app_version, hour);
 CREATE INDEX turn_tallies_loose ON evaluator.turn_tallies (hour) WHERE NOT compacted;
 
 -- Both functions take 1 for rows that come and -1 for rows that go. An update is both.
@@ -58,7 +61,8 @@ BEGIN
     INSERT INTO evaluator.score_tallies (compacted, hour, project, app, app_version, scope, metric, metric_version, name,
         direction, threshold, stored, scored, failed, skipped, errors,
         weight, weighted_score, graded_weight, passed_weight, judge_tokens, judge_cost)
-    SELECT false, hour, project, app, app_version, scope, metric, metric_version, name, direction, threshold,
+    SELECT false, hour, project, coalesce(left(app, 200), '(none)'), coalesce(left(app_version, 200), '(none)'),
+           scope, metric, metric_version, name, coalesce(direction, ''), threshold,
            sign * count(*),
            sign * count(weight),
            sign * count(*) FILTER (WHERE is_current AND NOT passed),
@@ -85,7 +89,8 @@ CREATE FUNCTION evaluator.tally_turns() RETURNS trigger LANGUAGE plpgsql AS $$
 DECLARE sign integer := TG_ARGV[0];
 BEGIN
     INSERT INTO evaluator.turn_tallies (compacted, hour, project, app, app_version, turns, batches, errors, seconds, tokens, cost)
-    SELECT false, date_bin('1 hour', started_at, 'epoch'), project, app, app_version,
+    SELECT false, date_bin('1 hour', started_at, 'epoch'), project,
+           coalesce(left(app, 200), '(none)'), coalesce(left(app_version, 200), '(none)'),
            sign * count(*),
            sign * count(*) FILTER (WHERE position = 1),
            sign * count(error),

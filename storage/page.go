@@ -6,14 +6,6 @@ import (
 	"github.com/jackc/pgx/v5"
 )
 
-// Unnamed stands for the app or version of turns that have none.
-const Unnamed = "(none)"
-
-const (
-	namedApp     = `coalesce(app, '` + Unnamed + `')`
-	namedVersion = `coalesce(app_version, '` + Unnamed + `')`
-)
-
 // PageReader reads what one web page shows: one project, at one moment.
 type PageReader struct {
 	tx      pgx.Tx

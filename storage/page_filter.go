@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"strings"
-	"time"
 
 	"github.com/jackc/pgx/v5"
 )
@@ -49,8 +48,8 @@ type threadScan struct {
 	rowCost          int
 	// sorted is how many rows each query sorts.
 	sorted int
-	// hours are those that may hold a match, newest first.
-	hours []time.Time
+	// promising selects the tallies that count a row which may match.
+	promising string
 }
 
 var likeEscapes = strings.NewReplacer(`\`, `\\`, `%`, `\%`, `_`, `\_`)
@@ -76,23 +75,11 @@ func (r *PageReader) newThreadScan(ctx context.Context, f ThreadFilter) (*thread
 	if f.Text != "" {
 		ofTurn, s.rowCost = ofTurn+` AND `+holdsText, costOfText
 	}
-	var tallies string
 	if f.WorstFirst || cmp.Or(f.Metric, f.MetricVersion, f.Name) != "" || f.Outcome != "" && f.Outcome != TurnError {
-		tallies = s.overScores(f, ofTurn)
+		s.overScores(f, ofTurn)
 	} else {
-		tallies = s.overTurns(f, ofTurn)
+		s.overTurns(f, ofTurn)
 	}
-
-	var hour time.Time
-	var stored, inHour int
-	var promising bool
-	err := each(ctx, r.tx, tallies+` WHERE `+sliceHours+` GROUP BY hour ORDER BY hour DESC`,
-		[]any{s.args}, []any{&hour, &inHour, &promising}, func() error {
-			if stored += inHour; promising {
-				s.hours = append(s.hours, hour)
-			}
-			return nil
-		})
 
 	switch s.rows = s.table; {
 	case f.ID != "":
@@ -100,28 +87,39 @@ func (r *PageReader) newThreadScan(ctx context.Context, f ThreadFilter) (*thread
 		s.rows = `(SELECT * FROM ` + s.table + `
 			WHERE conversation_id = ANY(@id::text || ARRAY(SELECT DISTINCT conversation_id` + ofTrace + `))
 			   OR ` + s.subject + ` = ANY(ARRAY(SELECT id` + ofTrace + `)) OFFSET 0)`
-	case f.WorstFirst && stored <= fewEnoughToSort:
-		s.rows, s.sorted = `(SELECT * FROM `+s.table+` WHERE `+inSlice+` OFFSET 0)`, stored
 	case f.WorstFirst:
-		s.rowCost += costOfJump
+		return s, s.chooseWayToWorst(ctx)
 	}
-	return s, err
+	return s, nil
 }
 
-// overTurns and overScores choose the table. Each returns the start of a query
-// for every hour's count of rows, and whether any of them may match.
-func (s *threadScan) overTurns(f ThreadFilter, ofTurn string) (tallies string) {
+// chooseWayToWorst sorts the scores of the time range if they are few, and otherwise leaves the order to the index.
+func (s *threadScan) chooseWayToWorst(ctx context.Context) error {
+	const tallies = ` FROM evaluator.score_tallies WHERE ` + sliceHours
+	s.args["few"] = fewEnoughToSort
+	var stored int
+	err := s.tx.QueryRow(ctx, `SELECT coalesce(
+		(SELECT n FROM (SELECT sum(stored) OVER (ROWS UNBOUNDED PRECEDING) AS n`+tallies+`) t WHERE n > @few LIMIT 1),
+		(SELECT sum(stored)`+tallies+`), 0)::bigint`, s.args).Scan(&stored)
+	if stored > fewEnoughToSort {
+		s.rowCost += costOfJump
+	} else {
+		s.rows, s.sorted = `(SELECT * FROM `+s.table+` WHERE `+inSlice+` OFFSET 0)`, stored
+	}
+	return err
+}
+
+func (s *threadScan) overTurns(f ThreadFilter, ofTurn string) {
 	s.table, s.turn, s.subject = `evaluator.turns`, `id`, `id`
 	s.matches += ofTurn
 	counted := `turns`
 	if f.Outcome == TurnError {
 		counted = `errors`
 	}
-	return `SELECT hour, sum(turns)::bigint, coalesce(sum(` + counted + `) FILTER (WHERE ` + ofSliceApp + `), 0) > 0
-		FROM evaluator.turn_tallies`
+	s.promising = `evaluator.turn_tallies WHERE ` + counted + ` > 0 AND ` + sliceHours + ` AND ` + ofSliceApp
 }
 
-func (s *threadScan) overScores(f ThreadFilter, ofTurn string) (tallies string) {
+func (s *threadScan) overScores(f ThreadFilter, ofTurn string) {
 	s.table, s.turn, s.subject = `evaluator.scores`, `turn_id`, `subject_id`
 	s.matches += ` AND ` + ofResult
 	counted := `stored`
@@ -146,7 +144,5 @@ func (s *threadScan) overScores(f ThreadFilter, ofTurn string) (tallies string) 
 		s.matches += ` AND EXISTS (SELECT FROM evaluator.turns
 			WHERE (conversation_id = s.conversation_id OR id = s.turn_id) AND project = @project AND is_current` + ofTurn + ` OFFSET 0)`
 	}
-	return `SELECT hour, sum(stored)::bigint,
-		coalesce(sum(` + counted + `) FILTER (WHERE ` + ofSliceApp + ` AND ` + ofResult + `), 0) > 0
-		FROM evaluator.score_tallies`
+	s.promising = `evaluator.score_tallies WHERE ` + counted + ` > 0 AND ` + sliceHours + ` AND ` + ofSliceApp + ` AND ` + ofResult
 }

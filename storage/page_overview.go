@@ -16,7 +16,9 @@ type Slice struct {
 }
 
 const (
-	ofSliceApp = `project = @project AND @app IN ('', ` + namedApp + `) AND @version IN ('', ` + namedVersion + `)`
+	// ofSliceApp reads names as the tallies hold them, so it suits them and their tables alike.
+	ofSliceApp = `project = @project AND @app IN ('', coalesce(left(app, 200), '(none)'))
+		AND @version IN ('', coalesce(left(app_version, 200), '(none)'))`
 	// sliceHours selects the tallies of the hours that a slice touches.
 	sliceHours = `hour > @from::timestamptz - interval '1 hour' AND hour < @to`
 )
@@ -56,8 +58,7 @@ func (r *PageReader) ScoreTallies(ctx context.Context, s Slice, origin time.Time
 	args := r.sliceArgs(s)
 	args["origin"], args["step"] = origin, step
 	tallies, err := collect[ScoreTally](ctx, r.tx, `
-		SELECT date_bin(@step, hour, @origin), `+namedApp+`, `+namedVersion+`,
-		       scope, metric, metric_version, name, coalesce(direction, ''), threshold,
+		SELECT date_bin(@step, hour, @origin), app, app_version, scope, metric, metric_version, name, direction, threshold,
 		       sum(scored)::bigint, sum(failed)::bigint, sum(skipped)::bigint, sum(errors)::bigint,
 		       `+finite("sum(weight)")+`, `+finite("sum(weighted_score)")+`,
 		       `+finite("sum(graded_weight)")+`, `+finite("sum(passed_weight)")+`,
@@ -85,31 +86,4 @@ func (r *PageReader) TurnTallies(ctx context.Context, s Slice, origin time.Time,
 		FROM evaluator.turn_tallies WHERE `+sliceHours+` AND `+ofSliceApp+`
 		GROUP BY 1 HAVING sum(turns) > 0 ORDER BY 1`, args)
 	return tallies, wrap("read turn tallies", err)
-}
-
-// FilterChoices are the values that filters can take.
-type FilterChoices struct {
-	Apps, Versions, Metrics []string
-	// Measures are the metrics that have no bad end.
-	Measures []string
-	// Earliest and Latest are the first and last hours with traffic, and nil if there has been none.
-	Earliest, Latest *time.Time
-}
-
-// FilterChoices lists what the project has stored.
-func (r *PageReader) FilterChoices(ctx context.Context) (c FilterChoices, err error) {
-	err = r.tx.QueryRow(ctx, `
-		WITH seen AS (
-			SELECT app, app_version, metric, direction, min(hour) AS first, max(hour) AS hour FROM evaluator.score_tallies WHERE project = $1
-			GROUP BY 1, 2, 3, 4 HAVING sum(stored) > 0
-			UNION ALL
-			SELECT app, app_version, NULL, NULL, min(hour), max(hour) FROM evaluator.turn_tallies WHERE project = $1
-			GROUP BY 1, 2 HAVING sum(turns) > 0)
-		SELECT ARRAY(SELECT DISTINCT `+namedApp+` FROM seen ORDER BY 1),
-		       ARRAY(SELECT `+namedVersion+` FROM seen GROUP BY 1 ORDER BY max(hour) DESC, 1 DESC),
-		       ARRAY(SELECT DISTINCT metric FROM seen WHERE metric IS NOT NULL ORDER BY 1),
-		       ARRAY(SELECT metric FROM seen WHERE metric IS NOT NULL GROUP BY 1 HAVING count(direction) = 0),
-		       (SELECT min(first) FROM seen), (SELECT max(hour) FROM seen)`,
-		r.project).Scan(&c.Apps, &c.Versions, &c.Metrics, &c.Measures, &c.Earliest, &c.Latest)
-	return c, wrap("list apps and metrics", err)
 }

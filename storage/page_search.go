@@ -81,11 +81,11 @@ func (s *threadScan) page(ctx context.Context, after *SearchMark, limit int) (Th
 	met := map[[2]string]bool{}
 	at := after
 	for budget := searchBudget; budget > s.rowCost; {
-		var more bool
-		if at, more = s.skipEmptyHours(at); !more {
-			return found, nil
+		start, more, err := s.skipEmptyHours(ctx, at)
+		if err != nil || !more {
+			return found, err
 		}
-		hits, reached, read, err := s.next(ctx, at, budget/s.rowCost)
+		hits, reached, read, err := s.next(ctx, start, budget/s.rowCost)
 		if err != nil {
 			return found, err
 		}
@@ -116,18 +116,18 @@ func (s *threadScan) page(ctx context.Context, after *SearchMark, limit int) (Th
 }
 
 // skipEmptyHours moves a search in time order past the hours where the tallies count no match.
-func (s *threadScan) skipEmptyHours(at *SearchMark) (_ *SearchMark, more bool) {
-	if s.worstFirst {
-		return at, len(s.hours) > 0
+func (s *threadScan) skipEmptyHours(ctx context.Context, at *SearchMark) (_ *SearchMark, more bool, err error) {
+	s.args["reached"] = s.args["to"]
+	if at != nil && !s.worstFirst {
+		s.args["reached"] = at.At
 	}
-	for _, hour := range s.hours {
-		if end := hour.Add(time.Hour); at == nil || !at.At.Before(end) {
-			return &SearchMark{At: end}, true
-		} else if !at.At.Before(hour) {
-			return at, true
-		}
+	var end *time.Time
+	err = s.tx.QueryRow(ctx, `SELECT (SELECT hour + interval '1 hour' FROM `+s.promising+` AND hour <= @reached ORDER BY hour DESC LIMIT 1)`,
+		s.args).Scan(&end)
+	if end != nil && !s.worstFirst && (at == nil || !at.At.Before(*end)) {
+		at = &SearchMark{At: *end}
 	}
-	return nil, false
+	return at, end != nil, err
 }
 
 // next reads up to most rows behind at, and returns those that match and the

@@ -114,6 +114,28 @@ func TestTalliesFollowEveryChange(t *testing.T) {
 	})
 }
 
+func TestAnyAppNameIsTallied(t *testing.T) {
+	t.Parallel()
+	s := serve(t, length)
+	var long strings.Builder
+	for i := range 1500 {
+		long.WriteRune(rune(0x20000 + i*7919%40000))
+	}
+	for id, name := range map[string]string{"long": long.String(), "nameless": ""} {
+		traces := apptest.Traces(reply(id, 1, "x"))
+		traces.ResourceSpans().At(0).Resource().Attributes().PutStr("service.name", name)
+		traces.ResourceSpans().At(0).Resource().Attributes().PutStr("service.version", name)
+		s.export(traces)
+	}
+	var listed []string
+	for _, link := range s.get("/").says("Turns 2").find(`class="release"><a href="([^"]+)`) {
+		listed = append(listed, threadsOf(s.get(link))...)
+	}
+	if slices.Sort(listed); !slices.Equal(listed, []string{"long", "nameless"}) {
+		t.Errorf("the versions lead to %v", listed)
+	}
+}
+
 func TestOverviewTakesAnyRange(t *testing.T) {
 	t.Parallel()
 	s := serve(t, length)
