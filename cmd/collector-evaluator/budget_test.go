@@ -32,6 +32,16 @@ func writing(tokens int) func(judgetest.Call) judgetest.Answer {
 	}
 }
 
+func heldUntil(release <-chan struct{}) func(judgetest.Call) judgetest.Answer {
+	return func(call judgetest.Call) judgetest.Answer {
+		select {
+		case <-release:
+		case <-call.Context.Done():
+		}
+		return writing(100)(call)
+	}
+}
+
 func loneTurns(n int) (spans []apptest.Span) {
 	for i := range n {
 		spans = append(spans, apptest.Turn(fmt.Sprint("c", i), 1))
@@ -61,13 +71,7 @@ func TestTwoReplicasStayUnderOneCap(t *testing.T) {
 	withinOneDay()
 	// No call ends before all have had their chance to start.
 	release := make(chan struct{})
-	judge := judgetest.Start(t, func(call judgetest.Call) judgetest.Answer {
-		select {
-		case <-release:
-		case <-call.Context.Done():
-		}
-		return writing(100)(call)
-	})
+	judge := judgetest.Start(t, heldUntil(release))
 	a := apptest.Serve(t, apptest.Options{Config: withBudget(judge, "daily_cost: 1", "")})
 	b := apptest.Serve(t, apptest.Options{Config: withBudget(judge, "daily_cost: 1", ""), DatabaseURL: a.URL})
 	a.Send(loneTurns(50)...)
@@ -190,16 +194,18 @@ func TestTwoReplicasShareOneRate(t *testing.T) {
 	t.Parallel()
 	withinOneDay()
 	var last atomic.Pointer[time.Time]
+	release := make(chan struct{})
 	judge := judgetest.Start(t, func(call judgetest.Call) judgetest.Answer {
 		last.Store(new(time.Now()))
-		return judgetest.Agreeable(call)
+		return heldUntil(release)(call)
 	})
 	a := apptest.Serve(t, apptest.Options{Config: withBudget(judge, "requests_per_minute: 600", "")})
 	apptest.Serve(t, apptest.Options{Config: withBudget(judge, "requests_per_minute: 600", ""), DatabaseURL: a.URL})
 	sent := time.Now()
 	a.Send(loneTurns(60)...)
-	a.Await(`SELECT count(score), max(attempts) FROM eval.scores`, "60|1")
 	a.Await(`SELECT count(DISTINCT attempted_by) FROM evaluator_jobs.river_job`, "2")
+	close(release)
+	a.Await(`SELECT count(score), max(attempts) FROM eval.scores`, "60|1")
 	// A slow machine can only make this longer.
 	if took := last.Load().Sub(sent); took < 5800*time.Millisecond {
 		t.Errorf("60 calls at 10 a second took %s", took)
@@ -212,11 +218,7 @@ func TestJobInFlightDoesNotBringBackItsSubject(t *testing.T) {
 	started, release := make(chan struct{}), make(chan struct{})
 	judge := judgetest.Start(t, func(call judgetest.Call) judgetest.Answer {
 		once.Do(func() { close(started) })
-		select {
-		case <-release:
-		case <-call.Context.Done():
-		}
-		return judgetest.Agreeable(call)
+		return heldUntil(release)(call)
 	})
 	s := apptest.Serve(t, apptest.Options{Config: withJudge(judge, "metrics: [{type: coherence}]")})
 	s.Send(apptest.Chat("c", 2)...)
