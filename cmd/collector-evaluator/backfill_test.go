@@ -107,6 +107,21 @@ func TestBackfillResumesAndWaitsBehindLiveWork(t *testing.T) {
 	s.Expect(`SELECT count(*) < 10 FROM eval.scores WHERE created_at < (SELECT created_at FROM eval.scores WHERE conversation_id = 'live')`, "t")
 }
 
+func TestBackfillStaysALittleAheadOfAStalledJudge(t *testing.T) {
+	t.Parallel()
+	judge := judgetest.Start(t, func(judgetest.Call) judgetest.Answer {
+		answer := judgetest.Error(http.StatusTooManyRequests, "rate_limit_exceeded", "slow down")
+		answer.Header = http.Header{"Retry-After": {"60"}}
+		return answer
+	})
+	db, config := unscored(t, apptest.Chat("a", 400), apptest.Chat("b", 400)), withJudge(judge, "metrics: [{type: answer_relevance}]")
+	if out := db.run(config, "backfill", "--patience=100ms"); out.Status != 1 || !strings.Contains(out.Stderr, "evaluations pending (600)") {
+		t.Fatalf("got %+v", out)
+	}
+	db.backfill(config, "--no-wait", "answer_relevance,600,0,200,0")
+	db.Expect(`SELECT count(*), count(DISTINCT args->'subject') FROM evaluator_jobs.river_job`, "800|800")
+}
+
 func TestBackfillDryRunForetellsTheRun(t *testing.T) {
 	t.Parallel()
 	judge := judgetest.Start(t, func(call judgetest.Call) judgetest.Answer {
