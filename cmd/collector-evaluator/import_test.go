@@ -147,3 +147,17 @@ func TestImportSaysWhatADeadJudgeLeavesPending(t *testing.T) {
 		return nil
 	})
 }
+
+func TestImportRedactsEveryCopyOfATranscript(t *testing.T) {
+	t.Parallel()
+	db := withoutServer(t)
+	file := apptest.File(t, "chats.jsonl", strings.ReplaceAll(`{"goal": "TEXT", "messages": [
+		{"role": "system", "content": "TEXT"}, {"role": "user", "content": "TEXT", "metadata": {"note": "TEXT"}},
+		{"role": "assistant", "tool_calls": [{"id": "a", "name": "mail", "arguments": {"to": "TEXT"}}]},
+		{"role": "tool", "tool_call_id": "a", "content": "TEXT"},
+		{"role": "assistant", "content": "TEXT", "context": ["TEXT"]}]}`, "TEXT", `Ann <ann@example.org> &\n4111 1111 1111 1111`))
+	expectCSV(t, db.run("redact: true", "import", file), "1,0,0,0")
+	db.Expect(`SELECT t::text ~ 'example.org|4111 1111', flags, input ~ '^Ann <\[EMAIL_\w+\]> &\n\[CARD',
+		input = ALL(ARRAY[output, goal, system_prompt, messages->1->>'content', tool_calls->0->>'result', context->>0])
+		FROM evaluator.turns t`, "f|{}|t|t")
+}
