@@ -2,6 +2,7 @@ package evaluator
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"log/slog"
 	"sync"
@@ -12,6 +13,7 @@ import (
 
 	"github.com/collector-evaluator/collector-evaluator/internal/lane"
 	"github.com/collector-evaluator/collector-evaluator/metrics"
+	"github.com/collector-evaluator/collector-evaluator/storage"
 )
 
 const (
@@ -37,7 +39,7 @@ func queueOf(info metrics.Info) string {
 
 func (e *Evaluator) jobConfig() river.Config {
 	workers := river.NewWorkers()
-	river.AddWorker(workers, river.WorkFunc(e.workEvaluation))
+	river.AddWorker(workers, river.WorkFunc(e.workThroughOutages))
 
 	queues := map[string]river.QueueConfig{river.QueueDefault: {MaxWorkers: 4}}
 	for _, metric := range e.Metrics {
@@ -64,6 +66,21 @@ func (e *Evaluator) jobConfig() river.Config {
 	}
 	e.addExport(&config)
 	return config
+}
+
+// workThroughOutages puts off a job that the database has failed, as if its judge
+// had. River would count the failure: it waits minutes after the fourth, and in
+// the end discards the job, which leaves its subject with no result.
+func (e *Evaluator) workThroughOutages(ctx context.Context, job *river.Job[evaluation]) error {
+	err := e.workEvaluation(ctx, job)
+	_, snoozed := errors.AsType[*river.JobSnoozeError](err)
+	if err == nil || snoozed || errors.Is(err, storage.ErrBadData) || time.Since(job.CreatedAt) > e.RetryFor {
+		return err
+	}
+	if ctx.Err() == nil {
+		e.Logger.Warn("could not read or store an evaluation; will try again", "metric", job.Args.Metric, "error", err)
+	}
+	return river.JobSnooze(backoff(attemptsOf(job)))
 }
 
 func (e *Evaluator) runJobs(ctx context.Context) {
