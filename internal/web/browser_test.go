@@ -90,7 +90,9 @@ func TestBrowserWalksFromADropToItsSpan(t *testing.T) {
 	b.shows("header", "Sample data")
 	b.expect(`document.querySelector('tr:has(a[href*="metric=user_frustration"][href*="1.5.0"]) .change.worse') != null`)
 
-	b.click(`.chart .series-1 a[href*="metric=user_frustration"]:last-child circle`)
+	step := s.one(`SELECT to_char(date_bin('6 hours', started_at, 'epoch') AT TIME ZONE 'UTC', 'YYYY-MM-DD"T"HH24')
+		FROM eval.conversations WHERE conversation_id = 'frustrated-user'`)
+	b.click(`.chart a[href*="metric=user_frustration"][href*="from=` + step + `"] circle`)
 	b.shows(".threads tbody tr", "I was charged twice")
 	b.click(".opening")
 	b.shows(".transcript", "YOU ARE NOT LISTENING")

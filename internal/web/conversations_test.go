@@ -3,6 +3,7 @@ package web_test
 import (
 	"slices"
 	"testing"
+	"time"
 
 	"github.com/collector-evaluator/collector-evaluator/internal/apptest"
 )
@@ -15,6 +16,7 @@ func TestListAgreesWithSQL(t *testing.T) {
 	t.Parallel()
 	s := serveDemo(t, "")
 	s.multiply(14, "20 days")
+	yesterday := time.Now().UTC().AddDate(0, 0, -1).Format(time.DateOnly)
 	const (
 		newest = ` GROUP BY 1 ORDER BY max(started_at) DESC`
 		worst  = `SELECT conversation_id FROM (
@@ -25,18 +27,18 @@ func TestListAgreesWithSQL(t *testing.T) {
 		pages = 4
 	)
 	for query, sql := range map[string]string{
-		"":                                      `SELECT conversation_id FROM eval.turns` + newest,
-		"version=0.3&app=sample-support-bot-1":  `SELECT conversation_id FROM eval.turns WHERE app_version = '0.3' AND app LIKE '%-1'` + newest,
-		"q=ESPA%C3%B1a":                         `SELECT conversation_id FROM eval.turns WHERE input LIKE '%España%'` + newest,
-		"q=%25":                                 `SELECT conversation_id FROM eval.turns WHERE false`,
-		"show=turn_error":                       `SELECT conversation_id FROM eval.turns WHERE error IS NOT NULL` + newest,
-		"show=failed":                           `SELECT conversation_id FROM eval.scores WHERE NOT passed` + newest,
-		"show=skipped&sort=worst":               `SELECT conversation_id FROM eval.scores WHERE status = 'skipped'` + newest,
-		"id=contradiction-7":                    `SELECT 'contradiction-7'`,
-		"sort=worst":                            worst + `true` + first,
-		"sort=worst&metric=coherence":           worst + `metric = 'coherence'` + first,
-		"sort=worst&metric=coherence&range=24h": worst + `metric = 'coherence' AND started_at >= date_bin('1 hour', now(), 'epoch') - interval '23 hours'` + first,
-		"sort=worst&q=espa%C3%B1a":              worst + `conversation_id IN (SELECT conversation_id FROM eval.turns WHERE input LIKE '%España%')` + first,
+		"":                                     `SELECT conversation_id FROM eval.turns` + newest,
+		"version=0.3&app=sample-support-bot-1": `SELECT conversation_id FROM eval.turns WHERE app_version = '0.3' AND app LIKE '%-1'` + newest,
+		"q=ESPA%C3%B1a":                        `SELECT conversation_id FROM eval.turns WHERE input LIKE '%España%'` + newest,
+		"q=%25":                                `SELECT conversation_id FROM eval.turns WHERE false`,
+		"show=turn_error":                      `SELECT conversation_id FROM eval.turns WHERE error IS NOT NULL` + newest,
+		"show=failed":                          `SELECT conversation_id FROM eval.scores WHERE NOT passed` + newest,
+		"show=skipped&sort=worst":              `SELECT conversation_id FROM eval.scores WHERE status = 'skipped'` + newest,
+		"id=contradiction-7":                   `SELECT 'contradiction-7'`,
+		"sort=worst":                           worst + `true` + first,
+		"sort=worst&metric=coherence":          worst + `metric = 'coherence'` + first,
+		"sort=worst&metric=coherence&from=" + yesterday: worst + `metric = 'coherence' AND started_at >= '` + yesterday + ` 00:00Z'` + first,
+		"sort=worst&q=espa%C3%B1a":                      worst + `conversation_id IN (SELECT conversation_id FROM eval.turns WHERE input LIKE '%España%')` + first,
 	} {
 		var got []string
 		next := []string{"/conversations?" + query}

@@ -45,7 +45,7 @@ prepareCharts();
 
 // A live page refreshes itself, but not under its reader's hands.
 const inUse = () =>
-  document.hidden || document.querySelector("main :focus") || !getSelection().isCollapsed;
+  document.hidden || document.querySelector("main :focus-visible") || !getSelection().isCollapsed;
 
 async function refresh() {
   if (inUse()) return;
