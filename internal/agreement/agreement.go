@@ -12,6 +12,8 @@ import (
 	"github.com/collector-evaluator/collector-evaluator/conversation"
 )
 
+const defaultWorst = 10
+
 // Pair is one subject's score and label.
 type Pair struct {
 	ID    string  `json:"id"`
@@ -130,7 +132,7 @@ func (d *dataset) report(o Options) Report {
 		LabelThreshold: d.labelSign * d.labelThreshold,
 		Confusion:      d.confusion(),
 		Best:           d.bestThreshold(),
-		Worst:          d.worst(cmp.Or(max(o.Worst, 0), 10)),
+		Worst:          d.worst(cmp.Or(max(o.Worst, 0), defaultWorst)),
 	}
 	if slices.ContainsFunc(d.pairs, func(p Pair) bool { return p.Group != "" }) {
 		r.WithinGroups = bootstrap(d.withinGroups(), len(d.pairs), o)

@@ -52,6 +52,7 @@ type Config struct {
 
 	Judges  map[string]Judge `yaml:"judges"`
 	Metrics []map[string]any `yaml:"metrics"`
+	Labels  map[string]Label `yaml:"labels"`
 
 	// Profiling serves /debug/pprof/, for the benchmark.
 	Profiling bool `yaml:"-"`
@@ -126,7 +127,7 @@ func (c *Config) Validate() error {
 	require(len(c.Roles) > 0 && !slices.ContainsFunc(c.Roles, unknownRole), "roles", "must be one or more of receive, work and web")
 	_, suiteErr := c.Suite(nil)
 	return errors.Join(append(errs, c.source.within("limits", c.Limits.Validate()),
-		c.validateAccess(), c.validatePages(), c.validatePrivacy(), c.validateExport(), suiteErr)...)
+		c.validateAccess(), c.validatePages(), c.validatePrivacy(), c.validateExport(), c.validateLabels(), suiteErr)...)
 }
 
 // Has reports whether this replica has the role.

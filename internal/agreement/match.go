@@ -1,0 +1,151 @@
+package agreement
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/collector-evaluator/collector-evaluator/conversation"
+	"github.com/collector-evaluator/collector-evaluator/storage"
+)
+
+// Matched is one metric's results, paired with the labels that bear on them.
+type Matched struct {
+	Series `json:"-"`
+	// Metric is METRIC, or METRIC.NAME for one of several results.
+	Metric    string   `json:"metric"`
+	Version   string   `json:"metric_version"`
+	Threshold *float64 `json:"threshold"`
+	// Subjects says where each pair is, by its id.
+	Subjects map[string]Subject `json:"-"`
+
+	// The results that were left out.
+	Skipped       int `json:"skipped"`
+	Errors        int `json:"errors"`
+	OtherVersions int `json:"other_versions"`
+
+	// What the judge took for this version's results.
+	Tokens int64    `json:"judge_tokens"`
+	Cost   *float64 `json:"judge_cost"`
+}
+
+// Subject is a batch, or one turn of it.
+type Subject struct {
+	ConversationID, BatchID, TurnID string
+	Position                        int
+}
+
+func (s Subject) String() string {
+	switch {
+	case s.ConversationID == "":
+		return "turn " + s.TurnID
+	case s.TurnID != "":
+		return fmt.Sprintf("%s, turn %d", s.ConversationID, s.Position)
+	}
+	return s.ConversationID
+}
+
+// Match pairs each metric's results with labels, in order of metric. Only the
+// version that scored last counts, since versions are never blended.
+//
+// A subject's labels are averaged. Where only one side is about turns, the
+// subject is the batch: its turns' scores are averaged, and it passes if all do.
+func Match(rows []storage.LabelledScore) []Matched {
+	byMetric := map[string][]storage.LabelledScore{}
+	several := map[string]bool{}
+	for _, row := range rows {
+		several[row.Metric] = several[row.Metric] || row.Name != row.Metric
+	}
+	for _, row := range rows {
+		name := row.Metric
+		if row.Name != row.Metric {
+			name += "." + row.Name
+		} else if several[row.Metric] && row.Status != conversation.StatusOK {
+			continue // a failure stands for all the results, and is none of them
+		}
+		byMetric[name] = append(byMetric[name], row)
+	}
+	var all []Matched
+	for _, name := range slices.Sorted(maps.Keys(byMetric)) {
+		all = append(all, match(name, byMetric[name]))
+	}
+	return all
+}
+
+// Find returns the named metric's pairs.
+func Find(all []Matched, metric string) (Matched, error) {
+	var names []string
+	for _, m := range all {
+		if names = append(names, m.Metric); m.Metric == metric {
+			return m, nil
+		}
+	}
+	return Matched{}, fmt.Errorf("the labelled subjects have no result of %.60q; they have %s", metric, cmp.Or(strings.Join(names, ", "), "none yet"))
+}
+
+func match(name string, rows []storage.LabelledScore) Matched {
+	last := slices.MaxFunc(rows, func(a, b storage.LabelledScore) int { return a.CreatedAt.Compare(b.CreatedAt) })
+	m := Matched{Metric: name, Version: last.Version, Subjects: map[string]Subject{}}
+	sums := map[Subject]*sum{}
+	counted := map[string]bool{}
+	for _, row := range rows {
+		if !counted[row.ScoreID] {
+			counted[row.ScoreID] = true
+			m.count(row)
+		}
+		if row.Version != m.Version || row.Status != conversation.StatusOK {
+			continue
+		}
+		m.Direction, m.Threshold = row.Direction, row.Threshold
+		subject := Subject{row.ConversationID, row.BatchID, row.TurnID, row.Position}
+		if sums[subject] == nil {
+			sums[subject] = &sum{scores: map[string]float64{}, labels: map[string]float64{}}
+		}
+		sums[subject].add(row)
+	}
+	for subject, s := range sums {
+		id := fmt.Sprintf("%q %q %s", subject.ConversationID, subject.BatchID, subject.TurnID)
+		m.Subjects[id] = subject
+		m.Pairs = append(m.Pairs, Pair{ID: id, Score: mean(s.scores), Passed: s.passed, Label: mean(s.labels)})
+	}
+	return m
+}
+
+func (m *Matched) count(row storage.LabelledScore) {
+	switch {
+	case row.Version != m.Version:
+		m.OtherVersions++
+		return
+	case row.Status == conversation.StatusSkipped:
+		m.Skipped++
+	case row.Status == conversation.StatusError:
+		m.Errors++
+	}
+	if m.Tokens += row.Tokens; row.Cost != nil {
+		m.Cost = new(*cmp.Or(m.Cost, new(0.0)) + *row.Cost)
+	}
+}
+
+// sum holds a subject's scores and labels by id, as each comes once for every one of the other.
+type sum struct {
+	scores, labels map[string]float64
+	passed         *bool
+}
+
+func (s *sum) add(row storage.LabelledScore) {
+	s.scores[row.ScoreID], s.labels[row.LabelID] = *row.Score, row.Label
+	if row.Passed != nil && (s.passed == nil || *s.passed) {
+		s.passed = row.Passed
+	}
+}
+
+// mean adds in order, so that equal values give an equal mean and tie as they should.
+func mean(byID map[string]float64) float64 {
+	total := 0.0
+	for _, value := range slices.Sorted(maps.Values(byID)) {
+		total += value
+	}
+	return total / float64(len(byID))
+}

@@ -1,0 +1,136 @@
+// Package labels reads what people said of conversations, from files and requests.
+package labels
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"math"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/collector-evaluator/collector-evaluator/storage"
+)
+
+// The most bytes of each text.
+const (
+	maxName    = 200
+	maxID      = 1000
+	maxComment = 10_000
+)
+
+// Fields is a label as it was written, by field name.
+type Fields map[string]string
+
+var (
+	fieldNames = []string{"conversation_id", "batch_id", "turn", "trace_id", "span_id", "name", "value", "author", "comment"}
+	traceID    = regexp.MustCompile(`^[0-9a-f]{32}$`)
+	spanID     = regexp.MustCompile(`^([0-9a-f]{16})?$`)
+
+	words = map[string]float64{
+		"true": 1, "yes": 1, "up": 1, "pass": 1, "good": 1, "👍": 1,
+		"false": 0, "no": 0, "down": 0, "fail": 0, "bad": 0, "👎": 0,
+	}
+)
+
+// Label checks the fields. An empty value gives a label that withdraws an earlier one.
+func (f Fields) Label() (storage.Label, error) {
+	get := func(name string) string { return strings.TrimSpace(f[name]) }
+	l := storage.Label{
+		ConversationID: get("conversation_id"), BatchID: get("batch_id"),
+		TraceID: strings.ToLower(get("trace_id")), SpanID: strings.ToLower(get("span_id")),
+		Name: get("name"), Author: get("author"), Comment: get("comment"),
+	}
+	switch {
+	case l.TraceID != "":
+		// A row of eval.turns has both addresses. The trace says more.
+		l.ConversationID, l.BatchID = "", ""
+		if !traceID.MatchString(l.TraceID) || !spanID.MatchString(l.SpanID) {
+			return l, errors.New("trace_id must be 32 hex digits, and span_id 16")
+		}
+	case l.SpanID != "":
+		return l, errors.New("span_id needs its trace_id")
+	case l.ConversationID == "":
+		return l, errors.New("say what the label is about, with conversation_id or trace_id")
+	case get("turn") != "":
+		turn, err := strconv.ParseInt(strings.TrimSuffix(get("turn"), ".0"), 10, 32)
+		if l.Turn = int(turn); err != nil || turn < 1 {
+			return l, fmt.Errorf("turn %.30q must be a position, counted from 1", get("turn"))
+		}
+	}
+	switch {
+	case l.Name == "":
+		return l, errors.New("the label has no name")
+	case max(len(l.Name), len(l.Author)) > maxName, max(len(l.ConversationID), len(l.BatchID)) > maxID, len(l.Comment) > maxComment:
+		return l, fmt.Errorf("too long: a name or author may have %d bytes, an id %d and a comment %d", maxName, maxID, maxComment)
+	case get("value") == "":
+		return l, nil
+	}
+	value, known := words[strings.ToLower(get("value"))]
+	if !known {
+		var err error
+		if value, err = strconv.ParseFloat(get("value"), 64); err != nil || math.IsNaN(value) || math.IsInf(value, 0) {
+			return l, fmt.Errorf("%.60s has the value %.30q: write a number such as 4.5, or true/false, yes/no, up/down, pass/fail or good/bad", l.Name, get("value"))
+		}
+	}
+	l.Value = &value
+	return l, nil
+}
+
+// FromJSON reads one label, and refuses a field that it does not know.
+func FromJSON(object []byte) (storage.Label, error) {
+	var raw map[string]json.RawMessage
+	if err := json.Unmarshal(object, &raw); err != nil {
+		return storage.Label{}, errors.New("a label must be one JSON object")
+	}
+	fields := Fields{}
+	for _, name := range slices.Sorted(maps.Keys(raw)) {
+		if !slices.Contains(fieldNames, name) {
+			return storage.Label{}, fmt.Errorf("unknown field %.30q; a label has %s", name, strings.Join(fieldNames, ", "))
+		}
+		fields[name] = textOf(raw[name])
+	}
+	if raw["value"] == nil {
+		return storage.Label{}, errors.New("the label has no value")
+	}
+	return fields.Label()
+}
+
+// OfTranscript reads the labels field of a transcript. It returns the good ones beside any error.
+func OfTranscript(conversationID string, byName map[string]json.RawMessage) ([]storage.Label, error) {
+	values := map[string]string{}
+	for name, value := range byName {
+		values[name] = textOf(value)
+	}
+	return Fields{"conversation_id": conversationID}.each(values)
+}
+
+// each returns a label at f's address for each value that is not empty.
+func (f Fields) each(values map[string]string) ([]storage.Label, error) {
+	var labels []storage.Label
+	var errs []error
+	for _, name := range slices.Sorted(maps.Keys(values)) {
+		if f["name"], f["value"] = name, values[name]; strings.TrimSpace(values[name]) == "" {
+			continue
+		}
+		if label, err := f.Label(); err != nil {
+			errs = append(errs, err)
+		} else {
+			labels = append(labels, label)
+		}
+	}
+	return labels, errors.Join(errs...)
+}
+
+// textOf keeps every digit of a number, less the ".0" that data frames add to ids.
+func textOf(raw json.RawMessage) string {
+	if value := gjson.ParseBytes(raw); value.Type != gjson.Number {
+		return value.String()
+	}
+	return strings.TrimSuffix(string(raw), ".0")
+}
