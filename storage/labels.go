@@ -45,28 +45,21 @@ func (s *Store) SaveLabels(ctx context.Context, project string, labels []Label) 
 	return wrap("store labels", s.pool.SendBatch(ctx, &batch).Close())
 }
 
-// LabelCount says how many labels have a name.
-type LabelCount struct {
-	Name  string
-	Count int
-}
-
-// LabelNames returns the commonest names among a project's labels.
-func (s *Store) LabelNames(ctx context.Context, project string, limit int) ([]LabelCount, error) {
-	names, err := collect[LabelCount](ctx, s.pool, `
-		SELECT name, count(*) FROM evaluator.labels WHERE project = $1 GROUP BY 1 ORDER BY 2 DESC, 1 LIMIT $2`, project, limit)
+// LabelNames returns the names of a project's labels, the commonest first.
+func (s *Store) LabelNames(ctx context.Context, project string) ([]string, error) {
+	var names []string
+	err := s.pool.QueryRow(ctx, `
+		SELECT ARRAY(SELECT name FROM evaluator.labels WHERE project = $1 GROUP BY 1 ORDER BY count(*) DESC, 1)`, project).Scan(&names)
 	return names, wrap("list labels", err)
 }
 
 // LabelledScore is a current result beside a label. One of them may be about a
 // turn and the other about its batch.
 type LabelledScore struct {
-	LabelID    string
-	LabelScope conversation.Scope
-	Label      float64
+	LabelID string
+	Label   float64
 
 	ScoreID, Metric, Name, Version string
-	Scope                          conversation.Scope
 	Status                         conversation.Status
 	Score, Threshold               *float64
 	Passed                         *bool
@@ -94,7 +87,7 @@ type LabelQuery struct {
 // LabelledScores returns every current result that one of the labels bears on.
 func (s *Store) LabelledScores(ctx context.Context, q LabelQuery) ([]LabelledScore, error) {
 	scores, err := collect[LabelledScore](ctx, s.pool, `
-		SELECT l.id::text, l.scope, l.value, s.id::text, s.metric, s.name, s.metric_version, s.scope, s.status,
+		SELECT l.id::text, l.value, s.id::text, s.metric, s.name, s.metric_version, s.status,
 		       s.score, s.threshold, s.passed, coalesce(s.direction, ''),
 		       coalesce(s.judge_input_tokens + s.judge_output_tokens, 0), s.judge_cost, s.created_at,
 		       coalesce(l.conversation_id, ''), coalesce(l.batch_id, ''),

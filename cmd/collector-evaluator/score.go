@@ -11,6 +11,7 @@ import (
 
 	"golang.org/x/term"
 
+	"github.com/collector-evaluator/collector-evaluator/internal/config"
 	"github.com/collector-evaluator/collector-evaluator/internal/score"
 	"github.com/collector-evaluator/collector-evaluator/internal/table"
 )
@@ -30,20 +31,17 @@ func (cmd *scoreCommand) Run(ctx context.Context, g *globals) error {
 	if err != nil {
 		return err
 	}
-	if err := c.Validate(); err != nil {
-		return err
-	}
-	suite, err := c.Suite(nil)
+	scorer, err := newScorer(c)
 	if err != nil {
 		return err
 	}
-	gate, err := score.ParseGate(cmd.FailUnder, suite.Metrics)
+	gate, err := score.ParseGate(cmd.FailUnder, scorer.Metrics)
 	if err != nil {
 		return fmt.Errorf("--fail-under: %w", err)
 	}
 
 	out := cmd.newPrinter()
-	scorer := score.Scorer{Metrics: suite.Metrics, Judges: suite.Judges, RetryFor: c.RetryFor, Waiting: out.waiting}
+	scorer.Waiting = out.waiting
 	err = scorer.Each(ctx, score.Files(cmd.Files, c.Grouping()), out.print)
 	if ctx.Err() != nil {
 		err = errors.New("interrupted: the rest was not scored")
@@ -52,6 +50,17 @@ func (cmd *scoreCommand) Run(ctx context.Context, g *globals) error {
 		return err
 	}
 	return out.verdict(gate)
+}
+
+func newScorer(c *config.Config) (*score.Scorer, error) {
+	if err := c.Validate(); err != nil {
+		return nil, err
+	}
+	suite, err := c.Suite(nil)
+	if err != nil {
+		return nil, err
+	}
+	return &score.Scorer{Metrics: suite.Metrics, Judges: suite.Judges, RetryFor: c.RetryFor, Waiting: func(error) {}}, nil
 }
 
 // scorePrinter writes rows to standard output, and all else to standard error.

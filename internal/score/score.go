@@ -8,6 +8,7 @@ package score
 
 import (
 	"context"
+	"encoding/json"
 	"iter"
 	"maps"
 	"runtime"
@@ -37,6 +38,8 @@ type Conversation struct {
 	Loose bool
 	// Aborted marks a batch that ended with an error, whose conversation metrics are skipped.
 	Aborted bool
+	// Labels are a transcript's, as written.
+	Labels map[string]json.RawMessage
 }
 
 // Row is one result.

@@ -1,0 +1,121 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/collector-evaluator/collector-evaluator/conversation"
+	"github.com/collector-evaluator/collector-evaluator/internal/agreement"
+	"github.com/collector-evaluator/collector-evaluator/internal/app"
+	"github.com/collector-evaluator/collector-evaluator/internal/config"
+	"github.com/collector-evaluator/collector-evaluator/internal/score"
+	"github.com/collector-evaluator/collector-evaluator/internal/table"
+	"github.com/collector-evaluator/collector-evaluator/storage"
+)
+
+func init() {
+	command("agreement", "Measure how well a metric agrees with a label, or compare two.", &agreementCommand{})
+}
+
+type agreementCommand struct {
+	Files          []string `arg:"" optional:"" name:"file" env:"-" help:"Transcripts with labels, to be scored now. Without any, stored scores and labels are used."`
+	Metric         []string `required:"" env:"-" placeholder:"NAME" help:"The metric. Give two to see them side by side."`
+	Label          string   `required:"" env:"-" placeholder:"NAME" help:"The label."`
+	LabelDirection string   `enum:"higher_is_better,lower_is_better," default:"" env:"-" placeholder:"DIRECTION" help:"higher_is_better (the default) or lower_is_better."`
+	LabelThreshold *float64 `env:"-" placeholder:"N" help:"The worst label that counts as good (halfway between the extremes)."`
+	Worst          int      `default:"10" env:"-" help:"How many disagreements and flips to list."`
+	Project        string   `default:"default" help:"The project of the stored data."`
+	App            string   `env:"-" placeholder:"NAME" help:"Only this app's stored data."`
+	Format         string   `default:"table" enum:"table,json" help:"table or json."`
+}
+
+func (cmd *agreementCommand) Run(ctx context.Context, g *globals) error {
+	if len(cmd.Metric) > 2 || cmd.Worst < 1 {
+		return errors.New("give --metric once or twice, and a --worst of at least 1")
+	}
+	c, err := g.load()
+	if err != nil {
+		return err
+	}
+	var rows []storage.LabelledScore
+	faults := 0
+	if len(cmd.Files) == 0 {
+		rows, err = cmd.stored(ctx, c, g)
+	} else {
+		rows, err = cmd.scored(ctx, c, func(fault error) {
+			faults++
+			fmt.Fprintln(os.Stderr, table.Printable(fault.Error()))
+		})
+	}
+	if err != nil {
+		return err
+	}
+
+	all, chosen := agreement.Match(rows), make([]agreement.Matched, len(cmd.Metric))
+	for i, name := range cmd.Metric {
+		if chosen[i], err = agreement.Find(all, name); err != nil {
+			return err
+		}
+	}
+	study, err := agreement.NewStudy(cmd.Label, chosen, agreement.Options{
+		LabelDirection: cmp.Or(conversation.Direction(cmd.LabelDirection), c.Labels[cmd.Label].Direction),
+		LabelThreshold: cmp.Or(cmd.LabelThreshold, c.Labels[cmd.Label].Threshold),
+		Worst:          cmd.Worst,
+	})
+	if err != nil {
+		return err
+	}
+	if cmd.Format == "json" {
+		err = json.NewEncoder(os.Stdout).Encode(study)
+	} else {
+		err = study.Print(os.Stdout)
+	}
+	if err == nil && faults > 0 {
+		return errors.New(counted(faults, "part") + " of the input could not be read")
+	}
+	return err
+}
+
+func (cmd *agreementCommand) stored(ctx context.Context, c *config.Config, g *globals) (_ []storage.LabelledScore, err error) {
+	db, err := app.Open(ctx, c, g.logger())
+	if err != nil {
+		return nil, err
+	}
+	defer func() { err = errors.Join(err, db.Close()) }()
+	names, err := db.LabelNames(ctx, cmd.Project)
+	if err != nil {
+		return nil, err
+	}
+	if !slices.Contains(names, cmd.Label) {
+		return nil, fmt.Errorf("project %s has no label named %q; it has %.500s", cmd.Project, cmd.Label, table.Printable(cmp.Or(strings.Join(names, ", "), "none")))
+	}
+	return db.LabelledScores(ctx, storage.LabelQuery{Project: cmd.Project, Label: cmd.Label, App: cmd.App})
+}
+
+func (cmd *agreementCommand) scored(ctx context.Context, c *config.Config, fault func(error)) ([]storage.LabelledScore, error) {
+	scorer, err := newScorer(c)
+	if err != nil {
+		return nil, err
+	}
+	suite := config.Suite{Metrics: scorer.Metrics}
+	names := slices.Clone(cmd.Metric)
+	for i, name := range names {
+		if !slices.Contains(suite.Names(), name) {
+			names[i], _, _ = strings.Cut(name, ".") // METRIC.RESULT
+		}
+	}
+	if scorer.Metrics, err = suite.Choose(names); err != nil {
+		return nil, err
+	}
+	rows, err := scorer.Labelled(ctx, score.Files(cmd.Files, c.Grouping()), cmd.Label, fault)
+	if err == nil && len(rows) == 0 {
+		err = fmt.Errorf(`no transcript has %q among its "labels"`, cmd.Label)
+	}
+	return rows, err
+}

@@ -1,0 +1,91 @@
+package labels
+
+import (
+	"fmt"
+	"math"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+	"golang.org/x/text/encoding/unicode"
+)
+
+func read(text string) []string {
+	var lines []string
+	for l, err := range Read("f", strings.NewReader(text)) {
+		switch {
+		case err != nil:
+			lines = append(lines, err.Error())
+		case l.Value == nil:
+			lines = append(lines, l.Name+" withdrawn")
+		default:
+			lines = append(lines, fmt.Sprintf("%s%s/%d %s=%v %s", l.ConversationID, l.TraceID, l.Turn, l.Name, *l.Value, l.Comment))
+		}
+	}
+	return lines
+}
+
+func TestFilesAsPeopleSaveThem(t *testing.T) {
+	const clean = "conversation_id,turn,name,value,comment\n17,,csat,4.5,\"Slow, \"\"très\"\" slow\"\nc 2,3,thumb,0,\n"
+	utf16, _ := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(clean)
+	want := []string{`17/0 csat=4.5 Slow, "très" slow`, "c 2/3 thumb=0 "}
+	for name, text := range map[string]string{
+		"clean":         clean,
+		"Windows":       "\uFEFF" + strings.ReplaceAll(clean, "\n", "\r\n") + "\r\n,,,,\r\n",
+		"UTF-16":        utf16,
+		"semicolons":    "sep=;\nconversation_id;turn;name;value;comment\n17;;csat;4,5;\"Slow, \"\"très\"\" slow\"\nc 2;3;thumb;no;\n",
+		"tabs":          "conversation_id\tturn\tname\tvalue\tcomment\n17\t\tcsat\t4.5\t\"Slow, \"\"très\"\" slow\"\nc 2\t3\tthumb\tFALSE\n",
+		"a spreadsheet": "Reviews, by conversation id and turn\n\n,\"Conversation ID\", Turn ,Name,Value,Comment,Notes\n0,17,,csat, 4.5 ,\"Slow, \"\"très\"\" slow\",x\n1,c 2,3.0,thumb,👎,,y",
+		"a column each": "conversation_id,turn,csat,thumb,comment\n17,,4.5,,\"Slow, \"\"très\"\" slow\"\nc 2,3,,Down,\n",
+		"JSON Lines": `{"conversation_id": 17.0, "name": "csat", "value": "4.5", "comment": "Slow, \"très\" slow"}` + "\r\n\r\n" +
+			`{"conversation_id": "c 2", "turn": 3, "name": "thumb", "value": false, "comment": null}`,
+	} {
+		if diff := cmp.Diff(want, read(text)); diff != "" {
+			t.Errorf("%s: %s", name, diff)
+		}
+	}
+}
+
+func TestABrokenLineIsNamedAndTheRestAreRead(t *testing.T) {
+	for text, want := range map[string][]string{
+		"":                              {"f:1: expected JSON Lines, or CSV"},
+		"id,rating\na,1":                {"f:1: expected JSON Lines, or CSV"},
+		"title\nconversation_id,name\n": {"f:2: give both a name and a value column"},
+		"trace_id,ok,ok\n":              {`f:1: two columns are named "ok"`},
+		"title\nconversation_id,ok\na,maybe\nb,NaN\nc,4,5\n,1\nd\xe9,1\ne\"e,1\nf,1": {
+			`f:3: ok has the value "maybe"`, `f:4: ok has the value "NaN"`, "f:5: it has 3 cells for 2 columns", "f:6: say what the label is about",
+			"f:7: the text is not UTF-8", `f:8: bare "`, "f/0 ok=1",
+		},
+		"trace_id,ok\nabc,1\n" + strings.Repeat("AB", 16) + ",1": {"f:2: trace_id must be 32 hex digits", strings.Repeat("ab", 16) + "/0 ok=1"},
+		`{"conversation_id": "a", "name": "x", "vaule": 1}
+		 {"conversation_id": "a", "name": "x"}
+		 {"conversation_id": "a", "name": "x", "value": 1, "turn": 0}
+		 {"conversation_id": "a",
+		 {"conversation_id": "a", "name": "x", "value": null}`: {
+			`f:1: unknown field "vaule"`, "f:2: the label has no value", `f:3: turn "0" must be a position`, "f:4: a label must be one JSON object", "x withdrawn",
+		},
+	} {
+		got := read(text)
+		for i := range min(len(got), len(want)) {
+			if strings.HasPrefix(got[i], want[i]) {
+				got[i] = want[i]
+			}
+		}
+		if diff := cmp.Diff(want, got); diff != "" {
+			t.Errorf("%q: %s", text, diff)
+		}
+	}
+}
+
+func FuzzRead(f *testing.F) {
+	for _, seed := range []string{"conversation_id;a\nb;1,5", "x\r\"trace id\"\r", `{"conversation_id":1e9,"name":"n","value":1e999}`, "\xff\xfec\x00"} {
+		f.Add(seed)
+	}
+	f.Fuzz(func(t *testing.T, text string) {
+		for l, err := range Read("f", strings.NewReader(text)) {
+			if err == nil && (l.Name == "" || (l.ConversationID == "") == (l.TraceID == "") || l.Value != nil && math.IsNaN(*l.Value-*l.Value)) {
+				t.Errorf("accepted %+v", l)
+			}
+		}
+	})
+}
