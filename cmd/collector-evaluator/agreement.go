@@ -83,7 +83,7 @@ func (cmd *agreementCommand) Run(ctx context.Context, g *globals) error {
 }
 
 func (cmd *agreementCommand) stored(ctx context.Context, c *config.Config, g *globals) (_ []storage.LabelledScore, err error) {
-	db, err := app.Open(ctx, c, g.logger())
+	db, err := app.Connect(ctx, c, g.logger())
 	if err != nil {
 		return nil, err
 	}

@@ -111,3 +111,25 @@ func TestDocumentedQueriesFindRows(t *testing.T) {
 	}
 	s.Expect(`SELECT relname FROM pg_class WHERE relnamespace = 'eval'::regnamespace AND (relkind <> 'v' OR obj_description(oid) IS NULL)`)
 }
+
+func TestEnvironmentYieldsToFlags(t *testing.T) {
+	t.Parallel()
+	cmd := apptest.Command(t, "sql", "--format=csv", "select 1 as one", "--data-dir", t.TempDir())
+	cmd.Env = append(cmd.Env, "EVALUATOR_DATABASE_URL=postgres://127.0.0.1:1/elsewhere", "EVALUATOR_LOG_LEVEL=", "EVALUATOR_LOG_FORMAT=")
+	if out := apptest.Finish(t, cmd); out.Status != 0 || !strings.HasPrefix(out.Stdout, "one") {
+		t.Errorf("%+v", out)
+	}
+}
+
+func TestCheckRefusesWhatServeWould(t *testing.T) {
+	t.Parallel()
+	for config, want := range map[string]string{
+		"http: 4318":                           "is not an address",
+		"web: 0.0.0.0:4380":                    "no token guards it",
+		"tls: {cert_file: a.pem, key_file: b}": "a.pem: no such file",
+	} {
+		if out := apptest.Run(t, "check", "--offline", "--config", apptest.File(t, "config.yaml", config)); out.Status == 0 || !strings.Contains(out.Stderr, want) {
+			t.Errorf("%s: %+v", config, out)
+		}
+	}
+}

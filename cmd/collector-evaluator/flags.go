@@ -3,6 +3,7 @@ package main
 import (
 	"log/slog"
 	"os"
+	"slices"
 
 	"github.com/alecthomas/kong"
 
@@ -23,6 +24,17 @@ type globals struct {
 	Version   kong.VersionFlag `env:"-" help:"Print the version."`
 }
 
+// AfterApply lets the --data-dir flag beat a database URL in the environment.
+func (g *globals) AfterApply(parsed *kong.Context) error {
+	typed := func(name string) bool {
+		return slices.ContainsFunc(parsed.Path, func(p *kong.Path) bool { return p.Flag != nil && p.Flag.Name == name })
+	}
+	if typed("data-dir") && given(g.DataDir) != nil && !typed("database-url") {
+		g.DatabaseURL = nil
+	}
+	return nil
+}
+
 // load returns the configuration: flags over the environment over the file.
 func (g *globals) load() (*config.Config, error) {
 	c, err := config.Load(g.Config)
@@ -39,7 +51,7 @@ func (g *globals) load() (*config.Config, error) {
 	return c, nil
 }
 
-// given treats an empty value as none: compose files pass unset variables on as empty.
+// given treats an empty value as none.
 func given(flag *string) *string {
 	if flag == nil || *flag == "" {
 		return nil

@@ -31,7 +31,7 @@ func (cmd *inspectCommand) Run(ctx context.Context, g *globals) (err error) {
 	if err != nil {
 		return err
 	}
-	db, err := app.Open(ctx, c, g.logger())
+	db, err := app.Connect(ctx, c, g.logger())
 	if err != nil {
 		return err
 	}

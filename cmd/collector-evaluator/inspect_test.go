@@ -44,7 +44,7 @@ func TestInspectSaysWhyNothingIsScored(t *testing.T) {
 		"own attributes":     {spans: []apptest.Span{{Trace: "t", Name: "ask", Attributes: map[string]any{"my.question": "Hi?"}}}, want: "name your own attributes"},
 		"no content":         {spans: []apptest.Span{modelCall.With("conversation_id", "c")}, want: "OTEL_INSTRUMENTATION_GENAI_CAPTURE_MESSAGE_CONTENT"},
 		"no id":              {spans: []apptest.Span{apptest.Turn("", 1)}, want: "spans of support have no conversation id"},
-		"not closed":         {spans: []apptest.Span{apptest.Turn("c", 1)}, want: "closes after 15m0s of silence"},
+		"not closed":         {spans: []apptest.Span{apptest.Turn("c", 1)}, want: "closes after --idle of silence"},
 		"an id a request":    {spans: strangers, want: "Every conversation has one turn"},
 		"not settled":        {apptest.Options{Args: []string{"--settle=1h"}}, apptest.Chat("c", 1), "No turn is ready yet"},
 		"no metrics":         {apptest.Options{Config: "metrics: []"}, apptest.Chat("c", 1), "turns but no results"},

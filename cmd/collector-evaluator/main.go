@@ -8,6 +8,7 @@ import (
 	"os"
 	"os/signal"
 	"runtime/debug"
+	"strings"
 	"syscall"
 
 	"github.com/alecthomas/kong"
@@ -28,6 +29,7 @@ func main() {
 	// After the first signal, a second one kills at once.
 	context.AfterFunc(ctx, stop)
 
+	unsetEmptyVariables()
 	var shared globals
 	parser := kong.Must(&shared, append(commands,
 		kong.Name("collector-evaluator"),
@@ -47,6 +49,15 @@ func main() {
 	}
 	if err := chosen.Run(&shared); err != nil {
 		exit(1, err)
+	}
+}
+
+// unsetEmptyVariables is for compose files, which pass unset variables on as empty.
+func unsetEmptyVariables() {
+	for _, variable := range os.Environ() {
+		if name, value, _ := strings.Cut(variable, "="); value == "" && strings.HasPrefix(name, "EVALUATOR_") {
+			_ = os.Unsetenv(name)
+		}
 	}
 }
 

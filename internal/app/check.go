@@ -27,6 +27,9 @@ func Check(ctx context.Context, c *config.Config, offline bool, logger *slog.Log
 	if err != nil {
 		return nil, err
 	}
+	if _, _, err := new(listeners).plan(c, logger); err != nil {
+		return nil, err
+	}
 	findings := []Finding{{Subject: "config", Detail: "metrics: " + strings.Join(suite.Names(), ", ")}}
 	if offline {
 		return findings, nil

@@ -21,44 +21,59 @@ const drainTimeout = 10 * time.Second
 
 type listeners struct{ grpc, http, web net.Listener }
 
-func listen(c *config.Config, logger *slog.Logger) (l listeners, err error) {
-	secure, err := c.TLS.Config(logger)
-	if err != nil {
-		return l, fmt.Errorf("tls: %w", err)
-	}
-	open := func(flag, address, protocol string) net.Listener {
-		if err != nil {
-			return nil
-		}
-		var listener net.Listener
-		if listener, err = listenOn(flag, address, c.Insecure || len(c.Tokens) > 0); err != nil || secure == nil {
-			return listener
-		}
-		settings := secure.Clone()
-		settings.NextProtos = []string{protocol}
-		return tls.NewListener(listener, settings)
-	}
-	if c.Has(config.RoleReceive) {
-		l.grpc, l.http = open("--grpc", c.GRPC, "h2"), open("--http", c.HTTP, "http/1.1")
-	}
-	if l.web = open("--web", c.Web, "http/1.1"); err != nil {
-		l.close()
-	}
-	return l, err
+// port is a listener that the config asks for.
+type port struct {
+	flag, address, protocol string
+	listener                *net.Listener
 }
 
-func listenOn(flag, address string, mayExpose bool) (net.Listener, error) {
-	if _, _, err := net.SplitHostPort(address); err != nil {
-		return nil, fmt.Errorf("%s %q is not an address: write HOST:PORT, such as 127.0.0.1:4318", flag, address)
+// plan checks the addresses and the certificate, and opens nothing.
+func (l *listeners) plan(c *config.Config, logger *slog.Logger) ([]port, *tls.Config, error) {
+	ports := []port{{"--web", c.Web, "http/1.1", &l.web}}
+	if c.Has(config.RoleReceive) {
+		ports = append([]port{{"--grpc", c.GRPC, "h2", &l.grpc}, {"--http", c.HTTP, "http/1.1", &l.http}}, ports...)
 	}
-	resolved, err := net.ResolveTCPAddr("tcp", address)
+	for i, p := range ports {
+		if _, _, err := net.SplitHostPort(p.address); err != nil {
+			return nil, nil, fmt.Errorf("%s %q is not an address: write HOST:PORT, such as 127.0.0.1:4318", p.flag, p.address)
+		}
+		resolved, err := net.ResolveTCPAddr("tcp", p.address)
+		if err != nil {
+			return nil, nil, fmt.Errorf("%w: choose another address with %s", err, p.flag)
+		}
+		if !resolved.IP.IsLoopback() && len(c.Tokens) == 0 && !c.Insecure {
+			return nil, nil, fmt.Errorf("%s %s is open to other machines, and no token guards it: add tokens to the config, or pass --insecure", p.flag, p.address)
+		}
+		ports[i].address = resolved.String()
+	}
+	secure, err := c.TLS.Config(logger)
 	if err != nil {
-		return nil, fmt.Errorf("%w: choose another address with %s", err, flag)
+		return nil, nil, fmt.Errorf("tls: %w", err)
 	}
-	if !resolved.IP.IsLoopback() && !mayExpose {
-		return nil, fmt.Errorf("%s %s is open to other machines, and no token guards it: add tokens to the config, or pass --insecure", flag, address)
+	return ports, secure, nil
+}
+
+func listen(c *config.Config, logger *slog.Logger) (l listeners, err error) {
+	ports, secure, err := l.plan(c, logger)
+	if err != nil {
+		return l, err
 	}
-	listener, err := net.Listen("tcp", resolved.String())
+	for _, p := range ports {
+		if *p.listener, err = listenOn(p.flag, p.address); err != nil {
+			l.close()
+			return l, err
+		}
+		if secure != nil {
+			settings := secure.Clone()
+			settings.NextProtos = []string{p.protocol}
+			*p.listener = tls.NewListener(*p.listener, settings)
+		}
+	}
+	return l, nil
+}
+
+func listenOn(flag, address string) (net.Listener, error) {
+	listener, err := net.Listen("tcp", address)
 	switch {
 	case errors.Is(err, syscall.EADDRINUSE):
 		return nil, fmt.Errorf("%s is already in use: stop the program that listens there, or choose another address with %s", address, flag)

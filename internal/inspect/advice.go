@@ -48,7 +48,7 @@ type advice []string
 
 func (a *advice) add(format string, args ...any) { *a = append(*a, fmt.Sprintf(format, args...)) }
 
-func (r *Report) advise(q Query) []string {
+func (r *Report) advise() []string {
 	a := advice{}
 	if r.Lag > worryingLag {
 		a.add("Grouping is %s behind. Start serve with the work role; if it runs, read its log, and add workers or replicas.", r.Lag.Round(time.Second))
@@ -56,14 +56,14 @@ func (r *Report) advise(q Query) []string {
 	for _, incident := range r.Incidents {
 		a.onIncident(incident)
 	}
-	a.onArrivals(r, q)
+	a.onArrivals(r)
 	a.onSources(r)
 	for _, f := range flagAdvice {
 		if n := r.Flags[string(f.flag)]; n > 0 {
 			a.add("%d of %d turns %s.", n, r.Turns, f.advice)
 		}
 	}
-	a.onResults(r, q)
+	a.onResults(r)
 	return slices.Compact(a)
 }
 
@@ -82,7 +82,7 @@ func (a *advice) onIncident(i storage.RecentIncident) {
 	}
 }
 
-func (a *advice) onArrivals(r *Report, q Query) {
+func (a *advice) onArrivals(r *Report) {
 	switch {
 	case r.LastArrival == nil:
 		a.add("No span has ever arrived. Set OTEL_EXPORTER_OTLP_ENDPOINT in the application to this server's OTLP port "+
@@ -92,8 +92,7 @@ func (a *advice) onArrivals(r *Report, q Query) {
 		a.add("Nothing has arrived since %s. See that the application is running, and what its exporter logs.", r.LastArrival.UTC().Format(time.DateTime+" MST"))
 	case r.Turns > 0:
 	case r.Queued > 0 && r.Lag <= worryingLag:
-		a.add("No turn is ready yet. One is once its spans have been quiet for %s; model calls whose root is still to come wait up to %s.",
-			q.Grouping.Settle, min(q.Grouping.Idle, 2*time.Minute))
+		a.add("No turn is ready yet. One is once its spans have been quiet for --settle; model calls whose root is still to come wait up to two minutes.")
 	case len(r.NoTurn) > 0:
 		a.add("No trace gave a turn. The commonest reason: %s.", r.NoTurn[0].Reason)
 	}
@@ -115,10 +114,10 @@ func (a *advice) onSources(r *Report) {
 	*a = slices.Concat(*a, noContent[:min(len(noContent), maxSources)], noID[:min(len(noID), maxSources)])
 }
 
-func (a *advice) onResults(r *Report, q Query) {
+func (a *advice) onResults(r *Report) {
 	open, ended := r.Batches["open"], r.Batches["closed"]+r.Batches["aborted"]
 	if open > 0 && ended == 0 {
-		a.add("No conversation has closed yet, so none has conversation scores. One closes after %s of silence, or at once on conversation_end.", q.Grouping.Idle)
+		a.add("No conversation has closed yet, so none has conversation scores. One closes after --idle of silence (15 minutes by default), or at once on conversation_end.")
 	}
 	if r.LoneTurns >= manyBatches && r.LoneTurns == open+ended {
 		a.add("Every conversation has one turn. If users say more, keep the conversation id the same from one request to the next.")

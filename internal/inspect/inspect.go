@@ -95,7 +95,7 @@ func Run(ctx context.Context, store *storage.Store, q Query) (*Report, error) {
 			r.Lag = max(r.Lag, *overdue)
 		}
 	}
-	r.LagSeconds, r.Advice = r.Lag.Seconds(), r.advise(q)
+	r.LagSeconds, r.Advice = r.Lag.Seconds(), r.advise()
 	return r, nil
 }
 
