@@ -216,9 +216,9 @@ func (a *assembly) usage() conversation.Usage {
 	for _, n := range a.members {
 		switch {
 		case n.dialect != nil && n.dialect.UsageOnAnySpan:
-			anySpan = step.Sum(anySpan, n.dialect.Usage(n.Span))
+			anySpan = anySpan.Plus(n.dialect.Usage(n.Span))
 		case n.kind == step.Model && !n.asCall().isJudge:
-			models, hasModels = step.Sum(models, n.usage()), true
+			models, hasModels = models.Plus(n.usage()), true
 		}
 	}
 	if !hasModels && anySpan == (conversation.Usage{}) {

@@ -26,7 +26,7 @@ func TestTokensAreSummedOverModelCalls(t *testing.T) {
 		"only the inner layer counts":  {childrenOf(spanAt(1).at(1, 9).with("gen_ai.operation.name", "chat"), call(2, 10)), 10},
 		"a root without model spans":   {[]fakeSpan{tokens(plainRoot(1, "Hi", "Hello."), 7)}, 7},
 		"digits in a string are exact": {[]fakeSpan{call(1, "9007199254740993")}, 9007199254740993},
-		"a sum does not overflow":      {childrenOf(agentSpan(1), call(2, math.MaxInt64), call(3, 5)), math.MaxInt64},
+		"an absurd count is no count":  {childrenOf(agentSpan(1), call(2, math.MaxInt64), call(3, 5)), 5},
 		"NaN is no count":              {[]fakeSpan{call(1, math.NaN())}, 0},
 	} {
 		if got := onlyTurn(t, spanOptions, test.spans...).Usage.InputTokens; got != test.want {

@@ -201,7 +201,7 @@ func (t *tree) resolveEchoes() {
 			winners, n.kind, n.echoes = n.echoes, step.Plain, nil
 		}
 		for _, echo := range n.echoes {
-			echo.kind, n.echoUsage = step.Plain, step.Sum(n.echoUsage, echo.usage())
+			echo.kind, n.echoUsage = step.Plain, n.echoUsage.Plus(echo.usage())
 		}
 		if outer := enclosing[n]; outer != nil && len(winners) == 1 {
 			outer.echoes = append(outer.echoes, winners[0])

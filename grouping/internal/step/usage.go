@@ -1,32 +1,25 @@
 package step
 
 import (
-	"math"
-
 	"github.com/collector-evaluator/collector-evaluator/conversation"
 	"github.com/collector-evaluator/collector-evaluator/grouping/internal/literal"
 )
 
-// UsageOf builds a Usage, leaving out what is no count or no plausible cost.
+// implausible is more tokens or money than one call takes, and so little that no sum of them overflows.
+const implausible = 1e9
+
+// UsageOf builds a Usage, leaving out what is no plausible count or cost.
 func UsageOf(input, output, cached, cost literal.Value) conversation.Usage {
-	const dearest = 1e9
-	var usage conversation.Usage
-	usage.InputTokens, _ = Count(input)
-	usage.OutputTokens, _ = Count(output)
-	usage.CachedTokens, _ = Count(cached)
-	if f, ok := cost.Decoded().Float(); ok && f >= 0 && f < dearest {
+	usage := conversation.Usage{InputTokens: tokens(input), OutputTokens: tokens(output), CachedTokens: tokens(cached)}
+	if f, ok := cost.Decoded().Float(); ok && f >= 0 && f < implausible {
 		usage.Cost = &f
 	}
 	return usage
 }
 
-// Sum adds two usages. A count that would overflow stays at its maximum.
-func Sum(a, b conversation.Usage) conversation.Usage {
-	sum := a.Plus(b)
-	for _, count := range []*int64{&sum.InputTokens, &sum.OutputTokens, &sum.CachedTokens} {
-		if *count < 0 {
-			*count = math.MaxInt64
-		}
+func tokens(v literal.Value) int64 {
+	if n, _ := Count(v); n < implausible {
+		return n
 	}
-	return sum
+	return 0
 }
