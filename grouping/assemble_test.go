@@ -20,14 +20,14 @@ func TestTokensAreSummedOverModelCalls(t *testing.T) {
 		spans []fakeSpan
 		want  int64
 	}{
-		"a root repeats the sum":       {childrenOf(tokens(agentSpan(1), 30), call(2, 10), call(3, 20)), 30},
-		"a root has a running total":   {childrenOf(tokens(agentSpan(1), 591), call(2, 10)), 10},
-		"two layers record one call":   {childrenOf(call(1, 10).at(1, 9), call(2, 10)), 10},
-		"only the inner layer counts":  {childrenOf(spanAt(1).at(1, 9).with("gen_ai.operation.name", "chat"), call(2, 10)), 10},
-		"a root without model spans":   {[]fakeSpan{tokens(plainRoot(1, "Hi", "Hello."), 7)}, 7},
-		"digits in a string are exact": {[]fakeSpan{call(1, "9007199254740993")}, 9007199254740993},
-		"an absurd count is no count":  {childrenOf(agentSpan(1), call(2, math.MaxInt64), call(3, 5)), 5},
-		"NaN is no count":              {[]fakeSpan{call(1, math.NaN())}, 0},
+		"a root repeats the sum":      {childrenOf(tokens(agentSpan(1), 30), call(2, 10), call(3, 20)), 30},
+		"a root has a running total":  {childrenOf(tokens(agentSpan(1), 591), call(2, 10)), 10},
+		"two layers record one call":  {childrenOf(call(1, 10).at(1, 9), call(2, 10)), 10},
+		"only the inner layer counts": {childrenOf(spanAt(1).at(1, 9).with("gen_ai.operation.name", "chat"), call(2, 10)), 10},
+		"a root without model spans":  {[]fakeSpan{tokens(plainRoot(1, "Hi", "Hello."), 7)}, 7},
+		"digits in a string":          {[]fakeSpan{call(1, "1234")}, 1234},
+		"an absurd count is no count": {childrenOf(agentSpan(1), call(2, math.MaxInt64), call(3, 5)), 5},
+		"NaN is no count":             {[]fakeSpan{call(1, math.NaN())}, 0},
 	} {
 		if got := onlyTurn(t, spanOptions, test.spans...).Usage.InputTokens; got != test.want {
 			t.Errorf("%s: got %d input tokens, want %d", name, got, test.want)

@@ -52,7 +52,7 @@ type node struct {
 func newNode(span step.Span, keys Keys) node {
 	n := node{Span: span, kind: step.Plain, own: keys.labelsOf(span.Attributes())}
 	n.oneShot = n.servesRequest() && (span.Str("http.request.method", "http.method") == "POST" || strings.HasPrefix(span.Name(), "POST "))
-	if span.Scope.Name() == telemetry.OwnScope {
+	if span.Scope.Name() == telemetry.OwnScope || telemetry.IsOwnTrace(span.TraceID()) {
 		n.kind = step.Evaluation
 		return n
 	}

@@ -11,6 +11,7 @@ import (
 	"net/url"
 	"time"
 
+	"go.opentelemetry.io/otel/propagation"
 	"golang.org/x/net/http/httpguts"
 
 	"github.com/collector-evaluator/collector-evaluator/conversation"
@@ -101,6 +102,8 @@ func (h httpScorer) post(ctx context.Context, body []byte) ([]byte, error) {
 		return nil, unreachable(err)
 	}
 	request.Header = h.header.Clone()
+	// A scorer that continues this trace can export its spans to us without being scored in turn.
+	propagation.TraceContext{}.Inject(ctx, propagation.HeaderCarrier(request.Header))
 	response, err := h.client.Do(request)
 	if err != nil {
 		return nil, unreachable(err)

@@ -25,7 +25,8 @@ type Label struct {
 	Author, Comment string
 }
 
-// SaveLabels stores labels. Each replaces any with its address, name and author.
+// SaveLabels stores labels. Each replaces any with its address, name and
+// author. One about something that was erased is left out.
 func (s *Store) SaveLabels(ctx context.Context, project string, labels []Label) error {
 	var batch pgx.Batch
 	for _, l := range labels {
@@ -36,11 +37,13 @@ func (s *Store) SaveLabels(ctx context.Context, project string, labels []Label) 
 		}
 		batch.Queue(`
 			INSERT INTO evaluator.labels AS l (id, project, conversation_id, batch_id, turn, trace_id, span_id, name, value, author, comment)
-			VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11)
+			SELECT $1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11
+			WHERE NOT EXISTS (SELECT FROM evaluator.erasures WHERE key = $12) AND NOT EXISTS (
+				SELECT FROM evaluator.erased_spans WHERE trace_id = $6 AND span_id = coalesce($7, span_id) AND project = $2)
 			ON CONFLICT (id) DO UPDATE SET value = excluded.value, comment = excluded.comment, created_at = now()
 			WHERE (l.value, l.comment) IS DISTINCT FROM (excluded.value, excluded.comment)`,
 			id, project, orNull(text(l.ConversationID)), orNull(text(l.BatchID)), orNull(l.Turn), orNull(l.TraceID), orNull(l.SpanID),
-			text(l.Name), l.Value, orNull(text(l.Author)), orNull(text(l.Comment)))
+			text(l.Name), l.Value, orNull(text(l.Author)), orNull(text(l.Comment)), ConversationKey{project, l.ConversationID}.hint())
 	}
 	return wrap("store labels", s.pool.SendBatch(ctx, &batch).Close())
 }

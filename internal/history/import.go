@@ -4,15 +4,14 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"iter"
 	"maps"
-	"os"
 	"slices"
 	"time"
 
 	"go.opentelemetry.io/collector/pdata/ptrace"
 
 	"github.com/collector-evaluator/collector-evaluator/internal/input"
+	"github.com/collector-evaluator/collector-evaluator/internal/labels"
 	"github.com/collector-evaluator/collector-evaluator/internal/telemetry"
 	"github.com/collector-evaluator/collector-evaluator/storage"
 )
@@ -51,8 +50,9 @@ type importer struct {
 	Import
 	Imported
 
-	held      ptrace.Traces
-	heldBytes int
+	held       ptrace.Traces
+	heldBytes  int
+	heldLabels []storage.Label
 	// ahead counts the spans and records since strideAt, when the previous stride ended.
 	ahead    int
 	strideAt time.Time
@@ -73,7 +73,7 @@ func (r *Runner) Import(ctx context.Context, request Import) (Imported, error) {
 
 func (i *importer) load(ctx context.Context) error {
 	for _, path := range i.Paths {
-		for record, err := range records(path) {
+		for record, err := range input.File(path) {
 			i.progress("importing", "file", record.File, "line", record.Line)
 			if err != nil {
 				i.Fault(err)
@@ -83,31 +83,6 @@ func (i *importer) load(ctx context.Context) error {
 		}
 	}
 	return i.commit(ctx)
-}
-
-// records is input.Read for a path. A file with no record is an error.
-func records(path string) iter.Seq2[input.Record, error] {
-	return func(yield func(input.Record, error) bool) {
-		name, file := "standard input", os.Stdin
-		if path != "-" {
-			var err error
-			if file, err = os.Open(path); err != nil {
-				yield(input.Record{}, err)
-				return
-			}
-			defer file.Close()
-			name = path
-		}
-		empty := true
-		for record, err := range input.Read(name, file) {
-			if empty = false; !yield(record, err) {
-				return
-			}
-		}
-		if empty {
-			yield(input.Record{}, fmt.Errorf("%s is empty: it holds no transcript and no spans", name))
-		}
-	}
 }
 
 func (i *importer) add(ctx context.Context, record input.Record) error {
@@ -127,13 +102,20 @@ func (i *importer) add(ctx context.Context, record input.Record) error {
 }
 
 func (i *importer) addTranscript(ctx context.Context, record input.Record) error {
-	// record.Transcript.Labels are not stored. They belong to the conversation and batch that recite names.
-	traces, _, _, err := recite(record.Transcript, i.App, time.Now())
+	traces, conversationID, batchID, err := recite(record.Transcript, i.App, time.Now())
 	if err != nil {
 		i.Fault(&input.Error{File: record.File, Line: record.Line, Err: err})
 		return nil
 	}
 	i.Transcripts++
+	given, err := labels.OfTranscript(conversationID, record.Transcript.Labels)
+	if err != nil {
+		i.Fault(&input.Error{File: record.File, Line: record.Line, Err: err})
+	}
+	for _, label := range given {
+		label.BatchID = batchID
+		i.heldLabels = append(i.heldLabels, label)
+	}
 	return i.hold(ctx, traces)
 }
 
@@ -148,9 +130,12 @@ func (i *importer) hold(ctx context.Context, traces ptrace.Traces) error {
 }
 
 func (i *importer) commit(ctx context.Context) error {
-	traces := i.held
-	i.held, i.heldBytes = ptrace.NewTraces(), 0
-	return i.write(ctx, traces.SpanCount(), func() error { return i.Writer.Traces(ctx, i.Project, traces) })
+	traces, given := i.held, i.heldLabels
+	i.held, i.heldBytes, i.heldLabels = ptrace.NewTraces(), 0, nil
+	if err := i.write(ctx, traces.SpanCount(), func() error { return i.Writer.Traces(ctx, i.Project, traces) }); err != nil {
+		return err
+	}
+	return i.Writer.Labels(ctx, i.Project, given...)
 }
 
 // write stores n spans or records. Like an exporter, it tries again while the writer pushes back.

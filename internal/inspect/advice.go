@@ -77,6 +77,12 @@ func (a *advice) onIncident(i storage.RecentIncident) {
 		a.add("Some traces are too large to be grouped whole: start a trace for each turn, or raise limits.max_spans_per_trace.")
 	case storage.EvaluationDelayed:
 		a.add("%s is delayed, and will be tried again: %s", i.Subject, i.Detail)
+	case storage.EvaluationDeferred:
+		a.add("Evaluations wait for a judge's budget: raise it, or judge less with when and sample. The latest: %s", i.Detail)
+	case storage.ExportDelayed:
+		a.add("The export is delayed, and will be tried again: %s", i.Detail)
+	case storage.ExportDropped:
+		a.add("Evaluation spans were not exported; their scores are stored. See the export settings: %s", i.Detail)
 	case storage.EvaluationFailed:
 		a.add("%s ended in errors. Run check, mend the cause, and repair them with backfill --metric. The latest: %s", i.Subject, i.Detail)
 	}

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"iter"
-	"os"
 
 	"github.com/collector-evaluator/collector-evaluator/grouping"
 	"github.com/collector-evaluator/collector-evaluator/internal/input"
@@ -18,7 +17,7 @@ func Files(paths []string, options grouping.Options) iter.Seq2[Conversation, err
 	return func(yield func(Conversation, error) bool) {
 		var spans recording
 		for _, path := range paths {
-			for record, err := range records(path) {
+			for record, err := range input.File(path) {
 				if err == nil && record.Transcript == nil {
 					if err = spans.add(record); err == nil {
 						continue
@@ -37,31 +36,6 @@ func Files(paths []string, options grouping.Options) iter.Seq2[Conversation, err
 			if !yield(c, nil) {
 				return
 			}
-		}
-	}
-}
-
-// records is input.Read for a path. A file with no record is an error.
-func records(path string) iter.Seq2[input.Record, error] {
-	return func(yield func(input.Record, error) bool) {
-		name, file := "standard input", os.Stdin
-		if path != "-" {
-			var err error
-			if file, err = os.Open(path); err != nil {
-				yield(input.Record{}, err)
-				return
-			}
-			defer file.Close()
-			name = path
-		}
-		empty := true
-		for record, err := range input.Read(name, file) {
-			if empty = false; !yield(record, err) {
-				return
-			}
-		}
-		if empty {
-			yield(input.Record{}, fmt.Errorf("%s is empty: it holds no transcript and no spans", name))
 		}
 	}
 }

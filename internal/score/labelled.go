@@ -47,7 +47,7 @@ func (s *Scorer) Labelled(ctx context.Context, conversations iter.Seq2[Conversat
 		value, _ := values.LoadAndDelete(n)
 		for _, r := range rows {
 			scores = append(scores, storage.LabelledScore{
-				Label: value.(float64),
+				Label:   value.(float64),
 				ScoreID: strconv.Itoa(len(scores)), Metric: r.Metric.Name, Name: r.Name, Version: r.Metric.Version,
 				Status: r.Status, Score: r.Score, Threshold: r.Threshold, Passed: r.Passed, Direction: r.Direction,
 				Tokens: r.JudgeUsage.InputTokens + r.JudgeUsage.OutputTokens, Cost: r.JudgeUsage.Cost,
