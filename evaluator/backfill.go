@@ -54,6 +54,9 @@ func (e *Evaluator) BackfillPage(ctx context.Context, b *Backfill, scope convers
 		if err := tx.Reinstate(ctx, page.reinstated); err != nil {
 			return err
 		}
+		if err := page.reweigh(ctx, scope, listed); err != nil {
+			return err
+		}
 		jobs = len(page.scores.deferred)
 		return page.scores.store(ctx)
 	})

@@ -27,15 +27,19 @@ func (s *scoring) compute(ctx context.Context, metric metrics.Metric, request st
 	return evaluation
 }
 
-// choose applies a metric's rule, and sets the request's probability. If the
-// subject is not to be evaluated, it adds the result that says why.
-func (s *scoring) choose(ctx context.Context, rule *selection.Rule, request *storage.Request, subject *storage.Subject, info metrics.Info, known computed) bool {
-	decision, err := rule.Decide(selection.Subject{
+func (s *scoring) decide(ctx context.Context, rule *selection.Rule, subject *storage.Subject, known computed) (selection.Decision, error) {
+	return rule.Decide(selection.Subject{
 		Project: subject.Project, ID: subject.ID, Batch: subject.Batch,
 		Results: func(other metrics.Metric) []conversation.Result {
 			return s.compute(ctx, other, s.request(subject, other.Info()), subject, known).Results
 		},
 	})
+}
+
+// choose applies a metric's rule, and sets the request's probability. If the
+// subject is not to be evaluated, it adds the result that says why.
+func (s *scoring) choose(ctx context.Context, rule *selection.Rule, request *storage.Request, subject *storage.Subject, info metrics.Info, known computed) bool {
+	decision, err := s.decide(ctx, rule, subject, known)
 	request.Probability = decision.Probability
 	if decision.Chosen {
 		return true

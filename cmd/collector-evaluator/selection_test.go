@@ -119,3 +119,15 @@ func TestDailyKeepsVersionsAndResultsApart(t *testing.T) {
 	s.Send(apptest.Turn("after", 1))
 	s.Await(`SELECT mean, coverage FROM eval.daily WHERE name LIKE '%b' ORDER BY 1`, "0|0.5", "1|1")
 }
+
+func TestBackfillWidensASampleAndItsWeights(t *testing.T) {
+	t.Parallel()
+	db := unscored(t, loneTurns(100))
+	for _, step := range []struct{ key, want string }{
+		{"sample: 0.1", "0.1"}, {"sample: 0.5", "0.5"}, {"sample: 0.2", "0.5"}, {"", "1"},
+	} {
+		db.run("metrics: [{type: non_answer, "+step.key+"}]", "backfill")
+		db.Expect(`SELECT DISTINCT sample_probability FROM eval.scores WHERE status = 'ok'`, step.want)
+	}
+	db.Expect(`SELECT scored, weight, coverage FROM eval.daily`, "100|100|1")
+}

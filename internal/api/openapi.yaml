@@ -178,10 +178,11 @@ components:
       required: [kind, count]
       properties:
         kind:
-          enum: [arrival, grouping, close, evaluation]
+          enum: [arrival, grouping, close, evaluation, budget]
           description: >-
             arrival: no turn is known. grouping: count traces have yet to settle into turns.
             close: the batch is open. evaluation: count results of the metric are due.
+            budget: count results of the metric are deferred until its judge has budget.
         batch_id: {type: string}
         metric: {type: string}
         count: {type: integer}
