@@ -57,9 +57,10 @@ func (t *Tx) blankTurns(ctx context.Context, ids []string, before *time.Time) er
 	if len(ids) == 0 {
 		return nil
 	}
-	// A result without a span was never evaluated, and its reason is ours.
+	// A result without a span was never evaluated, and its reason is ours, unless it quotes what a rule met.
 	const blankScores = `UPDATE evaluator.scores SET reason = NULL, details = NULL
-		WHERE eval_span IS NOT NULL AND (reason IS NOT NULL OR details IS NOT NULL) AND id = ANY(ARRAY(`
+		WHERE (eval_span IS NOT NULL OR left_out = 'filtered' OR status = 'error')
+		  AND (reason IS NOT NULL OR details IS NOT NULL) AND id = ANY(ARRAY(`
 	batches, err := collect[struct{ ID string }](ctx, t.tx, `
 		WITH blanked AS (
 			UPDATE evaluator.turns SET expired = true, flags = flags || 'expired'::text, input = '', output = '',

@@ -131,3 +131,16 @@ func TestBackfillWidensASampleAndItsWeights(t *testing.T) {
 	}
 	db.Expect(`SELECT scored, weight, coverage FROM eval.daily`, "100|100|1")
 }
+
+func TestValuesThatARuleMetExpireWithTheTranscript(t *testing.T) {
+	t.Parallel()
+	s := apptest.Serve(t, apptest.Options{Config: `
+retention: {transcripts: 1s}
+metrics:
+  - {type: non_answer, name: filtered, when: attributes.city == "Oslo"}
+  - {type: non_answer, name: broken, when: int(attributes.city) > 0}`})
+	s.Send(apptest.Turn("c", 1).With("city", "Bergen"), apptest.End("c", 1))
+	s.Await(`SELECT count(*) FROM eval.turns WHERE 'expired' = ANY(flags)`, "1")
+	s.Expect(`SELECT metric, status, reason FROM eval.scores ORDER BY 1`, "broken|error|", "filtered|skipped|")
+	s.Expect(`SELECT sum(filtered) FROM eval.daily`, "1")
+}
