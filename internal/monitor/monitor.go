@@ -64,7 +64,7 @@ func New() *Monitor {
 	}
 	// increase() misses the first event of a series that was not there at zero.
 	for _, cause := range []string{
-		"unauthorized", "unsupported", "malformed", "too_large", "invalid_id", "trace_too_large", "overloaded", "timeout", "unavailable",
+		"unauthorized", "wrong_path", "wrong_port", "unsupported", "malformed", "too_large", "invalid_id", "trace_too_large", "overloaded", "timeout", "unavailable",
 	} {
 		m.refused.WithLabelValues(cause)
 	}
