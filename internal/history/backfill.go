@@ -7,6 +7,7 @@ import (
 
 	"github.com/collector-evaluator/collector-evaluator/conversation"
 	"github.com/collector-evaluator/collector-evaluator/evaluator"
+	"github.com/collector-evaluator/collector-evaluator/grouping"
 	"github.com/collector-evaluator/collector-evaluator/internal/lane"
 	"github.com/collector-evaluator/collector-evaluator/metrics"
 	"github.com/collector-evaluator/collector-evaluator/storage"
@@ -59,7 +60,10 @@ func (r *Runner) Backfill(ctx context.Context, request Backfill) (Backfilled, er
 }
 
 func (r *Runner) backfill(ctx context.Context, request Backfill) (done Backfilled, err error) {
-	selection := storage.Selection{Project: r.Project, Since: request.Since, Until: request.Until, ConversationIDs: request.ConversationIDs}
+	selection := storage.Selection{Project: r.Project, Since: request.Since, Until: request.Until}
+	for _, id := range request.ConversationIDs {
+		selection.ConversationIDs = append(selection.ConversationIDs, grouping.StoredID(id))
+	}
 	if request.Regroup {
 		if done.Traces, err = r.regroup(ctx, selection, request.DryRun); err != nil {
 			return done, err
