@@ -40,7 +40,7 @@ type scoresAPI struct {
 
 func newScoresAPI(r *Recording, deadline time.Time) (*scoresAPI, error) {
 	base, err := url.Parse(strings.TrimSpace(cmp.Or(r.options.URL, os.Getenv("EVALUATOR_URL"), "http://127.0.0.1:4380")))
-	if err != nil || base.Scheme != "http" && base.Scheme != "https" || base.Host == "" {
+	if err != nil || base.Scheme != "http" && base.Scheme != "https" || base.Host == "" || base.User != nil {
 		return nil, errors.New("the URL option or EVALUATOR_URL must look like http://host:port")
 	}
 	return &scoresAPI{

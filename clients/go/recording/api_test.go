@@ -57,8 +57,10 @@ func TestMistakesAreNamed(t *testing.T) {
 	url := gateway(t, func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, "{}") })
 	_, err := must(recording.Resume("c", recording.Options{URL: url})).Results(t.Context(), time.Minute)
 	expectError(t, err, "not an answer of the API")
-	_, err = must(recording.Resume("c", recording.Options{URL: strings.TrimPrefix(url, "http://")})).Results(t.Context(), time.Minute)
-	expectError(t, err, "http://host:port")
+	for _, prefix := range []string{"", "http://user:secret@"} {
+		_, err = must(recording.Resume("c", recording.Options{URL: prefix + strings.TrimPrefix(url, "http://")})).Results(t.Context(), time.Minute)
+		expectError(t, err, "http://host:port")
+	}
 	_, err = must(recording.New("c", recording.Options{URL: url})).Results(t.Context(), time.Minute)
 	expectError(t, err, "has not ended")
 }

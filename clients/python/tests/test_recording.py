@@ -1,4 +1,5 @@
 import asyncio
+from contextvars import copy_context
 from dataclasses import dataclass
 from datetime import date
 
@@ -44,6 +45,46 @@ def test_cancelled_task_has_failed(memory):
         asyncio.run(asyncio.wait_for(chat(), 0.01))
     turn, end = memory.spans()
     assert (turn.status.description, end.attributes["conversation_end"]) == ("CancelledError", "error")
+
+
+def stream(name, memory):
+    with conversation(name, tracer_provider=memory.provider) as recording, recording.turn("Hi") as turn:
+        yield "Hello"
+        turn.output = "Hello"
+        yield "[DONE]"
+
+
+def test_generators_that_end_out_of_order_leave_no_id_behind(memory):
+    first, second = stream("first", memory), stream("second", memory)
+    next(first), next(second), list(first), list(second)
+    assert not baggage.get_all()
+
+
+def test_leaving_a_recording_leaves_its_unfinished_turn(memory):
+    with resume("outer", tracer_provider=memory.provider):
+        unfinished = stream("inner", memory)
+        next(unfinished)
+    assert not baggage.get_all()
+    unfinished.close()
+    assert not baggage.get_all()
+
+
+def test_generator_that_runs_each_step_in_another_context(memory, caplog):
+    chunks = stream("c", memory)
+    while copy_context().run(next, chunks, None):
+        pass
+    assert memory.spans()[0].attributes["output.value"] == "Hello"
+    assert not caplog.text
+
+
+@pytest.mark.parametrize(("read", "failure"), [(1, "GeneratorExit"), (2, None)])
+def test_reader_that_stops_fails_only_a_turn_with_no_reply(memory, read, failure):
+    chunks = stream("c", memory)
+    for _ in range(read):
+        next(chunks)
+    chunks.close()
+    turn, end = memory.spans()
+    assert (turn.status.description, end.attributes["conversation_end"]) == (failure, "ok")
 
 
 def test_inner_recording_takes_no_outer_batch(memory):

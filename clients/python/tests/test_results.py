@@ -64,8 +64,9 @@ def test_settings_from_the_environment(live, monkeypatch):
 def test_mistakes_are_named(live, server):
     with pytest.raises(EvaluatorError, match="web port"):
         resume("c", url=f"http://{server['http']}", token=TOKEN).results()
-    with pytest.raises(EvaluatorError, match="http://host:port"):
-        resume("c", url=server["web"]).results()
+    for url in server["web"], f"http://user:secret@{server['web']}":
+        with pytest.raises(EvaluatorError, match="http://host:port"):
+            resume("c", url=url).results()
     with conversation("c", **live) as recording, pytest.raises(EvaluatorError, match="has not ended"):
         recording.results()
 

@@ -26,7 +26,7 @@ export class ScoresApi {
   constructor(server: { url?: string; token?: string }, id: string, batchId: string | undefined, deadline: number) {
     const env = (globalThis as { process?: { env: Record<string, string | undefined> } }).process?.env;
     const base = (server.url || env?.EVALUATOR_URL || "http://127.0.0.1:4380").trim();
-    if (!/^https?:\/\//i.test(base) || !URL.canParse(base)) {
+    if (!/^https?:\/\/[^/@]+(\/|$)/i.test(base) || !URL.canParse(base)) {
       throw new EvaluatorError("the url option or EVALUATOR_URL must look like http://host:port");
     }
     // The id goes in the query, since a path cannot hold "..".

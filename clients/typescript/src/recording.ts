@@ -1,9 +1,10 @@
 import { context, createContextKey, propagation, trace, TraceFlags } from "@opentelemetry/api";
 import type { Attributes, Context, Span, SpanOptions, TracerProvider } from "@opentelemetry/api";
 import { ScoresApi } from "./api.js";
+import { flush } from "./flush.js";
 import { EvaluatorError, type Score } from "./results.js";
 import { Turn } from "./turn.js";
-import { batchKey, conversationKey, fail, scope, text, tick } from "./wire.js";
+import { batchKey, conversationKey, data, fail, scope, text, tick } from "./wire.js";
 
 export interface Options {
   /** What the user wants, for the goal metrics. */
@@ -31,9 +32,6 @@ export function resume(conversationId: string, options: Options = {}): Recording
 
 const insideTurn = createContextKey(`${scope} inside a turn`);
 
-/** The global provider is a proxy that cannot flush, for one that can. */
-type Provider = TracerProvider & { getDelegate?(): Provider; forceFlush?(): Promise<void> };
-
 /** One run of a conversation's turns. */
 export class Recording {
   /** Undefined if `resume` was given none. */
@@ -43,7 +41,7 @@ export class Recording {
   /** It stays out of baggage, which is sent to every service that the application calls. */
   readonly #goal: Attributes;
   readonly #options: Options;
-  readonly #provider: Provider;
+  readonly #provider: TracerProvider;
   readonly #resumed: boolean;
   #turns = 0;
   #ended = false;
@@ -80,7 +78,7 @@ export class Recording {
     const outer = this.#context(context.active());
     // The server takes whatever is below a turn for part of it.
     const enclosing = outer.getValue(insideTurn) ? trace.getSpanContext(outer) : undefined;
-    const attributes = { ...this.#goal, "input.value": text(input), "input.mime_type": "text/plain" };
+    const attributes = { ...this.#goal, ...data("input.value", input), "input.mime_type": "text/plain" };
     const span = this.#start("conversation.turn", outer, {
       attributes,
       ...(enclosing && { root: true, links: [{ context: enclosing }] }),
@@ -128,7 +126,7 @@ export class Recording {
     const deadline = performance.now() + (options.timeoutMs ?? 30_000);
     const api = new ScoresApi(this.#options, this.#id, this.batchId, deadline);
     try {
-      await (this.#provider.getDelegate?.() ?? this.#provider).forceFlush?.();
+      await flush(this.#provider);
     } catch (cause) {
       throw new EvaluatorError(`spans could not be flushed: ${String(cause)}`, { cause });
     }

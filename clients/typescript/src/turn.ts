@@ -54,7 +54,7 @@ export class Turn {
   attributes(): Attributes {
     return {
       ...(Object.keys(this.metadata ?? {}).length > 0 && data("conversation_metadata", this.metadata)),
-      ...(this.output && { "output.value": text(this.output), "output.mime_type": "text/plain" }),
+      ...(this.output && { ...data("output.value", this.output), "output.mime_type": "text/plain" }),
     };
   }
 }

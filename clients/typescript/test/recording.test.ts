@@ -69,3 +69,12 @@ test("values without JSON", async () => {
   assert.equal(spans()[1].attributes["gen_ai.tool.call.arguments"], '{"id":"7"}');
   assert.equal(spans()[1].attributes["gen_ai.tool.call.result"], undefined);
 });
+
+test("an input or a reply that is no string is kept as JSON", async () => {
+  const { tracerProvider, spans } = inMemory();
+  await resume("c", { tracerProvider }).turn([{ text: "Hi" }] as never, (turn) => {
+    turn.output = { text: "Hello" } as never;
+  });
+  assert.equal(spans()[0].attributes["input.value"], '[{"text":"Hi"}]');
+  assert.equal(spans()[0].attributes["output.value"], '{"text":"Hello"}');
+});

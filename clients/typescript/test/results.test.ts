@@ -70,6 +70,17 @@ test("a request for each turn", { timeout: patience.timeoutMs }, async (t) => {
   assert.equal((await coherence(resume("requests", live))).links.length, 2);
 });
 
+test("more calls of results at once than the exporter takes requests", async () => {
+  const scored = Array.from({ length: 50 }, async (_, i) => {
+    const recording = conversation(`crowd-${i}`, live);
+    await say(recording, "One");
+    for (let pause = 0; pause < i * 10; pause++) await Promise.resolve(); // so that each has spans of its own to flush
+    recording.end();
+    return (await coherence(recording)).links.length;
+  });
+  assert.deepEqual(await Promise.all(scored), Array(50).fill(1));
+});
+
 test("settings from the environment", async () => {
   Object.assign(process.env, { EVALUATOR_URL: `${live.url}/`, EVALUATOR_TOKEN: `${token}\n` });
   await assert.rejects(resume("silent").results({ timeoutMs: 0 }), /no turn has reached the server/);
@@ -78,7 +89,9 @@ test("settings from the environment", async () => {
 
 test("mistakes are named", async () => {
   await assert.rejects(resume("c", { url: `http://${http}`, token }).results(), /web port/);
-  await assert.rejects(resume("c", { url: web }).results(), /http:\/\/host:port/);
+  for (const url of [web, `http://user:secret@${web}`]) {
+    await assert.rejects(resume("c", { url }).results(), /http:\/\/host:port/);
+  }
   await assert.rejects(conversation("c", live).results(), /has not ended/);
 });
 

@@ -23,9 +23,9 @@ class ScoresAPI:
         self, url: str | None, token: str | None, conversation_id: str, batch_id: str | None, deadline: float
     ) -> None:
         base = urlsplit((url or os.environ.get("EVALUATOR_URL") or "http://127.0.0.1:4380").strip())
-        if base.scheme not in ("http", "https") or not base.netloc:
+        if base.scheme not in ("http", "https") or not base.netloc or "@" in base.netloc:
             raise EvaluatorError("the url option or EVALUATOR_URL must look like http://host:port")
-        self._host = base.netloc.rpartition("@")[2]
+        self._host = base.netloc
         # The id goes in the query, since a path cannot hold "..".
         self._endpoint = f"{base.scheme}://{base.netloc}{base.path.rstrip('/')}/api/v1/conversations/-/scores"
         self._query = {"conversation_id": conversation_id, "batch_id": batch_id or ""}

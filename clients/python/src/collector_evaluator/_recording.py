@@ -4,7 +4,6 @@ import threading
 import time
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from contextvars import Token
 from functools import partial
 from typing import Any
 from uuid import UUID, uuid4
@@ -15,6 +14,7 @@ from opentelemetry.context import Context
 from ._api import ScoresAPI
 from ._processor import install
 from ._results import EvaluatorError, Score
+from ._scope import Scope
 from ._turn import Turn
 from ._wire import BATCH_KEY, CONVERSATION_KEY, SCOPE, finish, text, tick
 
@@ -83,7 +83,7 @@ class Recording:
         self._lock = threading.Lock()
         self._turns = 0
         self._ended = False
-        self._entered: Token[Context] | None = None
+        self._entered: Scope | None = None
 
     @property
     def batch_id(self) -> str | None:
@@ -94,15 +94,15 @@ class Recording:
         with self._lock:
             if self._entered is not None:
                 raise RuntimeError("this recording is already in a with block; call resume() in each request")
-            self._entered = context.attach(self._context())
+            self._entered = Scope(self._context())
         return self
 
     def __exit__(self, kind: type[BaseException] | None, *_: object) -> None:
         entered, self._entered = self._entered, None
         if entered is not None:
-            context.detach(entered)
+            entered.leave()
         if not self._resumed and not self._ended:
-            self.end(failed=kind is not None)
+            self.end(failed=kind not in (None, GeneratorExit))
 
     @contextmanager
     def turn(self, input: str, *, metadata: Mapping[str, Any] | None = None) -> Iterator[Turn]:
@@ -117,14 +117,16 @@ class Recording:
             self._turns += span.get_span_context().trace_flags.sampled
 
         turn, failure = Turn(partial(self._start, parent=span), metadata or {}), None
-        entered = context.attach(context.set_value(_INSIDE_TURN, True, self._context(span)))
+        entered = Scope(context.set_value(_INSIDE_TURN, True, self._context(span)))
         try:
             yield turn
         except BaseException as error:  # a cancelled task has failed too
-            failure = error
+            # A generator's reader may stop once it has the reply.
+            if not (isinstance(error, GeneratorExit) and turn.output):
+                failure = error
             raise
         finally:
-            context.detach(entered)
+            entered.leave()
             span.set_attributes(turn._attributes())
             finish(span, failure)
 
