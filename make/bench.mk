@@ -17,9 +17,10 @@ $(UV)/bin/uv:
 	python3 -m venv $(UV)
 	$(UV)/bin/pip install --quiet uv==$(lastword $(subst -, ,$(UV)))
 
+# Phoenix does not bound these two, and fails to import with the versions that uv would pick.
 $(PEERS)/phoenix-%/installed: | $(UV)/bin/uv
 	$(UV)/bin/uv venv --quiet --clear --python python3 $(@D)
-	$(UV)/bin/uv pip install --quiet --python $(@D) 'arize-phoenix[pg]==$*'
+	$(UV)/bin/uv pip install --quiet --python $(@D) 'arize-phoenix[pg]==$*' 'opentelemetry-instrumentation>=0.54b0' 'opentelemetry-sdk<1.45'
 	touch $@
 
 $(PEERS)/mlflow-%/installed: | $(UV)/bin/uv
