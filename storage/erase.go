@@ -94,6 +94,13 @@ func counted(into *int64) func(pgconn.CommandTag) error {
 // queueSubjectErasure must cover every table that holds something of a turn or a conversation.
 func queueSubjectErasure(batch *pgx.Batch, erased *Erased, project string, conversationIDs, turnIDs []string) {
 	const ofConversations = ` WHERE conversation_id = ANY($2) AND project = $1`
+	// Export jobs hold only the ids of scores.
+	batch.Queue(`
+		DELETE FROM evaluator_jobs.river_job
+		WHERE kind = 'evaluation' AND coalesce(args->>'conversation_id' = ANY($2), true)
+		  AND args->'subject'->>'id' = ANY($3::text[] || ARRAY(
+			SELECT id::text FROM evaluator.turns`+ofConversations+` UNION SELECT id::text FROM evaluator.batches`+ofConversations+`))`,
+		project, conversationIDs, turnIDs)
 	batch.Queue(`DELETE FROM evaluator.scores`+ofConversations, project, conversationIDs).Exec(counted(&erased.Scores))
 	// A turn that stays in another conversation keeps its rows there.
 	batch.Queue(`DELETE FROM evaluator.scores WHERE subject_id = ANY($1::uuid[]) AND conversation_id IS NULL`, turnIDs).Exec(counted(&erased.Scores))
@@ -106,10 +113,6 @@ func queueSubjectErasure(batch *pgx.Batch, erased *Erased, project string, conve
 		WITH gone AS (DELETE FROM evaluator.batches`+ofConversations+` RETURNING id)
 		DELETE FROM evaluator.batch_revisions WHERE batch = ANY(ARRAY(TABLE gone))`, project, conversationIDs)
 	batch.Queue(`DELETE FROM evaluator.boundaries`+ofConversations, project, conversationIDs)
-	batch.Queue(`
-		DELETE FROM evaluator_jobs.river_job
-		WHERE args->>'project' = $1 AND (args->>'conversation_id' = ANY($2) OR args->'subject'->>'id' = ANY($3))`,
-		project, conversationIDs, turnIDs)
 	batch.Queue(`DELETE FROM evaluator.incidents WHERE project = $1 AND kind = $2 AND subject = ANY($3)`,
 		project, string(ConversationSetAside), conversationIDs)
 	// A judge's error may quote its prompt, and does not say whose that was.

@@ -77,9 +77,12 @@ func (s *Store) Expire(ctx context.Context, r Retention) error {
 func (s *sweep) next(ctx context.Context, t *Tx, from, arrival string) ([]TraceKey, error) {
 	var keys []TraceKey
 	var key TraceKey
+	// The inner query bounds what is sorted, which the planner would not.
 	err := each(ctx, t.tx, `
 		SELECT DISTINCT `+arrival+`, trace_id, project FROM evaluator.`+from+`
-		AND `+arrival+` >= $1 AND `+arrival+` < $3 AND (`+arrival+`, trace_id) > ($1, $2) ORDER BY 1, 2, 3 LIMIT $4`,
+		AND `+arrival+` >= $1 AND `+arrival+` < $3 AND (`+arrival+`, trace_id) > ($1, $2)
+		AND `+arrival+` <= coalesce((SELECT `+arrival+` FROM evaluator.`+from+` AND `+arrival+` > $1 ORDER BY 1 OFFSET 4 * $4::int LIMIT 1), $3)
+		ORDER BY 1, 2, 3 LIMIT $4`,
 		[]any{s.at, s.traceID, s.cutoff, tracesAtOnce}, []any{&s.at, &key.TraceID, &key.Project},
 		func() error {
 			if s.traceID = key.TraceID; !slices.Contains(keys, key) {
@@ -133,8 +136,11 @@ func (t *Tx) expireTraces(ctx context.Context, keys []TraceKey, cutoff time.Time
 	// Without its trace, an end signal is no longer compared with what grouping finds.
 	batch.Queue(`UPDATE evaluator.boundaries SET trace_id = NULL`+inTraces, traceArgs(keys)...)
 	// A span that has come since the check above is left for grouping to judge.
-	batch.Queue(`DELETE FROM evaluator.spans`+inTraces+` AND received_at < $3`, append(traceArgs(keys), cutoff)...)
-	batch.Queue(`DELETE FROM evaluator.logs`+inTraces+` AND received_at < $3`, append(traceArgs(keys), cutoff)...)
+	for _, table := range []string{"spans", "logs"} {
+		batch.Queue(`DELETE FROM evaluator.`+table+` WHERE ctid = ANY(ARRAY(SELECT r.ctid`+fromKeys+`, LATERAL (
+			SELECT ctid, received_at FROM evaluator.`+table+` WHERE trace_id = k.trace_id AND project = k.project OFFSET 0) r
+			WHERE received_at < $3))`, append(traceArgs(keys), cutoff)...)
+	}
 	// Links that lead to a turn stay, so that a re-sent trace finds it frozen.
 	batch.Queue(`DELETE FROM evaluator.trace_links k`+inTraces+` AND NOT EXISTS (
 		SELECT FROM (`+linkedTraces+` OFFSET 0) l,

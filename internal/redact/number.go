@@ -48,13 +48,20 @@ func (s *scan) number(start int) int {
 		return next
 	}
 	f := s.figureAt(figure{start, make([]byte, 0, 2*maxCardDigits), make([]group, 0, maxCardDigits)})
-	if len(f.digits) < minPhoneDigits {
+	if len(f.digits) < minPhoneDigits || f.isDecimal() {
 		return next
 	}
-	cue := s.cue(f)
+	cue := cueNone
+	// Within a row of figures, the first has had the cue.
+	if !isDigit(s.at(start - 2)) {
+		cue = s.cue(f)
+	}
 	// The longest reading first, since an expiry date or a count may follow.
 	for n := len(f.groups); n > 0; n-- {
 		last := f.groups[n-1]
+		if last.count < minPhoneDigits {
+			break
+		}
 		part := figure{start, f.digits[:last.count], f.groups[:n]}
 		switch {
 		case s.runsOn(last.end):
@@ -188,9 +195,8 @@ func passesLuhn(digits []byte) bool {
 
 func (s *scan) isPhone(f figure, cue cue) bool {
 	n, first := len(f.digits), f.digits[0]
-	decimal := len(f.groups) == 2 && f.groups[1].joint == "."
 	switch {
-	case n < minPhoneDigits || n > maxPhoneDigits || decimal:
+	case n < minPhoneDigits || n > maxPhoneDigits || f.isDecimal():
 		return false
 	case s.at(f.start-1) == '+' && s.beginsWord(f.start-1):
 		return first != '0' && n >= 8 && (first != '1' || n == 11)
@@ -208,6 +214,8 @@ func (s *scan) isPhone(f figure, cue cue) bool {
 		return first == '0' && len(f.groups) > 1 && f.groups[0].size > 1 && n >= 10 && (n <= 11 && f.digits[1] != '0' || n > 11 && international)
 	}
 }
+
+func (f figure) isDecimal() bool { return len(f.groups) == 2 && f.groups[1].joint == "." }
 
 func (f figure) beginsWithDate() bool {
 	f.groups = f.groups[:min(len(f.groups), 3)]

@@ -7,6 +7,8 @@ type scan struct {
 	*Redactor
 	text, name string
 	edits      []edit
+	// noKeyBefore is the end of a run that was found to be no key, and is not read again.
+	noKeyBefore int
 }
 
 // notable marks the bytes at which a detector has something to look at.

@@ -33,8 +33,9 @@ func (s *scan) token(i int) int {
 	case 'A':
 		aws, google := strings.HasPrefix(rest, "AKIA") || strings.HasPrefix(rest, "ASIA"), strings.HasPrefix(rest, "AIza")
 		if (aws || google) && s.beginsWord(i) {
-			if end := s.tokenEnd(i, isNamePart); aws && end-i == 20 || google && end-i == 39 {
-				return s.replaceSecret(i, end)
+			length := strings.IndexFunc(rest[:min(len(rest), 40)]+" ", func(c rune) bool { return c > 0x7f || !isNamePart(byte(c)) })
+			if aws && length == 20 || google && length == 39 {
+				return s.replaceSecret(i, i+length)
 			}
 		}
 	case 'B':
@@ -54,10 +55,12 @@ func (s *scan) token(i int) int {
 			}
 		}
 	default:
-		if start := s.back(i, longestPrefix, isLetter); tokenPrefixes[s.text[start:i+1]] && s.beginsWord(start) {
-			if end := s.tokenEnd(i, isNamePart); looksRandom(s.text[i+1 : end]) {
+		if start := s.back(i, longestPrefix, isLetter); i >= s.noKeyBefore && tokenPrefixes[s.text[start:i+1]] && s.beginsWord(start) {
+			end := s.tokenEnd(i, isNamePart)
+			if looksRandom(s.text[i+1 : end]) {
 				return s.replaceSecret(start, end)
 			}
+			s.noKeyBefore = end
 		}
 	}
 	return 0
@@ -96,9 +99,12 @@ func (s *scan) privateKey(begin int) int {
 		return 0
 	}
 	isDash := func(c byte) bool { return c == '-' }
-	end := s.skip(begin+len(label), func(c byte) bool { return isCredential(c) || strings.IndexByte(" \r\n\\:,", c) >= 0 })
-	if n := strings.Index(s.text[begin:end], fence+"END "); n >= 0 {
-		end = s.skip(s.skip(begin+n+len(fence), func(c byte) bool { return isLetter(c) || c == ' ' }), isDash)
+	end := begin + len(label)
+	for ; isCredential(s.at(end)) || strings.IndexByte(" \r\n\\:,", s.at(end)) >= 0; end++ {
+		if strings.HasPrefix(s.text[end:], fence+"END ") {
+			end = s.skip(s.skip(end+len(fence), func(c byte) bool { return isLetter(c) || c == ' ' }), isDash)
+			break
+		}
 	}
 	return s.replaceSecret(s.back(begin, len(fence), isDash), end)
 }
@@ -122,10 +128,13 @@ func (s *scan) assignment(i int) int {
 			start += len(scheme)
 		}
 	}
+	if strings.HasPrefix(s.text[start:], "https://") {
+		return 0
+	}
 	end := s.tokenEnd(start, func(c byte) bool { return c > ' ' && strings.IndexByte(`"'\,;&<>()[]{}`, c) < 0 })
 	// After a colon, a plain word is more likely prose: "Forgot your password: click here".
 	isWord := s.skip(start+1, func(c byte) bool { return 'a' <= c && c <= 'z' || c >= 0x80 }) >= end
-	if end-start < 4 || s.text[i] == ':' && isWord && end-start < minRandom || strings.HasPrefix(s.text[start:], "http") {
+	if end-start < 4 || s.text[i] == ':' && isWord && end-start < minRandom {
 		return 0
 	}
 	return s.replaceSecret(start, end)
