@@ -112,6 +112,7 @@ func queueSubjectErasure(batch *pgx.Batch, erased *Erased, project string, conve
 	batch.Queue(`
 		WITH gone AS (DELETE FROM evaluator.batches`+ofConversations+` RETURNING id)
 		DELETE FROM evaluator.batch_revisions WHERE batch = ANY(ARRAY(TABLE gone))`, project, conversationIDs)
+	batch.Queue(`DELETE FROM evaluator.labels`+ofConversations, project, conversationIDs)
 	batch.Queue(`DELETE FROM evaluator.boundaries`+ofConversations, project, conversationIDs)
 	batch.Queue(`DELETE FROM evaluator.incidents WHERE project = $1 AND kind = $2 AND subject = ANY($3)`,
 		project, string(ConversationSetAside), conversationIDs)
@@ -130,6 +131,8 @@ func queueSpanErasure(batch *pgx.Batch, erased *Erased, rooted []any, spans []er
 	batch.Queue(`DELETE FROM evaluator.spans WHERE ctid = ANY(ARRAY(SELECT place FROM `+rowsOfSpans("spans", "r.span_id")+`))`, rooted...).
 		Exec(counted(&erased.Spans))
 	batch.Queue(`DELETE FROM evaluator.logs WHERE ctid = ANY(ARRAY(SELECT place FROM `+rowsOfSpans("logs", logSpan)+`))`, rooted...)
+	// A label on a whole trace may be about the erased part of it.
+	batch.Queue(`DELETE FROM evaluator.labels WHERE trace_id = ANY($2) AND project = $1 AND (span_id IS NULL OR span_id = ANY($3))`, rooted...)
 	// An entry that a worker has claimed is left to it, and one whose trace has rows left is needed.
 	batch.Queue(`
 		DELETE FROM evaluator.queue WHERE ctid = ANY(ARRAY(

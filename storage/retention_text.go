@@ -113,7 +113,7 @@ func (t *Tx) blankBatches(ctx context.Context, ids []string, before *time.Time) 
 }
 
 // expireGoals blanks the goals of old end signals, which may have come without
-// turns or after their expiry, and the errors that incidents quote.
+// turns or after their expiry, and what incidents and labels may quote.
 func (t *Tx) expireGoals(ctx context.Context, s *sweep) (bool, error) {
 	keys, err := collect[ConversationKey](ctx, t.tx, `
 		SELECT project, conversation_id FROM evaluator.boundaries WHERE goal <> '' AND arrived_at < $1 ORDER BY arrived_at LIMIT $2`,
@@ -122,7 +122,9 @@ func (t *Tx) expireGoals(ctx context.Context, s *sweep) (bool, error) {
 		return false, err
 	}
 	if len(keys) == 0 {
-		_, err := t.tx.Exec(ctx, `UPDATE evaluator.incidents SET detail = '' WHERE minute < $1::timestamptz - interval '1 minute' AND detail <> ''`, s.cutoff)
+		_, err := t.tx.Exec(ctx, `
+			WITH labels AS (UPDATE evaluator.labels SET comment = NULL WHERE created_at < $1 AND comment IS NOT NULL)
+			UPDATE evaluator.incidents SET detail = '' WHERE minute < $1::timestamptz - interval '1 minute' AND detail <> ''`, s.cutoff)
 		return false, err
 	}
 	if err := t.LockConversations(ctx, keys...); err != nil {

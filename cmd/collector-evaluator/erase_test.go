@@ -54,6 +54,13 @@ func toolRound(id string, start time.Duration) []apptest.Span {
 	return []apptest.Span{chat(0, question, call), chat(1, question+","+call+","+result, reply)}
 }
 
+// labelPrivately stores a label by each kind of address, two hours ago.
+func labelPrivately(s *apptest.Server, id string, turn apptest.Span) {
+	s.Rows(fmt.Sprintf(`INSERT INTO evaluator.labels (id, created_at, value, project, name, comment, conversation_id, trace_id, span_id)
+		SELECT gen_random_uuid(), now() - interval '2 hours', 1, 'default', 'thumb', '%s', *
+		FROM (VALUES ('%s', NULL, NULL), (NULL, '%s', NULL), (NULL, '%[3]s', '%s')) address`, private, id, turn.TraceID(), turn.SpanID()))
+}
+
 func onSocket(turn apptest.Span) apptest.Span {
 	turn.Name, turn.Trace, turn.Parent = turn.Trace, "socket", "connection"
 	return turn
@@ -83,7 +90,8 @@ func TestEraseLeavesNothingAndRetriesBringNothingBack(t *testing.T) {
 	s.Await(`SELECT conversation_id, count(*) FROM eval.scores GROUP BY 1 ORDER BY 1`, "kept|3", id+"|5")
 	s.Send(privateTool(first, "late"))
 	s.Await(`SELECT count(*) FROM eval.scores WHERE revision = 2`, "3")
-	inTables(t, s, private, "evaluator.spans", "evaluator.logs", "evaluator.turns", "evaluator.batches", "evaluator.batch_revisions",
+	labelPrivately(s, id, first)
+	inTables(t, s, private, "evaluator.labels", "evaluator.spans", "evaluator.logs", "evaluator.turns", "evaluator.batches", "evaluator.batch_revisions",
 		"evaluator.boundaries", "evaluator.scores", "evaluator_jobs.river_job")
 
 	callAPI(t, s, http.MethodDelete, "/conversations/"+private+"%2F1", "").has("[spans,turns,scores]", "[10,3,8]")

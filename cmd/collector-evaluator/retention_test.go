@@ -71,6 +71,7 @@ func TestTextExpiresThenScores(t *testing.T) {
 	s.Await(`SELECT count(*), count(*) FILTER (WHERE reason LIKE '%`+private+`%') FROM eval.scores`, "5|4")
 	const numbers = `SELECT id, score, passed, trace_id, span_id FROM eval.scores JOIN eval.score_links ON score_id = id ORDER BY 1, position`
 	before := s.Rows(numbers)
+	labelPrivately(s, "c", turn)
 
 	age(s)
 	apptest.Eventually(t, func() error {
