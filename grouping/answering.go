@@ -4,6 +4,7 @@ import (
 	"strings"
 
 	"github.com/collector-evaluator/collector-evaluator/grouping/internal/chore"
+	"github.com/collector-evaluator/collector-evaluator/grouping/internal/step"
 )
 
 // likeness rates how much c looks like the call that talks to the user.
@@ -19,6 +20,22 @@ func (c *call) likeness() int {
 		score++
 	}
 	return score
+}
+
+// markSearches notes the calls whose reply went on to a retriever as its query.
+// That shows a rewrite in any language.
+func (t *tree) markSearches() {
+	var latest *node
+	for _, n := range t.nodes {
+		switch {
+		case n.tool != nil:
+		case n.kind == step.Model:
+			latest = n
+		case n.kind == step.Retriever && latest != nil:
+			c := latest.asCall()
+			c.searched = c.searched || chore.IsQuery(c.reply.Text) && strings.TrimSpace(c.reply.Text) == strings.TrimSpace(n.read().Query)
+		}
+	}
 }
 
 // answering picks, from calls in order of time, the one whose reply the user
@@ -38,16 +55,26 @@ func (c *call) supersedes(earlier *call) bool {
 	switch {
 	case c.resumes(earlier), c.retries(earlier):
 		return true
-	case c.observes(earlier):
+	case c.observes(earlier), c.isAsideTo(earlier):
 		return false
+	case earlier.isAsideTo(c), earlier.searched:
+		return true
 	case c.speaks() && (earlier.asksForTool || earlier.failed):
 		return true // a hand-over or a fallback
+	case c.reply.Text != "" && earlier.asksForTool && (c.said > 1 || len(c.request.Tools) > 0):
+		return true // a hand-over with a short answer
 	case c.speaks() && chore.IsQuery(earlier.reply.Text) && c.uses(earlier.reply.Text):
 		return true // the answer to a rewritten question
 	case earlier.reply.Text != "" && !earlier.speaks() && len(earlier.request.Tools) == 0 && (c.speaks() || c.failed) && !c.uses(earlier.reply.Text):
 		return true // what follows a routing decision
 	}
 	return c.likeness() >= earlier.likeness()
+}
+
+// isAsideTo says whether c, worded like a chore, works on another call's exchange.
+func (c *call) isAsideTo(other *call) bool {
+	return c.suspect && !other.suspect && c.question.Text != other.question.Text &&
+		(c.follows(other) || !c.hasHistory && c.uses(other.question.Text))
 }
 
 // speaks says whether the reply reads as something said to a person.
@@ -63,7 +90,7 @@ func (c *call) observes(earlier *call) bool {
 		return false
 	}
 	if c.follows(earlier) {
-		return !c.speaks() && c.voice() != earlier.voice()
+		return !c.speaks() && c.voice() != earlier.voice() && (c.suspect || !chore.IsQuestion(c.question.Text))
 	}
 	return !chore.IsQuery(earlier.reply.Text) && !c.hasHistory && c.uses(earlier.reply.Text) &&
 		(!c.speaks() || c.uses(earlier.question.Text) && len(c.reply.Text) < len(earlier.reply.Text))

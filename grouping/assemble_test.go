@@ -99,7 +99,7 @@ func TestTurnFields(t *testing.T) {
 }
 
 func TestATemplateStaysReadable(t *testing.T) {
-	const sent = "Notes:\nTents are £9.\n\nQuestion: Price?"
+	const sent = "Notes:\nTents are £9.\n\nQuestion: Price?\nAnswer:"
 	if turn := onlyTurn(t, spanOptions, modelSpan(1, "user: "+sent, "assistant: £9.")); turn.Metadata["prompt"] != sent {
 		t.Errorf("got the metadata %v", turn.Metadata)
 	}

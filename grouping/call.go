@@ -33,6 +33,10 @@ type call struct {
 	failed      bool
 	isJudge     bool
 	chore       chore.Kind
+	// suspect means that the user's message is worded like a chore.
+	suspect bool
+	// searched means that the reply became a retriever's query.
+	searched bool
 	// delegated keeps the result of tasks.
 	delegated []string
 }
@@ -80,6 +84,9 @@ func (n *node) asCall() *call {
 		c.chore = chore.Of(chore.Call{
 			System: c.system, Question: c.question.Text, Reply: c.reply.Text, HasHistory: c.hasHistory, Tools: len(c.request.Tools),
 		})
+	}
+	if c.chore == chore.Suspect {
+		c.chore, c.suspect = chore.None, true
 	}
 	return c
 }

@@ -12,6 +12,7 @@ import (
 
 // drafts divides one trace into turns.
 func (t *tree) drafts(keys Keys) []*draft {
+	t.markSearches()
 	units, loose := t.units(keys)
 	var drafts []*draft
 	var chores []*unit
@@ -124,12 +125,14 @@ func (d *draft) takesBareCall(u *unit) bool {
 	}
 	a, b := d.lead.parent, u.parent
 	switch {
+	case later.start().Sub(d.end) > longestStepPause:
+		return false
 	case later.follows(earlier):
 		return later.observes(earlier)
 	case a != b && a != nil && b != nil && a.Name() == b.Name():
 		return false
 	case !later.hasHistory && slices.ContainsFunc(d.open, func(c *call) bool { return c.asksForTool && c.voice() != later.voice() }):
-		return later.start().Sub(d.end) <= longestStepPause // a tool's own call
+		return true // a tool's own call
 	case d.voices[later.voice()]:
 		// Without system prompts all calls sound alike, and a template may hold the
 		// history; but a helper's reply is not meant for a person.
@@ -139,7 +142,13 @@ func (d *draft) takesBareCall(u *unit) bool {
 	case earlier.hasHistory && later.hasHistory && later.question.Text != earlier.question.Text:
 		return helps(earlier, later) && !earlier.failed
 	}
-	return later.start().Sub(d.end) <= longestStepPause
+	return !unrelated(earlier, later)
+}
+
+// unrelated says whether two calls each reply to a person, and share no text.
+func unrelated(earlier, later *call) bool {
+	return earlier.speaks() && later.speaks() && !earlier.searched && !later.suspect && later.shownReply == "" &&
+		!later.uses(earlier.question.Text) && !later.uses(earlier.reply.Text) && !earlier.uses(later.question.Text)
 }
 
 func sameTemplate(a, b *call) bool {

@@ -68,8 +68,9 @@ func (d *draft) worksWith(next *draft) bool {
 	case earlier == nil:
 		return true
 	case later == nil:
-		// A search after the reply belongs to the next turn.
-		return next.root.startsBefore(d.end) || d.waitsForTool() || next.root.kind == step.Model && next.root.asCall().chore == chore.Upkeep
+		// A search after the reply belongs to the next turn, unless the reply was its query.
+		return next.root.startsBefore(d.end) || d.waitsForTool() || earlier.suspect ||
+			next.root.kind == step.Model && next.root.asCall().chore == chore.Upkeep
 	}
 	isOther := later.voice() != earlier.voice() || later.system == "" && later.question.Text != earlier.question.Text && !sameTemplate(earlier, later)
 	return isOther && !later.recalls(earlier) && (d.lead.thin || next.lead.thin || earlier.asksForTool && !later.hasHistory)

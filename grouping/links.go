@@ -130,8 +130,11 @@ func (d *draft) topics(who string) []string {
 	default:
 		c := d.root.asCall()
 		texts = append(c.tasks(), c.question.Text, prompt.Quoted(c.question.Text))
-		if c.chore == chore.Preparation {
+		if c.chore == chore.Preparation || c.suspect {
 			texts = append(texts, strings.TrimSpace(c.reply.Text))
+		}
+		if c.suspect {
+			texts = append(texts, prompt.Material(c.question.Text))
 		}
 	}
 	if d.lead == nil || d.lead.thin || d.waitsForTool() || d.awaitsStream() {

@@ -3,11 +3,15 @@ package grouping
 import (
 	"slices"
 
+	"github.com/collector-evaluator/collector-evaluator/conversation"
 	"github.com/collector-evaluator/collector-evaluator/grouping/internal/chore"
 	"github.com/collector-evaluator/collector-evaluator/grouping/internal/message"
 	"github.com/collector-evaluator/collector-evaluator/grouping/internal/prompt"
 	"github.com/collector-evaluator/collector-evaluator/grouping/internal/step"
 )
+
+// flagGuessed marks a turn whose input may not be what a user typed.
+const flagGuessed conversation.Flag = "guessed"
 
 // A transcript is what was said in a turn.
 type transcript struct {
@@ -17,6 +21,8 @@ type transcript struct {
 	template string
 	// doubtful means that the input or the output was cut or lost.
 	doubtful bool
+	// guessed means that nothing but wording or layout says what the user typed.
+	guessed bool
 }
 
 // transcribe takes the input and output from the root where it has them, and
@@ -30,18 +36,15 @@ func (d *draft) transcribe(members []*node, keys Keys) transcript {
 
 	// A list of messages is a prompt, and may hold a template's text.
 	isPrompt := !input.From.Empty() && !d.opener.read().Input.Exists()
-	if asker := d.asker(); asker != nil && (input.Blank() || prefers(asker.question, input)) {
+	asker := d.asker()
+	if asker != nil && (input.Blank() || prefers(asker.question, input)) {
 		input, isPrompt = message.Said{Message: asker.question}, true
 		t.doubtful = t.doubtful || asker.question.Blank() && !asker.reply.Blank()
 	}
 	if isPrompt {
-		sent := input.Text
-		if input.Text = typedText(sent, members); input.Text == sent {
-			if question := prompt.Question(sent); question != "" {
-				input.Text, t.template = question, sent
-			}
-		}
+		input.Text = t.readPrompt(input.Text, members)
 	}
+	t.guessed = t.guessed || input.Guessed || isPrompt && asker != nil && asker.suspect
 	if answer := d.last(); answer != nil {
 		if prefers(answer.reply, output) {
 			output = message.Said{Message: answer.reply}
@@ -62,6 +65,22 @@ func (d *draft) transcribe(members []*node, keys Keys) transcript {
 		t.output = message.Message{}
 	}
 	return t
+}
+
+// readPrompt returns what the user typed of the message that a model was sent.
+func (t *transcript) readPrompt(sent string, members []*node) string {
+	if typed := typedText(sent, members); typed != sent {
+		return typed
+	}
+	question, cued := prompt.Question(sent)
+	if question == "" {
+		return sent
+	}
+	if t.guessed = !holdsRetrieved(sent, question, members); t.guessed && !cued {
+		return sent
+	}
+	t.template = sent
+	return question
 }
 
 // prefers says whether a model call's message is better than a root's own.
@@ -116,7 +135,7 @@ func (t *transcript) fillFromSteps(members []*node, d *draft, keys Keys) {
 		}
 		input, output := n.says(keys, nil)
 		if (hasInput || needsInput) && !input.Blank() {
-			t.input, needsInput, inputIsOwn = input.Message, false, hasInput
+			t.input, t.guessed, needsInput, inputIsOwn = input.Message, input.Guessed, false, hasInput
 		}
 		if (hasOutput || needsOutput) && !output.Blank() {
 			t.output, needsOutput = output.Message, needsOutput && !hasOutput

@@ -222,6 +222,9 @@ func choreScenarios() []turnScenario {
 	rewrite := func(id int, prompt string) fakeSpan {
 		return modelSpan(id, prompt, "user: And those?", "assistant: Any tents left?")
 	}
+	appendedTitle := func(id int) fakeSpan {
+		return modelSpan(id, shopPrompt, "user: Any tents left?", "assistant: We have two tents left.", "user: Give this chat a title.", "assistant: Tent stock")
+	}
 	generateText := func(id int, function, system, reply string) fakeSpan {
 		return spanAt(id).with("ai.operationId", "ai.generateText", "ai.telemetry.functionId", function, "ai.telemetry.metadata.sessionId", "s",
 			"ai.prompt", asJSON(attrs{"system": system, "prompt": "Any tents left?"}), "ai.response.text", reply)
@@ -269,7 +272,34 @@ func choreScenarios() []turnScenario {
 			[]string{"#1: Write a title for my essay: tents > Under canvas"}},
 		turnScenario{"a template, with the root's input", childrenOf(plainRoot(1, "Price?", "£9.").at(1, 9), modelSpan(2, "user: Notes: x\nQuestion: Price?", "assistant: £9.")),
 			[]string{"#1: Price? > £9."}},
-		turnScenario{"a template alone", []fakeSpan{modelSpan(1, "user: Notes:\nTents are £9.\n\nQuestion: Price?", "assistant: £9.")}, []string{"#1: Price? > £9."}},
+		turnScenario{"a template alone", []fakeSpan{modelSpan(1, "user: Notes:\nTents are £9.\n\nQuestion: Price?\nAnswer:", "assistant: £9.")}, []string{"#1: Price? > £9. | [guessed]"}},
+		turnScenario{"a user who labels context and question", []fakeSpan{modelSpan(1, shopPrompt, "user: Context: I camp a lot.\n\nQuestion: Which tent?", "assistant: This.")},
+			[]string{"#1: Context: I camp a lot.\n\nQuestion: Which tent? > This. | [guessed]"}},
+		turnScenario{"a template that holds what another query found", childrenOf(postRequest(1), retrieverSpan(2, "tent price", "Tents are £9."),
+			modelSpan(3, "user: Notes:\nTents are £9.\n\nQuestion: Price?", "assistant: £9.")), []string{"#1: Price? > £9. | context [Tents are £9.]"}},
+		turnScenario{"a user who asks for the chat's title", inSession("s", apart(answer(1), appendedTitle(2))...),
+			[]string{"#1 s: " + answered, "#2 s: Give this chat a title. > Tent stock | [guessed]"}},
+		turnScenario{"the same words added by the program", childrenOf(postRequest(1), answer(2), appendedTitle(3)), []string{"#1: " + answered}},
+		turnScenario{"a short answer after a rewrite that no pattern knows", childrenOf(postRequest(1), modelSpan(2, germanRewrite, "user: 那个呢？", "assistant: 还有帐篷吗？"),
+			retrieverSpan(3, "还有帐篷吗？", "两顶"), modelSpan(4, shopPrompt, "user: 那个呢？", "assistant: 有")), []string{"#1: 那个呢？ > 有 | context [两顶]"}},
+		turnScenario{"a short answer after a hand-over", childrenOf(agentSpan(1), modelSpan(2, shopPrompt, "user: Paid?", "call: transfer"),
+			modelSpan(3, "system: You do billing.", "user: Hi", "assistant: Hello.", "user: Paid?", "assistant: Yes")), []string{"#1: Paid? > Yes | transfer="}},
+		turnScenario{"another agent's short answer on a socket", childrenOf(socketRequest(1), answer(2),
+			modelSpan(3, "system: You do billing.", "user: Any tents left?", "assistant: We have two tents left.", "user: Have I paid?", "assistant: Yes")),
+			[]string{"#2: " + answered, "#3: Have I paid? > Yes"}},
+		turnScenario{"a socket whose system prompt is only what was retrieved", childrenOf(socketRequest(1),
+			modelSpan(2, "system: Tents cost nine pounds", "user: Price?", "assistant: Nine pounds."), modelSpan(3, "system: Stoves are in", "user: Stoves?", "assistant: In stock.")),
+			[]string{"#2: Price? > Nine pounds.", "#3: Stoves? > In stock."}},
+		turnScenario{"a user who quotes the last reply on a socket", childrenOf(socketRequest(1),
+			modelSpan(2, "user: Any tents?", "assistant: We have two."), modelSpan(20, "user: Translate: We have two.", "assistant: Tenemos dos")),
+			[]string{"#2: Any tents? > We have two.", "#20: Translate: We have two. > Tenemos dos"}},
+		turnScenario{"a first message that asks for a title", []fakeSpan{modelSpan(1, "user: Give this a title: Rain fell.", "assistant: Wet week")},
+			[]string{"#1: Give this a title: Rain fell. > Wet week | [guessed]"}},
+		turnScenario{"the same words around a neighbour's message", inSession("s", apart(answer(1), modelSpan(2, "user: Give this a title: Any tents left?", "assistant: Tents"))...),
+			[]string{"#1 s: " + answered}},
+		turnScenario{"a rewrite in one message and its own trace", inSession("s", apart(
+			modelSpan(1, "user: Turn this into a search query: Any tents left?", "assistant: tent stock"), retrieverSpan(2, "tent stock", "Two."), answer(3))...),
+			[]string{"#3 s: " + answered + " | context [Two.]"}},
 		turnScenario{"a root's own input is never a template", []fakeSpan{plainRoot(1, "Notes:\nx\n\nQuestion: y", "z")}, []string{"#1: Notes:\nx\n\nQuestion: y > z"}},
 		turnScenario{"a template, with a retriever as witness", childrenOf(postRequest(1), retrieverSpan(2, "Price?", "Tents are £9."),
 			modelSpan(3, "user: Notes: Tents are £9.\nQuestion: Price?\nAnswer:", "assistant: £9.")), []string{"#1: Price? > £9. | context [Tents are £9.]"}},
@@ -316,6 +346,12 @@ func contentScenarios() []turnScenario {
 			[]string{"#1: Hi > Hello. | look= | [truncated]"}},
 		{"a model call outlives a cut root", childrenOf(plainRoot(1, `{"args":["Hi th`, "Hello.").at(1, 9), modelSpan(2, "user: Hi there", "assistant: Hello.")),
 			[]string{"#1: Hi there > Hello. | [truncated]"}},
+		{"unnamed arguments, and no messages to tell them apart", childrenOf(plainRoot(1, `{"args":["Tarn Outdoor Ltd","Hi"]}`, "Hello.").at(1, 9), spanAt(2).with("gen_ai.operation.name", "chat")),
+			[]string{"#1: Tarn Outdoor Ltd > Hello. | [guessed]"}},
+		{"the model call tells them apart", childrenOf(plainRoot(1, `{"args":["Tarn Outdoor Ltd","Hi"]}`, "Hello.").at(1, 9), modelSpan(2, "user: Hi", "assistant: Hello.")),
+			[]string{"#1: Hi > Hello."}},
+		{"ids and history are not the message", []fakeSpan{plainRoot(1, `{"args":["chat-123","user-456",[["user","An old one"],["ai","Older."]],"ok"]}`, "Good.").
+			with("session.id", "chat-123", "user.id", "user-456")}, []string{"#1 chat-123: ok > Good."}},
 		{"a stream is no output", childrenOf(plainRoot(1, "Hi", "<generator object chat at 0x7f>").at(1, 9), modelSpan(2, "user: Hi", "assistant: Hello.")),
 			[]string{"#1: Hi > Hello."}},
 		{"pasted JSON typed as text", []fakeSpan{plainRoot(1, `{"question":"x"}`, "Hello.").with("input.mime_type", "text/plain")}, []string{`#1: {"question":"x"} > Hello.`}},

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/collector-evaluator/collector-evaluator/grouping/internal/chore"
+	"github.com/collector-evaluator/collector-evaluator/grouping/internal/message"
 	"github.com/collector-evaluator/collector-evaluator/grouping/internal/prompt"
 	"github.com/collector-evaluator/collector-evaluator/grouping/internal/step"
 )
@@ -42,4 +43,16 @@ func typedText(sent string, members []*node) string {
 		}
 	}
 	return typed
+}
+
+// holdsRetrieved says whether a prompt has a retrieved passage beside its
+// question, which shows that a program put it together.
+func holdsRetrieved(sent, question string, members []*node) bool {
+	return slices.ContainsFunc(members, func(n *node) bool {
+		if n.kind != step.Retriever || n.tool != nil || len(n.read().Documents) == 0 {
+			return false
+		}
+		passage := n.read().Documents[0]
+		return message.Holds(sent, passage) && !message.Holds(question, passage)
+	})
 }

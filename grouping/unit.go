@@ -107,7 +107,7 @@ func (n *node) says(keys Keys, calls []*call) (input, output message.Said) {
 			payload = message.Payload{Value: value}
 		}
 		if payload.Exists() {
-			return payload.Unwrap(role, seen)
+			return payload.Unwrap(role, seen, n.labels.conversation(), n.labels.values[labelUser])
 		}
 		return list.Said(role)
 	}

@@ -53,9 +53,10 @@ func readGoogleADK(s step.Span, kind step.Kind) step.Content {
 	case kind == step.Model && s.Has("gcp.vertex.agent.llm_request"):
 		c.Request = message.ReadRequest(s.Get("gcp.vertex.agent.llm_request").Opened())
 		c.Response = message.ReadResponse(s.Get("gcp.vertex.agent.llm_response").Opened())
-		// After a transfer, what other agents did is retold in the user's role.
+		// After a transfer, what other agents did is retold in the user's role, with
+		// the agent's name in a second part. People write "For context:" too.
 		c.Request.Messages = slices.DeleteFunc(c.Request.Messages, func(m message.Message) bool {
-			return m.Role == conversation.RoleUser && strings.HasPrefix(m.Text, "For context:")
+			return m.Role == conversation.RoleUser && strings.HasPrefix(m.Text, "For context:\n[")
 		})
 	}
 	return c

@@ -14,7 +14,7 @@ import (
 var vercel = step.Dialect{
 	Name:             "vercel-ai",
 	ContentAdvice:    "Enable telemetry on each call, and leave recordInputs and recordOutputs on.",
-	IDAdvice:         "Pass sessionId in the telemetry metadata (version 5) or in the runtime context (version 7).",
+	IDAdvice:         "Pass sessionId in the telemetry metadata (versions 5 and 6) or in the runtime context (version 7).",
 	ConversationKeys: vercelKeys("conversationId", "conversation_id", "sessionId", "session_id", "threadId", "thread_id", "chatId", "chat_id"),
 	UserKeys:         vercelKeys("userId", "user_id"),
 	ContentPrefixes:  []string{"ai.prompt", "ai.response.text", "ai.response.object", "ai.response.toolCalls", "ai.response.reasoning"},

@@ -26,6 +26,9 @@ const (
 	Preparation
 	// Upkeep may come at any time: a title, a summary, suggested questions.
 	Upkeep
+	// Suspect is worded like a chore, but in the user's role and as a person might
+	// word it. Only the calls around it can show that it is no turn.
+	Suspect
 )
 
 // Call is what is known of a model call.
@@ -39,6 +42,8 @@ const (
 	chat   = `(?:conversation|chat|thread|dialog(?:ue)?|session|exchange|transcript|discussion)s?\b`
 	these  = `(?:(?:this|that|the|a|an|each|these|following|above|below|given|current|new|support|customer|user'?s?|first|opening|latest|last) )*`
 	within = `[^.!?\n]{0,80}?`
+	naming = `(?:title|headline|name|label|subject line)s?\b`
+	asked  = `\b(?:questions?|quer(?:y|ies)|messages?|input|request|follow[- ]?up)\b`
 	verb   = `\b(?:generate|write|create|make|produce|suggest|give|return|provide|propose|output|compose|come up with|reply with|respond with)s? `
 )
 
@@ -55,7 +60,9 @@ type pattern struct {
 
 var patterns = []pattern{
 	{Upkeep, []string{"title", "headline", "name", "label", "subject"}, regexp.MustCompile(
-		verb + within + `\b(?:title|headline|name|label|subject line)s?\b` + within + `\b(?:for|of|from|on|to|summari[sz]\w+|describ\w+|captur\w+) ` + these + chat +
+		verb + `(?:` + within + `\b(?:an?|one) (?:[\w-]+,? ){0,5}|(?:(?:short|brief|concise|descriptive),? )*)` + naming +
+			within + `\b(?:for|of|from|on|to|summari[sz]\w+|describ\w+|captur\w+) ` + these + chat +
+			`|` + verb + within + `\bthe (?:\w+ )?` + naming + ` (?:for|of) ` + these + chat +
 			`|` + verb + within + `\b` + chat + ` (?:title|name)` +
 			`|(?:^|[.:\n] ?|\byou |\bplease )(?:title|name|label) ` + these + chat +
 			`|\b(?:give|summari[sz]e|turn|condense|describe) ` + these + chat + within + `\b(?:title|headline|name)\b`), false, isShort},
@@ -63,20 +70,22 @@ var patterns = []pattern{
 		`^\W*(?:you (?:will )?)?` + verb + `(?:an? |one |only )(?:[\w-]+,? ){0,4}title(?:$|[.:,\n]| \(| only\b| for:| (?:of|in|with) (?:at most|no more|under|up to|max|\d|\w+ words))` +
 			`|` + verb + within + `\btitles?\b` + within + `\b(?:for|from|on) ` + these + `(?:message|question|request)` +
 			`|\btitle[ -](?:generator|writer)\b`), true, isShort},
-	{Upkeep, []string{"title"}, regexp.MustCompile(`^[^.!?\n]*\b(?:an?|one) (?:[\w-]+,? ){0,4}title\b` +
+	{Upkeep, []string{"title"}, regexp.MustCompile(`^[^.!?\n]*\b(?:an?|one) (?:[\w-]+,? ){0,4}title(?:$|[.:,\n]| \(| (?:for|of|in|with|from|that|only|based|\w+ing)\b)` +
 		`|^\W*(?:you )?` + verb + `(?:(?:short|brief|concise),? )+titles\b|^\W*(?:(?:short|brief|concise),? )*title (?:this|for)(?:$|[.:\n])`), true, isGivenLabel},
 	{Upkeep, []string{"summar", "describe"}, regexp.MustCompile(
 		`\b(?:summari[sz]e|describe) ` + these + chat + ` in ` + within + `\bwords\b`), false, IsLabel},
 	{Preparation, []string{"safe", "moderat"}, regexp.MustCompile(
-		`^[^.!?\n]*(?:\bsafe\W+or\W+unsafe\b|\bmoderat(?:e|or|ion)\b)`), true, isGivenLabel},
+		`^[^.!?\n]*(?:\bsafe\W+or\W+unsafe\b|\bcontent moderat|\bmoderation (?:filter|classifier|system|model|check))|^\W*(?:you )?moderate ` + these + `(?:message|input|text|content)`), true, isGivenLabel},
 	{Preparation, []string{"quer", "writer", "alone", "its own", "contained", "for retrieval", "for search"}, regexp.MustCompile(
 		`\b(?:re-?write|rephrase|reword|(?:re)?formulate|restate|condense|convert|turn|transform|expand)s?\b[^.!?\n]{0,160}?` +
-			`\b(?:stand[- ]?alone|stands? (?:alone|on its own)|self[- ]contained|(?:search|retrieval|keyword) quer|for (?:retrieval|search))` +
+			`(?:(?:` + asked + `|\b(?:it|this)\b)` + within + `\b(?:stand[- ]?alone|stands? (?:alone|on its own)|self[- ]contained)` +
+			`|\b(?:stand[- ]?alone|self[- ]contained),? (?:\w+ )?` + asked + `|\b(?:search|retrieval|keyword) quer|\bfor (?:retrieval|search))` +
 			`|^\W*(?:you )?` + verb + within + `\bsearch quer(?:y|ies)\b|\b(?:query|question)[ -]re-?writer\b`), false, isBrief},
 	{Preparation, []string{"quer", "question"}, regexp.MustCompile(
 		`^\W*(?:you )?(?:re-?write|rephrase|reformulate)s? ` + these + `(?:follow[- ]?up )?(?:question|quer)`), true, isBrief},
 	{Preparation, []string{"quer", "keyword", "understood", "retrieval"}, regexp.MustCompile(
 		`^\W*(?:you )?(?:re-?write|rephrase|reformulate|turn|extract)s?\b` + within + `\b(?:(?:an?|short|the) query|search keywords|be understood|for retrieval)\b` +
+			`|\b(?:re)?formulate ` + within + asked + within + `\bbe understood without\b` +
 			`|^given ` + within + verb + within + `\bsearch query\b`), true, IsQuery},
 	{Preparation, []string{"classif", "categori", "rout", "intent"}, regexp.MustCompile(
 		`^\W*(?:you )?(?:classify|categori[sz]e|route|detect|determine|identify) ` + these + `(?:intent|message|request|question|query|input|topic)` +
@@ -87,13 +96,21 @@ var patterns = []pattern{
 		`^\W*(?:you )?` + verb + within + `\bfollow[- ]?up (?:questions|prompts|messages)`), true, isBrief},
 }
 
-// Of says what chore a call does, going by its instructions.
+var (
+	// converses marks the prompt of an assistant, whatever else it is told to do.
+	converses = regexp.MustCompile(`^you help\b|\b(?:then|and) answer(?: it\b| the question|\.|$)`)
+	// personal and impersonal tell a person's request from a template's instructions.
+	personal   = regexp.MustCompile(`\b(?:my|me|i)\b`)
+	impersonal = regexp.MustCompile(`\b` + chat + `|\b(?:user|customer|follow[- ]?up)\b|\btitle\b.*` + asked +
+		`|` + asked + `.*\b(?:stand[- ]?alone|search quer)|\b(?:short|brief|concise|word) title(?: for)?$|\btitle\b.*\bwords\)?(?: for)?$`)
+)
+
+// Of says what chore a call does, going by its instructions. Those in the user's
+// role settle it only if they are the whole prompt and read as a template's.
 func Of(c Call) Kind {
 	if c.Tools > 1 {
 		return None
 	}
-	// A template in the user's role is the whole prompt, and has material
-	// below its instructions.
 	alone := c.System == "" && !c.HasHistory
 	system, question := opening(c.System), ""
 	if c.Tools == 1 {
@@ -104,19 +121,24 @@ func Of(c Call) Kind {
 		question = opening(c.Question)
 	}
 	task, _, hasMaterial := strings.Cut(strings.ReplaceAll(question, "\n", ":"), ":")
-	isTemplate := alone && hasMaterial && !strings.Contains(task, " my ")
+	mayBeTemplate := alone && hasMaterial
+	verdict := None
 	for _, p := range patterns {
 		if !p.fits(c.Reply) {
 			continue
 		}
-		if p.matches(system) {
+		if p.matches(system) && !converses.MatchString(system) {
 			return p.kind
 		}
-		if (isTemplate || !p.personMightAsk && p.kind == Upkeep && IsLabel(c.Reply)) && p.matches(question) {
-			return p.kind
+		mayBeAppended := !p.personMightAsk && p.kind == Upkeep && IsLabel(c.Reply)
+		if (mayBeTemplate || mayBeAppended) && p.matches(question) && !personal.MatchString(task) {
+			if mayBeTemplate && impersonal.MatchString(task) {
+				return p.kind
+			}
+			verdict = Suspect
 		}
 	}
-	return None
+	return verdict
 }
 
 func (p pattern) matches(text string) bool {
@@ -176,8 +198,14 @@ func IsLabel(reply string) bool {
 	return isShort(reply) && strings.Count(reply, " ") < mostWords && !strings.ContainsAny(reply, ".!?。！？؟।") && !unicode.Is(unicode.So, last)
 }
 
+// IsQuestion says whether a text ends in a question mark.
+func IsQuestion(text string) bool {
+	last, _ := utf8.DecodeLastRuneInString(strings.TrimSpace(text))
+	return strings.ContainsRune("?？؟", last)
+}
+
 // IsQuery says whether a reply is a label or a lone question.
 func IsQuery(reply string) bool {
 	reply = strings.TrimSpace(reply)
-	return isGivenLabel(reply) || isBrief(reply) && strings.HasSuffix(reply, "?") && !strings.ContainsAny(reply[:len(reply)-1], ".!?\n")
+	return isGivenLabel(reply) || isBrief(reply) && IsQuestion(reply) && !strings.ContainsAny(strings.TrimRight(reply, "?？؟"), ".!?。！？؟\n")
 }

@@ -21,7 +21,11 @@ func Named(name, reply string) Kind {
 		}
 	}
 	switch strings.Join(rest, " ") {
-	case "title", "titler", "titles", "titling", "autotitle", "follow ups", "followups", "follow up questions", "followup questions":
+	case "title", "titler", "titles", "titling", "autotitle":
+		if isShort(reply) || IsLabel(reply) {
+			return Upkeep
+		}
+	case "follow ups", "followups", "follow up questions", "followup questions":
 		return Upkeep
 	case "rewrite query", "query rewrite", "query rewriter", "query rewriting", "rewrite question", "question rewriter", "condense question",
 		"rephrase question", "rephrase query", "standalone question", "contextualize question", "classify intent", "intent classifier":
@@ -34,7 +38,11 @@ func Named(name, reply string) Kind {
 		if IsQuery(reply) {
 			return Preparation
 		}
-	case "classify", "classifier", "intent", "route", "router", "guard", "guardrail", "moderate", "moderation":
+	case "route", "router":
+		if isIdentifier(reply) {
+			return Preparation
+		}
+	case "classify", "classifier", "intent", "guard", "guardrail", "moderate", "moderation":
 		if isGivenLabel(reply) {
 			return Preparation
 		}
@@ -44,6 +52,14 @@ func Named(name, reply string) Kind {
 		}
 	}
 	return None
+}
+
+// isIdentifier says whether a reply is JSON or a word in one case, such as
+// billing or HAND_OVER, where a person would be told "Yes".
+func isIdentifier(reply string) bool {
+	reply = strings.TrimSpace(reply)
+	isOneCase := (reply == strings.ToLower(reply)) != (reply == strings.ToUpper(reply))
+	return isGivenLabel(reply) && (reply[0] == '{' || isOneCase && !strings.Contains(reply, " "))
 }
 
 var fillers = []string{

@@ -92,10 +92,24 @@ func AreParts(v literal.Value) bool {
 		!slices.ContainsFunc(v.Items, func(item literal.Value) bool { return !item.Cut && item.Kind != literal.String && !isPart(item) })
 }
 
+// areTyped tells parts from pasted records that happen to have a text or an
+// image: each part names its type, or is nothing but that one field.
+func areTyped(parts literal.Value) bool {
+	return !slices.ContainsFunc(parts.Items, func(part literal.Value) bool {
+		fields := 0
+		for _, field := range part.Items {
+			if field.Kind != literal.Null {
+				fields++
+			}
+		}
+		return fields > 1 && !part.Has("type", "part_kind", "block_type")
+	})
+}
+
 // OpenParts returns the parts that a string spells, else the string itself.
 func OpenParts(content literal.Value) literal.Value {
 	if strings.HasPrefix(content.Str(), "[") {
-		if parts := content.Opened(); AreParts(parts) {
+		if parts := content.Opened(); AreParts(parts) && areTyped(parts) {
 			return parts
 		}
 	}

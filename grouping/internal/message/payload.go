@@ -34,6 +34,8 @@ type Said struct {
 	// Opaque means that the text is a guess, or an object's name, to be used only
 	// for want of a model call.
 	Opaque bool
+	// Guessed means that another argument could as well have been the text.
+	Guessed bool
 }
 
 // Blank says whether nothing was said.
@@ -41,8 +43,8 @@ func (m Message) Blank() bool { return m.Text == "" && len(m.Attachments) == 0 }
 
 // Unwrap finds what role said. Seen are the texts that models were sent or
 // wrote for that role: they tell a wrapper from JSON that a user pasted, and
-// the message from a function's other arguments.
-func (p Payload) Unwrap(role conversation.Role, seen []string) Said {
+// the message from a function's other arguments, as do the turn's known ids.
+func (p Payload) Unwrap(role conversation.Role, seen []string, ids ...string) Said {
 	if !p.Exists() || p.Form == Plain {
 		return Said{Message: Message{Text: p.String()}}
 	}
@@ -50,7 +52,7 @@ func (p Payload) Unwrap(role conversation.Role, seen []string) Said {
 	if p.Form != Untyped {
 		v = p.Decoded()
 	}
-	u := unwrapper{role: role, seen: seen, mayBeText: p.Form == Untyped && p.Kind == literal.String}
+	u := unwrapper{role: role, seen: seen, ids: ids, mayBeText: p.Form == Untyped && p.Kind == literal.String}
 	if v.Kind == literal.String {
 		return Said{Message: Message{Text: v.Text, Cut: v.Cut}, Opaque: isObjectName(v.Text)}
 	}
@@ -107,6 +109,7 @@ var (
 type unwrapper struct {
 	role conversation.Role
 	seen []string
+	ids  []string
 	// mayBeText is set if the payload could as well be JSON that someone wrote.
 	mayBeText bool
 }
@@ -182,7 +185,7 @@ func onlyCompanions(v literal.Value, except string) bool {
 }
 
 func (u unwrapper) fromMessages(v literal.Value) (Said, bool) {
-	if AreParts(v) {
+	if AreParts(v) && (!u.mayBeText || areTyped(v)) {
 		return Said{Message: New(u.role, v)}, true
 	}
 	list := Read(v, "")
@@ -248,22 +251,29 @@ func (u unwrapper) findSeen(v literal.Value) string {
 func (u unwrapper) fromArguments(arguments []literal.Value, depth int) Said {
 	const mostArguments = 32
 	var best Said
-	bestRank := 0
+	bestRank, candidates := 0, 0
 	for _, argument := range arguments[:min(len(arguments), mostArguments)] {
 		said, ok := u.unwrap(argument, argument.Kind == literal.Object, depth+1)
 		if !ok || said.Blank() || isObjectName(said.Text) {
 			continue
 		}
-		if rank := u.rank(argument, said); rank > bestRank || rank == bestRank && rank > 0 && len(said.Text) > len(best.Text) {
+		rank := u.rank(argument, said)
+		if rank > history {
+			candidates++
+		}
+		if rank > bestRank || rank == bestRank && rank > 0 && len(said.Text) > len(best.Text) {
 			best, bestRank = said, rank
 		}
 	}
 	// With a model call to fall back on, a bare guess is not worth making.
-	best.Opaque = bestRank <= guessed && len(arguments) > 1
+	best.Opaque = best.Guessed || bestRank <= guessed && len(arguments) > 1
+	best.Guessed = best.Guessed || bestRank <= guessed && candidates > 1 || bestRank == history && len(arguments) > 1
 	return best
 }
 
-const guessed = 2
+// The ranks of an argument that holds earlier messages, and of the best that
+// nothing speaks for but its looks.
+const history, guessed = 1, 3
 
 func (u unwrapper) rank(argument literal.Value, said Said) int {
 	keys, key := textKeys[u.role], strings.ToLower(argument.Key)
@@ -271,23 +281,25 @@ func (u unwrapper) rank(argument literal.Value, said Said) int {
 	isHistory := len(since) > 0 || strings.Contains(key, "history")
 	switch {
 	case slices.Contains(keys.telling, argument.Key):
-		return 8
+		return 9
 	case key == "self" || key == "id" || strings.HasSuffix(key, "_id") || strings.HasSuffix(argument.Key, "Id") || strings.Contains(key, "system"):
 		return 0
 	case isHistory:
-		return 1
+		return history
 	case slices.Contains(u.seen, said.Text):
-		return 7
+		return 8
 	case slices.Contains(keys.common, argument.Key):
-		return 6
+		return 7
+	case slices.Contains(u.ids, said.Text):
+		return history
 	case !said.From.Empty() || AreParts(argument):
-		return 5
+		return 6
 	case slices.ContainsFunc(u.seen, func(seen string) bool { return strings.HasSuffix(strings.TrimSpace(seen), said.Text) }):
-		return 4
+		return 5
 	case u.wasSeenWhole(said.Text):
-		return 3
+		return 4
 	case strings.Contains(said.Text, " "):
 		return guessed
 	}
-	return 1
+	return guessed - 1
 }

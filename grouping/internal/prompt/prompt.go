@@ -35,12 +35,12 @@ func heading(line string) (word string, rest int) {
 	return strings.ToLower(words[len(words)-1]), end + 1
 }
 
-// Question returns what stands in the last question slot of a prompt, or "" if
-// it is not plainly a template. People label their questions too, so there must
-// also be a slot for material, or an empty one for the answer at the end.
-func Question(text string) string {
+// Question returns what stands in the last question slot of a text that is laid
+// out like a template, or "". People label their context and question too; what
+// they do not write is an empty slot for the answer at the end, which cued reports.
+func Question(text string) (question string, cued bool) {
 	if !strings.Contains(text, "\n") {
-		return ""
+		return "", false
 	}
 	start, end, at := -1, -1, 0
 	hasMaterial, endsInCue := false, false
@@ -59,13 +59,13 @@ func Question(text string) string {
 		at += len(line)
 	}
 	if start < 0 || !endsInCue && (!hasMaterial || !isLaidOut(text)) {
-		return ""
+		return "", false
 	}
-	question := text[start:end]
+	question = text[start:end]
 	if before, tag, ok := strings.Cut(question, "</"); ok && text[start-1] == '>' && strings.Contains(tag, ">") {
 		question = before
 	}
-	return strings.TrimSpace(question)
+	return strings.TrimSpace(question), endsInCue
 }
 
 // isLaidOut says whether material stands below its label or apart from the
@@ -86,6 +86,11 @@ func Quoted(prompt string) string {
 		}
 	}
 	return quoted
+}
+
+// Material returns what follows a prompt's instructions.
+func Material(prompt string) string {
+	return strings.TrimSpace(prompt[strings.IndexAny(prompt, ":\n")+1:])
 }
 
 // HasSlot says whether part stands in text as a template would set it.

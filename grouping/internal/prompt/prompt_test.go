@@ -24,7 +24,7 @@ var questions = map[string]string{
 
 func TestQuestion(t *testing.T) {
 	for text, want := range questions {
-		if got := Question(text); got != want {
+		if got, _ := Question(text); got != want {
 			t.Errorf("%q: got %q, want %q", text, got, want)
 		}
 	}
@@ -35,7 +35,8 @@ func FuzzQuestion(f *testing.F) {
 		f.Add(text)
 	}
 	f.Fuzz(func(t *testing.T, text string) {
-		for _, found := range []string{Question(text), Quoted(text)} {
+		question, _ := Question(text)
+		for _, found := range []string{question, Quoted(text), Material(text)} {
 			if !strings.Contains(text, found) {
 				t.Fatalf("%q is not in %q", found, text)
 			}

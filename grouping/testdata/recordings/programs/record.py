@@ -67,6 +67,8 @@ def right_answers(conversation: Json, recording: Json) -> Json:
     turns = [right_answer(turn, recording) for turn in conversation["turns"]]
     if conversation["scenario"] == recording.get("loses_reply_in"):
         turns = [{**turn, "output": "", "flags": ["truncated"]} for turn in turns]
+    elif conversation["scenario"] == recording.get("guesses_input_in"):
+        turns = [{**turn, "flags": ["guessed"]} for turn in turns]
     elif conversation["scenario"] in ("cut", "long"):
         return {"conversation_id": conversation["id"], "may_be_truncated": True, "turns": turns}
     return {"conversation_id": conversation["id"], "turns": turns}
