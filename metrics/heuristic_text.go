@@ -63,7 +63,13 @@ func offence(t transcript.Turn, verdict, reason, quote string) Verdict {
 }
 
 // excerpt keeps quotes short, since results are stored for all traffic.
-func excerpt(text string) string { return fmt.Sprintf("%.60s", text) }
+func excerpt(text string) string {
+	cut := fmt.Sprintf("%.60s", text)
+	if space := strings.LastIndexByte(cut, ' '); cut != text && space > len(cut)/2 {
+		return cut[:space]
+	}
+	return cut
+}
 
 // offenceDetails returns the details that hold the verdicts, or nil without any.
 func offenceDetails(verdicts []Verdict) map[string]any {

@@ -3,11 +3,9 @@ package storage
 import (
 	"context"
 	"strconv"
-	"time"
 
 	"github.com/jackc/pgx/v5"
 
-	"github.com/collector-evaluator/collector-evaluator/conversation"
 	"github.com/collector-evaluator/collector-evaluator/internal/lane"
 )
 
@@ -48,65 +46,40 @@ func (s *Store) SaveLabels(ctx context.Context, project string, labels []Label) 
 	return wrap("store labels", s.pool.SendBatch(ctx, &batch).Close())
 }
 
-// LabelNames returns the names of a project's labels, the commonest first.
-func (s *Store) LabelNames(ctx context.Context, project string) ([]string, error) {
+// WithdrawLabel removes a label, if the project has it.
+func (s *Store) WithdrawLabel(ctx context.Context, project, id string) error {
+	_, err := s.pool.Exec(ctx, `DELETE FROM evaluator.labels WHERE id = $1 AND project = $2`, binaryID(id), project)
+	return wrap("withdraw a label", err)
+}
+
+// LabelNames returns the names of the project's labels, the last used first.
+func (r *PageReader) LabelNames(ctx context.Context) ([]string, error) {
 	var names []string
-	err := s.pool.QueryRow(ctx, `
-		SELECT ARRAY(SELECT name FROM evaluator.labels WHERE project = $1 GROUP BY 1 ORDER BY count(*) DESC, 1)`, project).Scan(&names)
+	// Each step skips to the next name in the index, however many labels bear this one.
+	err := r.tx.QueryRow(ctx, `
+		WITH RECURSIVE names (name) AS (
+			SELECT min(name) FROM evaluator.labels WHERE project = $1
+			UNION ALL
+			SELECT (SELECT min(name) FROM evaluator.labels WHERE project = $1 AND name > names.name) FROM names WHERE name IS NOT NULL)
+		SELECT ARRAY(SELECT name FROM names WHERE name IS NOT NULL
+		             ORDER BY (SELECT max(created_at) FROM evaluator.labels WHERE project = $1 AND name = names.name) DESC, name)`,
+		r.project).Scan(&names)
 	return names, wrap("list labels", err)
 }
 
-// LabelledScore is a current result beside a label. One of them may be about a
-// turn and the other about its batch.
-type LabelledScore struct {
-	LabelID string
-	Label   float64
-
-	ScoreID, Metric, Name, Version string
-	Status                         conversation.Status
-	Score, Threshold               *float64
-	Passed                         *bool
-	Direction                      conversation.Direction
-	Tokens                         int64
-	Cost                           *float64
-	CreatedAt                      time.Time
-
-	ConversationID, BatchID string
-	// TurnID and Position are set if both are about a turn.
-	TurnID   string
-	Position int
+// ShownLabel is a stored label. TurnID is empty for one about a whole batch.
+type ShownLabel struct {
+	ID, TurnID, Name, Author, Comment string
+	Value                             float64
 }
 
-// LabelQuery chooses labels and the results to set beside them.
-type LabelQuery struct {
-	Project, Label string
-	// App, Since and Until, where not zero, limit the subjects.
-	App          string
-	Since, Until time.Time
-	// Latest, if not zero, takes only so many of the newest labels.
-	Latest int
-}
-
-// LabelledScores returns every current result that one of the labels bears on.
-func (s *Store) LabelledScores(ctx context.Context, q LabelQuery) ([]LabelledScore, error) {
-	scores, err := collect[LabelledScore](ctx, s.pool, `
-		SELECT l.id::text, l.value, s.id::text, s.metric, s.name, s.metric_version, s.status,
-		       s.score, s.threshold, s.passed, coalesce(s.direction, ''),
-		       coalesce(s.judge_input_tokens + s.judge_output_tokens, 0), s.judge_cost, s.created_at,
-		       coalesce(l.conversation_id, ''), coalesce(l.batch_id, ''),
-		       coalesce(CASE WHEN subject.id = l.turn_id THEN l.turn_id::text END, ''), coalesce(subject.position, 0)
-		FROM (SELECT * FROM evaluator.matched_labels WHERE project = $1 AND name = $2 ORDER BY created_at DESC LIMIT $6) l,
-		LATERAL (
-			SELECT id, position FROM evaluator.turns WHERE id = l.turn_id AND is_current
-			UNION ALL
-			SELECT id, NULL FROM evaluator.turns
-			WHERE l.scope = 'conversation' AND (conversation_id, batch_id, project) = (l.conversation_id, l.batch_id, l.project) AND is_current
-			UNION ALL
-			SELECT id, NULL FROM evaluator.batches WHERE (conversation_id, batch_id, project) = (l.conversation_id, l.batch_id, l.project)
-		) subject,
-		LATERAL (SELECT * FROM evaluator.scores WHERE subject_id = subject.id AND is_current OFFSET 0) s
-		WHERE l.subject_id IS NOT NULL AND ($3::text IS NULL OR s.app = $3)
-		  AND s.started_at >= coalesce($4::timestamptz, '-infinity') AND s.started_at < coalesce($5::timestamptz, 'infinity')`,
-		q.Project, text(q.Label), orNull(text(q.App)), orNull(q.Since), orNull(q.Until), orNull(q.Latest))
-	return scores, wrap("read labels and their scores", err)
+// LabelsOf returns the latest labels of a batch and of its turns, whose roots are in the given traces.
+func (r *PageReader) LabelsOf(ctx context.Context, conversationID, batchID string, traceIDs []string, limit int) ([]ShownLabel, error) {
+	labels, err := collect[ShownLabel](ctx, r.tx, `
+		SELECT id::text, coalesce(turn_id::text, ''), name, coalesce(author, ''), coalesce(comment, ''), value
+		FROM evaluator.matched_labels
+		WHERE id = ANY(ARRAY(SELECT id FROM evaluator.labels WHERE conversation_id = $2 OR trace_id = ANY($4)))
+		  AND (project, conversation_id, batch_id) = ($1, $2, $3) AND subject_id IS NOT NULL
+		ORDER BY created_at DESC, name LIMIT $5`, r.project, conversationID, batchID, traceIDs, limit)
+	return labels, wrap("read labels", err)
 }

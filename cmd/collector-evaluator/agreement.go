@@ -82,20 +82,24 @@ func (cmd *agreementCommand) Run(ctx context.Context, g *globals) error {
 	return err
 }
 
-func (cmd *agreementCommand) stored(ctx context.Context, c *config.Config, g *globals) (_ []storage.LabelledScore, err error) {
+func (cmd *agreementCommand) stored(ctx context.Context, c *config.Config, g *globals) (rows []storage.LabelledScore, err error) {
 	db, err := app.Connect(ctx, c, g.logger())
 	if err != nil {
 		return nil, err
 	}
 	defer func() { err = errors.Join(err, db.Close()) }()
-	names, err := db.LabelNames(ctx, cmd.Project)
-	if err != nil {
-		return nil, err
-	}
-	if !slices.Contains(names, cmd.Label) {
-		return nil, fmt.Errorf("project %s has no label named %q; it has %.500s", cmd.Project, cmd.Label, table.Printable(cmp.Or(strings.Join(names, ", "), "none")))
-	}
-	return db.LabelledScores(ctx, storage.LabelQuery{Project: cmd.Project, Label: cmd.Label, App: cmd.App})
+	err = db.ReadPage(ctx, cmd.Project, func(r *storage.PageReader) error {
+		names, err := r.LabelNames(ctx)
+		if err != nil {
+			return err
+		}
+		if !slices.Contains(names, cmd.Label) {
+			return fmt.Errorf("project %s has no label named %q; it has %.500s", cmd.Project, cmd.Label, table.Printable(cmp.Or(strings.Join(names, ", "), "none")))
+		}
+		rows, err = r.LabelledScores(ctx, storage.LabelQuery{Label: cmd.Label, App: cmd.App})
+		return err
+	})
+	return rows, err
 }
 
 func (cmd *agreementCommand) scored(ctx context.Context, c *config.Config, fault func(error)) ([]storage.LabelledScore, error) {

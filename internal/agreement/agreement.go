@@ -55,6 +55,9 @@ const (
 	Spearman Statistic = "spearman" // for graded labels; chance is 0
 )
 
+// Name spells the statistic for people.
+func (s Statistic) Name() string { return map[Statistic]string{AUC: "AUC", Spearman: "Spearman"}[s] }
+
 // Report says how well one metric agrees with one label.
 type Report struct {
 	Statistic Statistic `json:"statistic"`

@@ -107,7 +107,7 @@ func (s *Study) Print(w io.Writer) error {
 }
 
 func (s *Study) printFigures(out io.Writer) {
-	statistic := map[Statistic]string{AUC: "AUC", Spearman: "Spearman"}[s.Metrics[0].Statistic]
+	statistic := s.Metrics[0].Statistic.Name()
 	headings := []string{
 		"version", "subjects", statistic + " (95% interval)", "threshold", "good, passed", "bad, failed", "bad, passed (missed)", "good, failed (false alarm)",
 		"best threshold", "its balanced accuracy", "left out: skipped", "left out: errors", "left out: other versions", "judge tokens", "judge cost",

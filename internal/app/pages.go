@@ -13,5 +13,7 @@ func (s *Server) pages() http.Handler {
 	if c.Has(config.RoleReceive) {
 		receiver.Address = c.HTTP
 	}
-	return web.New(web.Settings{Store: s.Store, Grouping: c.Grouping(), TraceURL: c.TraceURL, Receiver: receiver, Logger: s.Logger})
+	return web.New(web.Settings{
+		Store: s.Store, Writer: s.Writer, Grouping: c.Grouping(), TraceURL: c.TraceURL, Receiver: receiver, Labels: c.Labels, Logger: s.Logger,
+	})
 }

@@ -92,7 +92,7 @@ func TestImportOfTranscriptFiles(t *testing.T) {
 		t.Skip("set TRANSCRIPT_FILES to a pattern, to compare import with score on files of your own")
 	}
 	for _, path := range paths {
-		for record, err := range records(path) {
+		for record, err := range input.File(path) {
 			if err != nil {
 				t.Fatal(err)
 			}

@@ -28,6 +28,7 @@ func BenchmarkPages(b *testing.B) {
 	samples, _ := strconv.Atoi(s.one(`SELECT count(*) FROM eval.conversations`))
 	s.multiply(storedConversations/samples, "83 days")
 	s.send(apptest.Chat("long", 500)...)
+	s.labelAll()
 	if err := s.Store.CompactTallies(b.Context()); err != nil {
 		b.Fatal(err)
 	}
@@ -62,6 +63,7 @@ func BenchmarkPages(b *testing.B) {
 		{"conversation_500_turns", "/conversations/long"},
 		{"score_500_turns", "/scores/" + s.one(`SELECT id FROM eval.scores WHERE conversation_id = 'long' AND metric = 'coherence'`)},
 		{"trace", "/traces/" + s.one(`SELECT trace_id FROM eval.turns WHERE conversation_id = 'order-status'`)},
+		{"agreement", "/agreement"},
 		{"status", "/status"},
 		{"status_24_hours", "/status?last=24h"},
 	} {

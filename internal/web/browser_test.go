@@ -193,6 +193,7 @@ func TestBrowserFitsEveryPage(t *testing.T) {
 	long := strings.Repeat("unbroken", 40)
 	first := reply(long, 1, long)
 	s.send(first, first.Tool(long), apptest.End(long, 1), apptest.Turn(long, 2))
+	s.labelAll()
 	for name, url := range map[string]string{
 		"overview": s.url("/?app=sample-support-bot"), "conversations": s.url("/conversations"), "status": s.url("/status"),
 		"conversation": s.url("/conversations/frustrated-user"), "problem": s.url("/conversations/unknown"),
@@ -200,7 +201,7 @@ func TestBrowserFitsEveryPage(t *testing.T) {
 		"turn":       s.url("/turns/" + s.one(`SELECT id FROM eval.turns WHERE conversation_id = 'failed-turn' AND position = 1`)),
 		"score":      s.url("/scores/" + s.one(`SELECT id FROM eval.scores WHERE conversation_id = 'frustrated-user' AND metric = 'user_frustration'`)),
 		"trace":      s.url("/traces/" + s.one(`SELECT trace_id FROM eval.turns WHERE conversation_id = 'order-status' AND position = 1`)),
-		"welcome":    serve(t, "").url("/"),
+		"welcome":    serve(t, "").url("/"), "agreement": s.url("/agreement"),
 	} {
 		b.do(chromedp.Navigate(url))
 		for _, width := range []int64{1360, 375} {

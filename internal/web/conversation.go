@@ -29,6 +29,7 @@ type conversationView struct {
 	BatchCount         int
 	Batches, Revisions []link
 	Transcript         transcript
+	Labels             labelsView
 }
 
 func (s *site) conversation(r *http.Request, db *storage.PageReader) (page, error) {
@@ -65,6 +66,9 @@ func (s *site) conversation(r *http.Request, db *storage.PageReader) (page, erro
 		}
 	}
 	v.Totals, v.Transcript = totalsOf(turns...), newTranscript(turns, emphasis{scores: scores, turnID: r.FormValue("turn")})
+	if v.Labels, err = readLabels(ctx, db, v.ID, v.Batch.BatchID, turns); err != nil {
+		return page{}, err
+	}
 	v.listBatches(batches)
 	v.listRevisions()
 	return page{template: "conversation", Title: v.ID, Section: "conversations", Sample: v.Batch.App == demo.App, View: v}, nil

@@ -21,6 +21,7 @@ type overviewView struct {
 	Volume                 chart
 	Cards                  []*metricCard
 	ListURL, TurnErrorsURL string
+	Agreements             []metricAgreement
 	// Latest is the last hour with traffic, for a range that has none.
 	Latest time.Time
 }
@@ -55,6 +56,9 @@ func (s *site) overview(r *http.Request, db *storage.PageReader) (page, error) {
 	}
 	scores, err := db.ScoreTallies(ctx, slice, times.origin(), times.step)
 	if err != nil {
+		return page{}, err
+	}
+	if v.Agreements, err = s.latestAgreements(ctx, db); err != nil {
 		return page{}, err
 	}
 	v.ListURL, v.TurnErrorsURL = v.listURL(), v.listURL("show", string(storage.TurnError))

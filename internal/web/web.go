@@ -16,6 +16,8 @@ import (
 
 	"github.com/collector-evaluator/collector-evaluator/grouping"
 	"github.com/collector-evaluator/collector-evaluator/internal/access"
+	"github.com/collector-evaluator/collector-evaluator/internal/config"
+	"github.com/collector-evaluator/collector-evaluator/internal/ingest"
 	"github.com/collector-evaluator/collector-evaluator/storage"
 )
 
@@ -27,7 +29,10 @@ type Settings struct {
 	// TraceURL is the template of links to the user's trace viewer, if there is one.
 	TraceURL string
 	Receiver Receiver
-	Logger   *slog.Logger
+	// Labels says how to read the labels that need saying, by name.
+	Labels map[string]config.Label
+	Writer *ingest.Writer
+	Logger *slog.Logger
 }
 
 type site struct{ Settings }
@@ -45,6 +50,8 @@ func New(settings Settings) http.Handler {
 	mux.Handle("GET /turns/{id}", s.reading(s.turn))
 	mux.Handle("GET /scores/{id}", s.reading(s.score))
 	mux.Handle("GET /traces/{trace}", s.reading(s.trace))
+	mux.Handle("GET /agreement", s.reading(s.agreement))
+	mux.HandleFunc("POST /labels", s.postLabel)
 	mux.Handle("GET /status", s.serving(s.status))
 	mux.HandleFunc("GET /assets/{name}", serveAsset)
 	mux.Handle("GET /", s.serving(func(r *http.Request) (page, error) {

@@ -11,7 +11,8 @@ addEventListener("change", ({ target }) => {
 });
 
 // Empty filters stay out of the address.
-addEventListener("formdata", ({ formData }) => {
+addEventListener("formdata", ({ formData, target }) => {
+  if (target.method !== "get") return;
   for (const [key, value] of [...formData]) if (value === "") formData.delete(key);
 });
 

@@ -1,0 +1,67 @@
+package storage
+
+import (
+	"context"
+	"time"
+
+	"github.com/collector-evaluator/collector-evaluator/conversation"
+)
+
+// LabelledScore is a current result beside a label. One of them may be about a
+// turn and the other about its batch.
+type LabelledScore struct {
+	LabelID string
+	Label   float64
+
+	ScoreID, Metric, Name, Version string
+	Status                         conversation.Status
+	Score, Threshold               *float64
+	Passed                         *bool
+	Direction                      conversation.Direction
+	Tokens                         int64
+	Cost                           *float64
+	CreatedAt                      time.Time
+
+	ConversationID, BatchID string
+	// TurnID and Position are set if both are about a turn.
+	TurnID   string
+	Position int
+}
+
+// LabelQuery chooses labels and the results to set beside them.
+type LabelQuery struct {
+	Label string
+	// App, if not empty, limits the subjects.
+	App string
+	// Latest, if not zero, takes only so many of the newest labels.
+	Latest int
+}
+
+// LabelledScores returns every current result that one of the labels bears on.
+func (r *PageReader) LabelledScores(ctx context.Context, q LabelQuery) ([]LabelledScore, error) {
+	if q.Latest == 0 {
+		// All of them is no page's worth, and takes as long as it takes.
+		if _, err := r.tx.Exec(ctx, `SET LOCAL statement_timeout = 0`); err != nil {
+			return nil, err
+		}
+	}
+	scores, err := collect[LabelledScore](ctx, r.tx, `
+		SELECT l.id::text, l.value, s.id::text, s.metric, s.name, s.metric_version, s.status,
+		       s.score, s.threshold, s.passed, coalesce(s.direction, ''),
+		       coalesce(s.judge_input_tokens + s.judge_output_tokens, 0), s.judge_cost, s.created_at,
+		       coalesce(l.conversation_id, ''), coalesce(l.batch_id, ''),
+		       coalesce(CASE WHEN subject.id = l.turn_id THEN l.turn_id::text END, ''), coalesce(subject.position, 0)
+		FROM (SELECT * FROM evaluator.matched_labels WHERE project = $1 AND name = $2 ORDER BY created_at DESC LIMIT $4) l,
+		LATERAL (
+			SELECT id, position FROM evaluator.turns WHERE id = l.turn_id AND is_current
+			UNION ALL
+			SELECT id, NULL FROM evaluator.turns
+			WHERE l.scope = 'conversation' AND (conversation_id, batch_id, project) = (l.conversation_id, l.batch_id, l.project) AND is_current
+			UNION ALL
+			SELECT id, NULL FROM evaluator.batches WHERE (conversation_id, batch_id, project) = (l.conversation_id, l.batch_id, l.project)
+		) subject,
+		LATERAL (SELECT * FROM evaluator.scores WHERE subject_id = subject.id AND is_current OFFSET 0) s
+		WHERE l.subject_id IS NOT NULL AND ($3::text IS NULL OR s.app = $3)`,
+		r.project, text(q.Label), orNull(text(q.App)), orNull(q.Latest))
+	return scores, wrap("read labels and their scores", err)
+}
