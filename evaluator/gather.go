@@ -16,6 +16,10 @@ const (
 	maxChunkBytes = 12 << 20
 	// maxTraceBytes of decoded spans are read of one trace.
 	maxTraceBytes = 128 << 20
+	// maxHops is how far links are followed from a due trace. The traces of one
+	// turn are a few hops apart, but a probe that fails alike every minute makes
+	// a chain without end. Of a longer chain the far half is read only as context.
+	maxHops = 16
 )
 
 // gathering collects the due traces and all those linked to them, since one
@@ -43,6 +47,8 @@ type gathered struct {
 	// spans are kept only if it has keys, and so may be grouped with others.
 	spans telemetry.Trace
 
+	// hops is how many links lie between it and a due trace.
+	hops                   int
 	read, visited, grouped bool
 }
 
@@ -68,9 +74,15 @@ func (g *gathering) gather(ctx context.Context, tx *storage.Tx, claims []storage
 	for _, c := range claims {
 		next = g.meet(next, c.TraceKey)
 	}
-	for claimed := true; len(next) > 0; claimed = false {
-		if err := g.read(ctx, tx, next, claimed); err != nil {
+	for hops := 0; len(next) > 0; hops++ {
+		if err := g.read(ctx, tx, next, hops == 0); err != nil {
 			return err
+		}
+		for _, key := range next {
+			t := g.traces[key]
+			if t.hops = hops; hops == maxHops {
+				t.keys, t.newLinks = slices.DeleteFunc(t.keys, func(key int64) bool { return !g.tried[key] }), nil
+			}
 		}
 		var err error
 		if next, err = g.follow(ctx, tx, next); err != nil {
@@ -218,9 +230,15 @@ func (g *gathering) connected(start *gathered) (members []*gathered, whole bool)
 func (g *gathering) together(members []*gathered) group {
 	result := group{project: members[0].key.Project, turns: members[0].found.Turns}
 	var spans []telemetry.Trace
+	endless := slices.ContainsFunc(members, func(t *gathered) bool { return t.hops == maxHops })
+	far := map[string]bool{}
 	for _, t := range members {
-		t.grouped = true
 		spans = append(spans, t.spans)
+		if endless && t.hops > maxHops/2 {
+			far[t.key.TraceID] = true
+			continue
+		}
+		t.grouped = true
 		result.traces = append(result.traces, t.key)
 		result.newLinks = append(result.newLinks, t.newLinks...)
 		if len(t.found.Ends) > 0 {
@@ -234,7 +252,7 @@ func (g *gathering) together(members []*gathered) group {
 		}
 	}
 	if len(members) > 1 {
-		result.turns = grouping.Turns(spans, g.options).Turns
+		result.turns = slices.DeleteFunc(grouping.Turns(spans, g.options).Turns, func(t grouping.Turn) bool { return far[t.Root.TraceID] })
 	}
 	for i := range result.turns {
 		if turn := &result.turns[i]; len(result.cut) > 0 && !slices.Contains(turn.Flags, conversation.FlagTruncated) {

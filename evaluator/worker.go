@@ -20,6 +20,8 @@ const (
 	maxPause = time.Second
 	// chunkTimeout frees a worker whose connection has gone silent.
 	chunkTimeout = 2 * time.Minute
+	// slowItem and maxSlowFailures tell an item that outlasts every timeout from an outage.
+	slowItem, maxSlowFailures = 45 * time.Second, 3
 )
 
 // outcome is how a chunk went.
@@ -38,12 +40,21 @@ type outcome struct {
 type stage struct {
 	do   func(ctx context.Context, limit int) (outcome, error)
 	size int
+	// slowFailures counts the lone items in a row that failed after a long time.
+	slowFailures int
 }
 
 func (s *stage) step(ctx context.Context) (more bool, err error) {
-	result, err := s.do(ctx, s.size)
-	bad := errors.Is(err, storage.ErrBadData)
+	began := time.Now()
+	bounded, cancel := context.WithTimeout(ctx, chunkTimeout)
+	result, err := s.do(bounded, s.size)
+	cancel()
+	if s.slowFailures++; err == nil || s.size > 1 || time.Since(began) < slowItem {
+		s.slowFailures = 0
+	}
+	bad := errors.Is(err, storage.ErrBadData) || s.slowFailures >= maxSlowFailures
 	if bad && s.size == 1 && result.setAside != nil {
+		s.slowFailures = 0
 		return true, result.setAside(ctx, err)
 	}
 	if err != nil || result.heavy {
@@ -58,7 +69,7 @@ func (s *stage) step(ctx context.Context) (more bool, err error) {
 }
 
 func (e *Evaluator) work(ctx context.Context) {
-	traces, timers := stage{e.groupDue, maxChunk}, stage{e.closeDue, maxChunk}
+	traces, timers := stage{do: e.groupDue, size: maxChunk}, stage{do: e.closeDue, size: maxChunk}
 	failing := false
 	for {
 		pause, err := e.round(ctx, &traces, &timers)
@@ -82,9 +93,12 @@ func (e *Evaluator) work(ctx context.Context) {
 
 // round does a chunk of each stage that is due, and says how long to pause.
 func (e *Evaluator) round(ctx context.Context, traces, timers *stage) (time.Duration, error) {
-	ctx, cancel := context.WithTimeout(ctx, chunkTimeout)
+	// Each stage has a chunk's time, and the rest is for setting something aside.
+	ctx, cancel := context.WithTimeout(ctx, 2*chunkTimeout+time.Minute)
 	defer cancel()
-	lag, err := e.Store.Lag(ctx)
+	asking, answered := context.WithTimeout(ctx, chunkTimeout)
+	lag, err := e.Store.Lag(asking)
+	answered()
 	if err != nil {
 		return 0, err
 	}

@@ -113,8 +113,8 @@ func TestAPIFiltersAndPages(t *testing.T) {
 	s.Send(inRecording("second", apptest.Turn("c", 9))...)
 	s.AwaitGrouped()
 
-	at := func(seconds time.Duration) string {
-		return apptest.Epoch.Add(seconds * time.Second).UTC().Format(time.RFC3339)
+	at := func(seconds int) string {
+		return apptest.Epoch.Add(time.Duration(seconds) * time.Second).UTC().Format(time.RFC3339)
 	}
 	for query, want := range map[string]string{
 		"":                                "a b c c silent",

@@ -251,3 +251,32 @@ func TestOneBadConversationBlocksNoOther(t *testing.T) {
 		"conversation_set_aside|bad-close", "trace_set_aside|"+spans[0].TraceID().String())
 	s.Expect(`SELECT count(*) FROM eval.spans`, "22")
 }
+
+func TestAnEndlessChainOfLinkedTracesKeepsEveryTurn(t *testing.T) {
+	t.Parallel()
+	const probes = 120
+	probe := func(n int) apptest.Span {
+		return apptest.Span{Trace: fmt.Sprint("probe", n), Name: "chat", Start: time.Duration(n-probes) * 4 * time.Minute, Attributes: map[string]any{
+			"conversation_id": "probe", "gen_ai.operation.name": "chat", "error.type": "timeout",
+			"gen_ai.input.messages": `[{"role": "user", "parts": [{"type": "text", "content": "Are you there?"}]}]`,
+		}}
+	}
+	var all []apptest.Span
+	for n := range probes {
+		all = append(all, probe(n))
+	}
+	quick := apptest.Options{Args: []string{"--idle=100ms"}}
+	whole, piecemeal := apptest.Serve(t, quick), apptest.Serve(t, quick)
+	whole.Send(all...)
+	for part := range slices.Chunk(all, 30) {
+		piecemeal.Send(part...)
+		piecemeal.AwaitGrouped()
+	}
+	whole.AwaitGrouped()
+	const turns = `SELECT trace_id, revision, position FROM eval.turns ORDER BY started_at`
+	if rows := whole.Rows(turns); len(rows) != probes {
+		t.Errorf("%d probes gave %d turns", probes, len(rows))
+	} else {
+		piecemeal.Expect(turns, rows...)
+	}
+}

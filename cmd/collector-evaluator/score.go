@@ -60,7 +60,8 @@ func newScorer(c *config.Config) (*score.Scorer, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &score.Scorer{Metrics: suite.Metrics, Judges: suite.Judges, RetryFor: c.RetryFor, Waiting: func(error) {}}, nil
+	redactor, err := c.Redactor(nil)
+	return &score.Scorer{Metrics: suite.Metrics, Judges: suite.Judges, Redactor: redactor, RetryFor: c.RetryFor, Waiting: func(error) {}}, err
 }
 
 // scorePrinter writes rows to standard output, and all else to standard error.

@@ -12,19 +12,19 @@ import (
 
 	"github.com/collector-evaluator/collector-evaluator/evaluator"
 	"github.com/collector-evaluator/collector-evaluator/internal/config"
-	"github.com/collector-evaluator/collector-evaluator/internal/redact"
+	"github.com/collector-evaluator/collector-evaluator/internal/ingest"
 	"github.com/collector-evaluator/collector-evaluator/storage"
 )
 
 //go:embed openapi.yaml
 var description []byte
 
-// Settings wire the API. All are required, except Redactor.
+// Settings wire the API. All are required.
 type Settings struct {
 	Store     *storage.Store
 	Evaluator *evaluator.Evaluator
 	Suite     *config.Suite
-	Redactor  *redact.Redactor
+	Writer    *ingest.Writer
 	// MaxTurns limits a transcript that is posted to be scored.
 	MaxTurns int
 	Logger   *slog.Logger
@@ -46,6 +46,7 @@ var routes = []route{
 	{http.MethodGet, "/api/v1/conversations/{id}/scores", []string{"conversation_id", "batch_id", "wait", "limit", "cursor"}, (*server).getScores},
 	{http.MethodPost, "/api/v1/conversations/{id}/close", []string{"conversation_id"}, (*server).closeConversation},
 	{http.MethodPost, "/api/v1/score", nil, (*server).score},
+	{http.MethodPost, "/api/v1/labels", nil, (*server).addLabel},
 }
 
 // New returns the handler of everything under /api/.
@@ -67,7 +68,7 @@ func New(settings Settings) http.Handler {
 		_, _ = w.Write(description)
 	})
 	mux.HandleFunc("/", func(w http.ResponseWriter, _ *http.Request) {
-		refuse(http.StatusNotFound, "no such route: see /api/v1/openapi.yaml, and write a slash in an id as %%2F").send(w)
+		refuse(http.StatusNotFound, "no such route: see /api/v1/openapi.yaml, and write a slash in an id as %%2F, or give the id as /conversations/-?conversation_id=").send(w)
 	})
 	return mux
 }

@@ -3,10 +3,13 @@ info:
   title: collector-evaluator
   version: "1"
   description: >-
-    Reads conversations and their scores, closes and erases conversations, and scores transcripts.
+    Reads conversations and their scores, closes and erases conversations, scores transcripts, and takes labels.
     Later releases may add fields and values. An unknown query parameter is refused.
 servers:
   - url: http://127.0.0.1:4380
+security:
+  - token: []
+  - {}
 paths:
   /api/v1/conversations:
     get:
@@ -52,7 +55,7 @@ paths:
       operationId: eraseConversation
       summary: Erase a conversation's spans, turns, scores and pending work
       description: >-
-        Needs the administer right. The id stays erased: whatever bears it later is removed too.
+        The id stays erased: whatever bears it later is removed too.
         It is safe to repeat, and an id of which nothing is stored gives counts of 0.
       parameters:
         - $ref: "#/components/parameters/id"
@@ -112,7 +115,25 @@ paths:
           description: The rows that the score command prints. A failed evaluation is a row with status error.
           content: {application/json: {schema: {$ref: "#/components/schemas/Results"}}}
         default: {$ref: "#/components/responses/Error"}
+  /api/v1/labels:
+    post:
+      operationId: addLabel
+      summary: Label a conversation or a turn
+      description: It replaces any label with the same address, name and author, and may come before the spans.
+      requestBody:
+        required: true
+        content: {application/json: {schema: {$ref: "#/components/schemas/Label"}}}
+      responses:
+        "200":
+          description: The label is stored, or withdrawn.
+          content: {application/json: {schema: {$ref: "#/components/schemas/Labelled"}}}
+        default: {$ref: "#/components/responses/Error"}
 components:
+  securitySchemes:
+    token:
+      type: http
+      scheme: bearer
+      description: Needed if the server has tokens. GET needs the read right, POST ingest, and DELETE admin.
   parameters:
     id:
       {name: id, in: path, required: true, description: "The conversation id, percent-encoded.", schema: {type: string}}
@@ -125,7 +146,7 @@ components:
       {name: cursor, in: query, description: The next_cursor of the previous page., schema: {type: string}}
   responses:
     Error:
-      description: 400, 404, 405, 413, or 503, which is worth a retry.
+      description: 400, 401, 403, 404, 405, 413, 421, or 503, which is worth a retry.
       content: {application/json: {schema: {$ref: "#/components/schemas/Error"}}}
   schemas:
     Error:
@@ -136,7 +157,7 @@ components:
           type: object
           required: [code, message]
           properties:
-            code: {enum: [invalid_request, not_found, method_not_allowed, too_large, unavailable]}
+            code: {enum: [invalid_request, unauthorized, forbidden, not_found, method_not_allowed, too_large, unknown_host, unavailable]}
             message: {type: string}
     ConversationList:
       type: object
@@ -173,6 +194,27 @@ components:
         spans: {type: integer}
         turns: {type: integer}
         scores: {type: integer}
+    Label:
+      type: object
+      description: Its address is conversation_id, perhaps with batch_id and turn; or trace_id, perhaps with span_id.
+      required: [name, value]
+      additionalProperties: false
+      properties:
+        conversation_id: {type: [string, number]}
+        batch_id: {type: string}
+        turn: {type: integer, minimum: 1}
+        trace_id: {type: string}
+        span_id: {type: string}
+        name: {type: string}
+        value: {type: [number, boolean, string, "null"], description: "A number, or a word such as up or down. null withdraws the label."}
+        author: {type: string}
+        comment: {type: string}
+    Labelled:
+      type: object
+      required: [name, value]
+      properties:
+        name: {type: string}
+        value: {type: [number, "null"]}
     Pending:
       type: object
       required: [kind, count]

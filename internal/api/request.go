@@ -1,10 +1,13 @@
 package api
 
 import (
+	"bytes"
 	"cmp"
 	"encoding/base64"
 	"encoding/json"
+	"errors"
 	"fmt"
+	"io"
 	"maps"
 	"net/http"
 	"net/url"
@@ -15,12 +18,9 @@ import (
 	"unicode/utf8"
 
 	"github.com/google/uuid"
-	"go.opentelemetry.io/collector/pdata/pcommon"
-	"go.opentelemetry.io/collector/pdata/ptrace"
 
 	"github.com/collector-evaluator/collector-evaluator/grouping"
 	"github.com/collector-evaluator/collector-evaluator/internal/access"
-	"github.com/collector-evaluator/collector-evaluator/internal/telemetry"
 	"github.com/collector-evaluator/collector-evaluator/storage"
 )
 
@@ -68,12 +68,18 @@ func (r *request) conversationID() string {
 	return id
 }
 
-// storedID returns what grouping makes of an id on a span, so that callers can
-// ask by the id they sent even where that was trimmed or shortened.
-func storedID(id string) string {
-	span := telemetry.Span{Span: ptrace.NewSpan(), Resource: pcommon.NewResource(), Scope: pcommon.NewInstrumentationScope()}
-	span.Attributes().PutStr("conversation_id", id)
-	return grouping.Keys{}.SpanConversationID(span)
+// body returns the body, less any byte order mark, or the request's first fault.
+func (r *request) body() ([]byte, error) {
+	if r.err != nil {
+		return nil, r.err
+	}
+	body, err := io.ReadAll(r.Body)
+	if errors.As(err, new(*http.MaxBytesError)) {
+		return nil, refuse(http.StatusRequestEntityTooLarge, "the body is larger than %d MiB", maxBodyBytes>>20)
+	} else if err != nil {
+		return nil, refuse(http.StatusBadRequest, "read the body: %v", err)
+	}
+	return bytes.TrimPrefix(body, []byte("\uFEFF")), nil
 }
 
 func (r *request) oneOf(name string, choices ...string) string {
@@ -136,3 +142,6 @@ func turnPage[T interface{ PageKey() storage.PageKey }](p page, rows []T) ([]T, 
 	}
 	return rows[:p.limit], new(base64.RawURLEncoding.EncodeToString(key)), nil
 }
+
+// storedID lets callers ask by the id they sent, even where that was trimmed or shortened.
+func storedID(id string) string { return grouping.StoredID(strings.TrimSpace(id)) }

@@ -5,7 +5,6 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"io"
 	"net/http"
 	"slices"
 
@@ -13,6 +12,7 @@ import (
 
 	"github.com/collector-evaluator/collector-evaluator/conversation"
 	"github.com/collector-evaluator/collector-evaluator/internal/input"
+	"github.com/collector-evaluator/collector-evaluator/internal/score"
 	"github.com/collector-evaluator/collector-evaluator/metrics"
 )
 
@@ -39,10 +39,7 @@ type resultsAnswer struct {
 }
 
 func (s *server) score(r *request) (any, error) {
-	if r.err != nil {
-		return nil, r.err
-	}
-	transcript, names, err := readTranscript(r.Body)
+	transcript, names, err := readTranscript(r)
 	if err != nil {
 		return nil, err
 	}
@@ -50,28 +47,30 @@ func (s *server) score(r *request) (any, error) {
 	if err != nil {
 		return nil, refuse(http.StatusBadRequest, "%v", err)
 	}
-	batch := conversation.Batch{ConversationID: transcript.ConversationID, Goal: transcript.Goal, Turns: metrics.Turns(transcript.Messages)}
+	batch := transcript.Batch()
 	switch turns := len(batch.Turns); {
 	case turns == 0:
 		return nil, refuse(http.StatusBadRequest, "the transcript has no user or assistant message")
 	case turns > s.MaxTurns:
 		return nil, refuse(http.StatusRequestEntityTooLarge, "the transcript has %d turns, past limits.max_batch_turns of %d", turns, s.MaxTurns)
 	}
-	return resultsAnswer{evaluate(r.Context(), chosen, s.Redactor.Batch(batch))}, r.Context().Err()
+	return resultsAnswer{evaluate(r.Context(), chosen, s.Writer.Redactor.Batch(batch))}, r.Context().Err()
 }
 
 // readTranscript returns a body's transcript, and the metrics that it names.
-func readTranscript(from io.Reader) (*input.Transcript, []string, error) {
-	body, err := io.ReadAll(from)
-	if errors.As(err, new(*http.MaxBytesError)) {
-		return nil, nil, refuse(http.StatusRequestEntityTooLarge, "the body is larger than %d MiB", maxBodyBytes>>20)
-	} else if err != nil {
-		return nil, nil, refuse(http.StatusBadRequest, "read the body: %v", err)
+func readTranscript(r *request) (*input.Transcript, []string, error) {
+	body, err := r.body()
+	if err != nil {
+		return nil, nil, err
 	}
 	const shape = `the body must be one JSON object with a "messages" list`
-	var options struct{ Metrics []string }
-	err = json.Unmarshal(bytes.TrimPrefix(body, []byte("\uFEFF")), &options)
-	if fault, ok := errors.AsType[*json.UnmarshalTypeError](err); ok && fault.Field != "" {
+	var options struct {
+		Metrics []string
+		// Metric is a likely slip, which would otherwise run every judge.
+		Metric json.RawMessage
+	}
+	err = json.Unmarshal(body, &options)
+	if fault, ok := errors.AsType[*json.UnmarshalTypeError](err); ok && fault.Field != "" || options.Metric != nil {
 		return nil, nil, refuse(http.StatusBadRequest, "metrics must be a list of the names of configured metrics")
 	} else if ok {
 		return nil, nil, refuse(http.StatusBadRequest, shape)
@@ -107,7 +106,7 @@ func evaluate(ctx context.Context, suite []metrics.Metric, whole conversation.Ba
 			// The caller decides whether to try again: the results record the failure.
 			results, _ := metrics.Evaluate(ctx, metric, subject)
 			for _, r := range results {
-				place.Metric, place.Status, place.Score, place.Passed = r.Name, r.Status, r.Score, r.Passed
+				place.Metric, place.Status, place.Score, place.Passed = score.Label(metric.Info().Name, r.Name), r.Status, r.Score, r.Passed
 				place.Reason, place.Details = orNil(r.Reason), r.Details
 				rows[i] = append(rows[i], place)
 			}

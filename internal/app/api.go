@@ -8,7 +8,7 @@ import (
 
 func (s *Server) api() http.Handler {
 	return api.New(api.Settings{
-		Store: s.Store, Evaluator: s.Evaluator, Suite: s.Suite, Redactor: s.Writer.Redactor,
+		Store: s.Store, Evaluator: s.Evaluator, Suite: s.Suite, Writer: s.Writer,
 		MaxTurns: s.Config.Limits.MaxBatchTurns, Logger: s.Logger,
 	})
 }

@@ -16,6 +16,7 @@ import (
 	"time"
 
 	"github.com/collector-evaluator/collector-evaluator/conversation"
+	"github.com/collector-evaluator/collector-evaluator/internal/redact"
 	"github.com/collector-evaluator/collector-evaluator/judge"
 	"github.com/collector-evaluator/collector-evaluator/metrics"
 )
@@ -56,6 +57,8 @@ type Row struct {
 type Scorer struct {
 	Metrics []metrics.Metric
 	Judges  map[string]*judge.Client
+	// Redactor may be nil.
+	Redactor *redact.Redactor
 	// RetryFor is the longest that one evaluation waits to try again, in all.
 	RetryFor time.Duration
 	// Waiting is told, from any goroutine, why evaluations have begun to wait.
@@ -77,6 +80,7 @@ func (s *Scorer) Each(ctx context.Context, conversations iter.Seq2[Conversation,
 		for c, err := range conversations {
 			w := &work{fault: err}
 			if err == nil {
+				c.Batch = s.Redactor.Batch(c.Batch)
 				w.plan(c, s.Metrics)
 				w.start(ctx, cores, services)
 			}

@@ -30,11 +30,14 @@ type Tally struct {
 }
 
 // Label names a row's result: by its metric, or as metric.result if the metric gives several.
-func (r *Row) Label() string {
-	if r.Name == r.Metric.Name {
-		return r.Name
+func (r *Row) Label() string { return Label(r.Metric.Name, r.Name) }
+
+// Label names a metric's only result as the metric, and one of several as METRIC.NAME.
+func Label(metric, name string) string {
+	if name == metric {
+		return name
 	}
-	return r.Metric.Name + "." + r.Name
+	return metric + "." + name
 }
 
 // Add counts one row.
