@@ -17,8 +17,8 @@ func (e *Evaluator) Assist(ctx context.Context) {
 	for sleep(ctx, 4*minPause) {
 		// The command reports database trouble itself.
 		if leads, _ := e.Store.Leads(ctx, e.jobs); leads {
-			for range e.Workers {
-				wg.Go(func() { e.work(ctx) })
+			for n := range e.Workers {
+				wg.Go(func() { e.work(ctx, n) })
 			}
 			return
 		}

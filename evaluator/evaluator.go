@@ -67,8 +67,8 @@ func New(settings Settings) (*Evaluator, error) {
 // It outlasts database outages.
 func (e *Evaluator) Run(ctx context.Context) {
 	var wg sync.WaitGroup
-	for range e.Workers {
-		wg.Go(func() { e.work(ctx) })
+	for n := range e.Workers {
+		wg.Go(func() { e.work(ctx, n) })
 	}
 	wg.Go(func() { e.runJobs(ctx) })
 	wg.Go(func() { e.repeat(ctx, jobLease/4, "renew jobs", e.renewJobs) })

@@ -8,13 +8,29 @@ import (
 	"github.com/collector-evaluator/collector-evaluator/storage"
 )
 
+// grouper returns the nth worker's stage. In a backlog each worker keeps to its
+// own share of the conversations, or they would queue for each other's locks.
+func (e *Evaluator) grouper(n int) func(context.Context, int) (outcome, error) {
+	everything := storage.Share{Of: 1}
+	share := everything
+	return func(ctx context.Context, limit int) (outcome, error) {
+		result, err := e.groupDue(ctx, limit, share)
+		if result.more && err == nil {
+			share = storage.Share{N: n, Of: e.Workers}
+		} else if share != everything {
+			share, result.more = everything, err == nil
+		}
+		return result, err
+	}
+}
+
 // groupDue rebuilds the turns of due traces and carries the changes through
 // to batches and scores.
-func (e *Evaluator) groupDue(ctx context.Context, limit int) (outcome, error) {
+func (e *Evaluator) groupDue(ctx context.Context, limit int, share storage.Share) (outcome, error) {
 	var result outcome
 	var cut []storage.TraceKey
 	err := e.write(ctx, func(tx *storage.Tx) error {
-		claims, err := tx.ClaimDue(ctx, limit)
+		claims, err := tx.ClaimDue(ctx, limit, share)
 		if err != nil || len(claims) == 0 {
 			return err
 		}

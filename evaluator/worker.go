@@ -68,8 +68,8 @@ func (s *stage) step(ctx context.Context) (more bool, err error) {
 	return result.more, err
 }
 
-func (e *Evaluator) work(ctx context.Context) {
-	traces, timers := stage{do: e.groupDue, size: maxChunk}, stage{do: e.closeDue, size: maxChunk}
+func (e *Evaluator) work(ctx context.Context, n int) {
+	traces, timers := stage{do: e.grouper(n), size: maxChunk}, stage{do: e.closeDue, size: maxChunk}
 	failing := false
 	for {
 		pause, err := e.round(ctx, &traces, &timers)

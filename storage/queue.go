@@ -14,15 +14,19 @@ type Claim struct {
 	row pgtype.TID
 }
 
-// ClaimDue claims up to limit of the longest-due entries that nobody else holds.
-// A trace may have several.
-func (t *Tx) ClaimDue(ctx context.Context, limit int) ([]Claim, error) {
+// Share is the Nth of Of equal parts of all conversations.
+type Share struct{ N, Of int }
+
+// ClaimDue claims up to limit of the longest-due entries of a share that nobody
+// else holds. A trace may have several.
+func (t *Tx) ClaimDue(ctx context.Context, limit int, share Share) ([]Claim, error) {
 	var claims []Claim
 	var c Claim
 	err := each(ctx, t.tx, `
 		SELECT project, trace_id, ctid FROM evaluator.queue
-		WHERE due_at <= now() ORDER BY due_at LIMIT $1 FOR UPDATE SKIP LOCKED`,
-		[]any{limit}, []any{&c.Project, &c.TraceID, &c.row},
+		WHERE due_at <= now() AND abs(coalesce(conversation_key, hashtext(trace_id)) % $2) = $3
+		ORDER BY due_at LIMIT $1 FOR UPDATE SKIP LOCKED`,
+		[]any{limit, share.Of, share.N}, []any{&c.Project, &c.TraceID, &c.row},
 		func() error { claims = append(claims, c); return nil })
 	return claims, wrap("claim due traces", err)
 }

@@ -15,7 +15,7 @@ type Key uint64
 // Then returns the key of the sequence k, next.
 func (k Key) Then(next Key) Key { return (k<<31|k>>33)*0x9E3779B97F4A7C15 + next }
 
-// Form is what a Lexicon knows about one spelling of a word.
+// Form is what is known about one spelling of a word.
 type Form struct {
 	// Folded is the word without case or apostrophes.
 	Folded string
@@ -27,7 +27,6 @@ type Form struct {
 	Paired bool
 
 	spelling string
-	phrases  *node // those that start with this word
 }
 
 // formCache remembers recent forms, since stemming costs far more than the rest.
@@ -39,8 +38,8 @@ type formCache [1 << 15]atomic.Pointer[Form]
 // and so is neither stemmed nor cached.
 const longestWord = 64
 
-func (l *Lexicon) form(spelling string) *Form {
-	slot := &l.forms[xxhash.Sum64String(spelling)%uint64(len(l.forms))]
+func (v *vocabulary) form(spelling string) *Form {
+	slot := &v.forms[xxhash.Sum64String(spelling)%uint64(len(v.forms))]
 	if f := slot.Load(); f != nil && f.spelling == spelling {
 		return f
 	}
@@ -48,11 +47,10 @@ func (l *Lexicon) form(spelling string) *Form {
 	f := &Form{spelling: spelling, Folded: fold(spelling), Paired: strings.ContainsFunc(spelling, isUnspaced)}
 	f.Exact = keyOf(f.Folded)
 	f.Stem = f.Exact
-	f.Keyword = !l.stop[f.Folded] && !isJapaneseGrammar(f.Folded)
-	f.phrases = l.phrases.next[f.Exact]
+	f.Keyword = !v.stop[f.Folded] && !isJapaneseGrammar(f.Folded)
 	if len(spelling) <= longestWord {
 		env := snowballstem.NewEnv(f.Folded)
-		l.stem(env)
+		v.stem(env)
 		f.Stem = keyOf(env.Current())
 		slot.Store(f)
 	}

@@ -11,8 +11,6 @@ import (
 	"maps"
 	"slices"
 	"strings"
-
-	"github.com/blevesearch/snowballstem"
 )
 
 // Stop is the list of words that are not keywords. Every Lexicon has it.
@@ -31,17 +29,17 @@ type Options struct {
 
 // Lexicon is a language and a set of phrase lists. It is safe for concurrent use.
 type Lexicon struct {
-	stem    func(*snowballstem.Env) bool
-	stop    map[string]bool
+	*vocabulary
 	phrases node
-	digest  string
-	forms   formCache
+	// firstWords rules out most words as the start of a phrase, far faster than the trie.
+	firstWords [1 << 13]bool
+	digest     string
 }
 
 // New builds a Lexicon from the embedded lists and o.Extra.
 func New(o Options) (*Lexicon, error) {
 	language := cmp.Or(o.Language, DefaultLanguage)
-	l := &Lexicon{stem: stemmers[language], stop: map[string]bool{}}
+	l := &Lexicon{vocabulary: &vocabulary{stem: stemmers[language], stop: map[string]bool{}}}
 	if l.stem == nil {
 		return nil, fmt.Errorf("unknown language %q: use one of %s", language, strings.Join(Languages(), ", "))
 	}
@@ -76,6 +74,13 @@ func New(o Options) (*Lexicon, error) {
 			}
 			fmt.Fprintf(digest, "%s %q\n", name, pattern)
 		}
+	}
+	for key := range l.phrases.next {
+		l.firstWords[key%Key(len(l.firstWords))] = true
+	}
+	if len(o.Extra[Stop]) == 0 {
+		shared, _ := vocabularies.LoadOrStore(language, l.vocabulary)
+		l.vocabulary = shared.(*vocabulary)
 	}
 	l.digest = hex.EncodeToString(digest.Sum(nil))
 	return l, nil

@@ -47,7 +47,7 @@ type Match struct {
 func (s Sentence) Matches() iter.Seq[Match] {
 	return func(yield func(Match) bool) {
 		for i := 0; i < len(s.Words); i++ {
-			if s.Words[i].phrases == nil {
+			if !s.lexicon.firstWords[s.Words[i].Exact%Key(len(s.lexicon.firstWords))] {
 				continue
 			}
 			if list, to := s.longestAt(i); to > i {
@@ -62,7 +62,7 @@ func (s Sentence) Matches() iter.Seq[Match] {
 
 func (s Sentence) longestAt(from int) (list string, to int) {
 	opens := from == 0 || s.Words[from].opensClause
-	for n, next := s.Words[from].phrases, from+1; n != nil; next++ {
+	for n, next := s.lexicon.phrases.next[s.Words[from].Exact], from+1; n != nil; next++ {
 		last := next == len(s.Words)
 		for _, e := range n.endings {
 			if (opens || !e.opens) && (last || s.Words[next].opensClause || !e.closes) {

@@ -88,6 +88,9 @@ var apostrophes = strings.NewReplacer("'", "", "’", "", "‘", "", "ʼ", "")
 
 // fold drops case, width and apostrophes, which people type as they please.
 func fold(word string) string {
+	if !strings.ContainsFunc(word, func(r rune) bool { return r >= utf8.RuneSelf || r == '\'' }) {
+		return strings.ToLower(word)
+	}
 	return apostrophes.Replace(cases.Fold().String(norm.NFKC.String(word)))
 }
 

@@ -20,7 +20,8 @@ type Sentence struct {
 	Words    []Word
 	Question bool
 
-	source string
+	source  string
+	lexicon *Lexicon
 }
 
 // Text is a message, cut into words and sentences.
@@ -30,7 +31,15 @@ type Text struct {
 }
 
 // Read analyses all of s.
-func (l *Lexicon) Read(s string) Text { return l.ReadFirst(s, math.MaxInt) }
+// Its words may be shared with other readers, and must not be changed.
+func (l *Lexicon) Read(s string) Text {
+	t := l.recall(s, func() Text { return l.ReadFirst(s, math.MaxInt) })
+	t.Sentences = slices.Clone(t.Sentences)
+	for i := range t.Sentences {
+		t.Sentences[i].lexicon = l
+	}
+	return t
+}
 
 // ReadFirst analyses the first limit sentences of s.
 func (l *Lexicon) ReadFirst(s string, limit int) Text {
@@ -40,7 +49,7 @@ func (l *Lexicon) ReadFirst(s string, limit int) Text {
 	first := 0
 	endSentence := func(b boundary) {
 		if first < len(t.Words) {
-			t.Sentences = append(t.Sentences, Sentence{Words: t.Words[first:], Question: b == questionEnd, source: s})
+			t.Sentences = append(t.Sentences, Sentence{Words: t.Words[first:], Question: b == questionEnd, source: s, lexicon: l})
 			first = len(t.Words)
 		}
 	}

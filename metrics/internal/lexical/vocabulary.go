@@ -1,0 +1,43 @@
+package lexical
+
+import (
+	"sync"
+
+	"github.com/blevesearch/snowballstem"
+)
+
+// vocabulary is the part of a Lexicon that depends on no phrase list. Lexicons
+// share it, so that metrics which read the same messages analyse them once.
+type vocabulary struct {
+	stem   func(*snowballstem.Env) bool
+	stop   map[string]bool
+	forms  formCache
+	recent sync.Pool // of *recentTexts, which the collector drops when idle
+}
+
+// vocabularies holds, by language, the one that has only the embedded stop words.
+var vocabularies sync.Map
+
+// maxRecentBytes of messages are a conversation of some 500 turns.
+const maxRecentBytes = 384 << 10
+
+type recentTexts struct {
+	texts map[string]Text
+	bytes int
+}
+
+// recall returns the analysis of s, from read unless it was made a moment ago.
+func (v *vocabulary) recall(s string, read func() Text) Text {
+	recent, _ := v.recent.Get().(*recentTexts)
+	if recent == nil || recent.bytes > maxRecentBytes {
+		recent = &recentTexts{texts: map[string]Text{}}
+	}
+	t, ok := recent.texts[s]
+	if !ok {
+		if t = read(); len(s) < maxRecentBytes {
+			recent.texts[s], recent.bytes = t, recent.bytes+len(s)
+		}
+	}
+	v.recent.Put(recent)
+	return t
+}
