@@ -24,6 +24,7 @@ var awkwardMessages = []string{
 	"Kontext:\nIch zelte viel.\n\nFrage: Welches Zelt?",
 	"<context>rain</context>\n<question>Which tent?</question>",
 	"For context: I camp a lot. Which tent?",
+	"It says E42. Fix the errors and try again.",
 	"User: Any tents?\nAssistant: No.",
 	`{"question": "Which tent?"}`,
 	`{"args": ["a"], "kwargs": {}}`,

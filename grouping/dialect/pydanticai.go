@@ -59,7 +59,9 @@ func readPydanticAI(s step.Span, kind step.Kind) step.Content {
 	return c
 }
 
-func isCorrection(text string) bool { return strings.HasSuffix(text, "Fix the errors and try again.") }
+func isCorrection(text string) bool {
+	return strings.HasSuffix(text, "\n\nFix the errors and try again.")
+}
 
 // withoutOutputTool reads a call of the tool by which pydantic-ai obtains
 // structured output as the reply that it is.
