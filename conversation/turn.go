@@ -16,6 +16,7 @@ const (
 	FlagRootMissing Flag = "root_missing" // the turn was formed without its root span
 	FlagTruncated   Flag = "truncated"    // a limit cut its content
 	FlagNoContent   Flag = "no_content"   // its spans hold no messages
+	FlagGuessed     Flag = "guessed"      // its input may not be what a user typed
 	FlagRepaired    Flag = "repaired"     // NUL or invalid UTF-8 was replaced
 	FlagIncomplete  Flag = "incomplete"   // the batch closed with fewer turns than its end signal counted
 )

@@ -73,7 +73,7 @@ func (d *draft) assemble(o Options) Turn {
 	flag(d.rootMissing(), conversation.FlagRootMissing)
 	flag(a.cut || said.doubtful, conversation.FlagTruncated)
 	flag(turn.Input == "" && turn.Output == "" && len(turn.Messages) == 0, conversation.FlagNoContent)
-	flag(said.guessed, flagGuessed)
+	flag(said.guessed, conversation.FlagGuessed)
 	flag(a.Repaired, conversation.FlagRepaired)
 	return turn
 }

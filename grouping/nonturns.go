@@ -15,8 +15,11 @@ import (
 
 // wrapsTurns says whether a marked span stands for a whole conversation. Such a
 // span takes no input itself, and either signals the end or holds roots that
-// each take a message in turn.
+// each take a message in turn; or it holds what the application called a turn.
 func (n *node) wrapsTurns(keys Keys) bool {
+	if !n.isDeclaredTurn() && slices.ContainsFunc(n.subtree[1:], (*node).isDeclaredTurn) {
+		return true
+	}
 	if input, output := n.says(keys, nil); !input.Blank() && input.Text != n.labels.conversation() || input.Cut {
 		return false
 	} else if n.Has(keyEnd) && output.Blank() && (len(n.subtree) == 1 || n.subtree[1].kind == step.Root) {
@@ -124,3 +127,6 @@ func (u *unit) isVacant() bool {
 	}
 	return !slices.ContainsFunc(u.subtree[1:], func(n *node) bool { return n.kind != step.Plain || n.own.conversation() != "" })
 }
+
+// isDeclaredTurn says whether the application itself called the span a turn, through a client.
+func (n *node) isDeclaredTurn() bool { return n.Name() == "conversation.turn" }

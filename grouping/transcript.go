@@ -10,9 +10,6 @@ import (
 	"github.com/collector-evaluator/collector-evaluator/grouping/internal/step"
 )
 
-// flagGuessed marks a turn whose input may not be what a user typed.
-const flagGuessed conversation.Flag = "guessed"
-
 // A transcript is what was said in a turn.
 type transcript struct {
 	input, output message.Message

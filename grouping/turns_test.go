@@ -377,3 +377,18 @@ func TestTurns(t *testing.T) {
 		})
 	}
 }
+
+func TestDeclaredTurnsBeatASpanAroundThem(t *testing.T) {
+	found := grouping.Turns(fakeTraces(
+		plainRoot(1, "start", "done").at(1, 9),
+		plainRoot(2, "Hi", "Hello.").named("conversation.turn").under(1),
+		plainRoot(3, "Bye", "Goodbye.").named("conversation.turn").under(1),
+	), spanOptions)
+	var inputs []string
+	for _, turn := range found.Turns {
+		inputs = append(inputs, turn.Input)
+	}
+	if !slices.Equal(inputs, []string{"Hi", "Bye"}) {
+		t.Errorf("got turns for %q", inputs)
+	}
+}

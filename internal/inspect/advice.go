@@ -41,6 +41,7 @@ var flagAdvice = []struct {
 }{
 	{conversation.FlagRootMissing, "were formed without their root span: export the request or agent span too, and flush before the process ends"},
 	{conversation.FlagTruncated, "were cut short: raise OTEL_ATTRIBUTE_VALUE_LENGTH_LIMIT and OTEL_SPAN_ATTRIBUTE_COUNT_LIMIT in the application"},
+	{conversation.FlagGuessed, "have an input that may not be what a user typed: put a span with input.value around each turn"},
 	{conversation.FlagRepaired, "held NUL or invalid UTF-8, which was replaced: see how the application cuts or decodes text"},
 }
 

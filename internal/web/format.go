@@ -160,6 +160,7 @@ var flagMeanings = map[conversation.Flag]string{
 	conversation.FlagRootMissing: "The root span had not arrived, so this turn was formed from the spans below it.",
 	conversation.FlagTruncated:   "A limit cut this turn's content, so part of it was not scored.",
 	conversation.FlagNoContent:   "The spans hold no messages, so text metrics skip this turn. Switch on content capture in the instrumentation.",
+	conversation.FlagGuessed:     "The input was picked by its wording, and may not be what a user typed. A span with input.value around each turn settles it.",
 	conversation.FlagRepaired:    "NUL characters or invalid UTF-8 were replaced with \uFFFD.",
 	"expired":                    "The text of this turn has passed its retention and was removed.",
 }
