@@ -3,7 +3,6 @@ package grouping
 import (
 	"slices"
 
-	"github.com/collector-evaluator/collector-evaluator/conversation"
 	"github.com/collector-evaluator/collector-evaluator/grouping/internal/chore"
 	"github.com/collector-evaluator/collector-evaluator/grouping/internal/message"
 	"github.com/collector-evaluator/collector-evaluator/grouping/internal/prompt"
