@@ -20,6 +20,9 @@ func (s *scan) address(sign, domain int) int {
 	start := sign
 	for start > 0 && sign-start < maxLocalPart && !s.endsEscape(start-1) {
 		char, width := utf8.DecodeLastRuneInString(s.text[:start])
+		if written, length := s.codeBefore(start); length > 0 {
+			char, width = written, length
+		}
 		apostrophe := char == '\'' && isLetter(s.at(start-2)) && isLetter(s.at(start-1+width))
 		if !inAddress(char) && !apostrophe && !strings.ContainsRune("._%+-", char) {
 			break
@@ -48,10 +51,11 @@ func (s *scan) domainEnd(start int) int {
 		if n := strings.IndexFunc(last, func(c rune) bool { return !unicode.IsLetter(c) }); n >= 0 {
 			last = last[:n]
 		}
-		if slices.Contains(fileTypes, last) {
+		isFile := slices.Contains(fileTypes, last)
+		if isFile && isDigit(name[0]) {
 			return 0
 		}
-		if len(last) >= 2 {
+		if len(last) >= 2 && !isFile {
 			return start + dot + 1 + len(last)
 		}
 		name = name[:dot]

@@ -8,14 +8,12 @@ import (
 const (
 	minPhoneDigits, maxPhoneDigits = 7, 15
 	maxCardDigits                  = 19
-	// phoneIdentity digits end a number alike with and without its country code.
-	phoneIdentity = 9
 	// cueReach is how many bytes before a number can say what it is.
 	cueReach = 32
 )
 
 var (
-	phoneNames = []string{"phone", "phones", "phonenumber", "phoneno", "mobile", "mobilenumber", "msisdn", "whatsapp", "fax"}
+	phoneNames = []string{"phone", "phones", "phonenumber", "phoneno", "mobile", "mobilenumber", "msisdn", "whatsapp", "fax", "contactnumber"}
 	phoneCues  = []string{
 		"phone", "telephone", "tel", "mobile", "cell", "cellphone", "call", "text", "sms", "whatsapp", "fax", "reach",
 		"telefon", "telefonnummer", "handy", "téléphone", "tél", "portable", "teléfono", "móvil", "celular",
@@ -23,7 +21,7 @@ var (
 	otherNames = []string{"id", "order", "ordernumber", "trackingnumber", "invoicenumber", "timestamp", "tokens"}
 	otherCues  = []string{"order", "invoice", "tracking", "ticket", "reference", "ref", "sku", "isbn", "serial", "id", "timestamp"}
 	// fillers may stand between a cue and its number.
-	fillers = []string{"number", "no", "nr", "is", "was", "me", "us", "him", "her", "them", "back", "at", "on", "ist", "est", "es"}
+	fillers = []string{"number", "no", "nr", "is", "s", "was", "me", "us", "him", "her", "them", "back", "at", "on", "ist", "est", "es"}
 )
 
 // figure is a run of digits in groups, such as (415) 555-0132.
@@ -68,7 +66,8 @@ func (s *scan) number(start int) int {
 		case s.card && isCard(part) && (cue != cueOther || n > 1):
 			return s.replace(start, last.end, Card, string(part.digits))
 		case s.phone && s.isPhone(part, cue):
-			return s.replace(s.phoneStart(part), last.end, Phone, string(part.digits[max(len(part.digits)-phoneIdentity, 0):]))
+			hasCode := s.at(start-1) == '+' || part.sized(1, 3, 3, 4)
+			return s.replace(s.phoneStart(part), last.end, Phone, nationalNumber(string(part.digits), hasCode))
 		}
 	}
 	return next
@@ -133,22 +132,26 @@ const (
 
 // cue says what the words before a number, or else its field's name, make of it.
 func (s *scan) cue(f figure) cue {
-	before := s.text[max(f.start-cueReach, 0):f.start]
-	words := strings.FieldsFunc(strings.ToLower(before), func(c rune) bool { return c < 0x80 && !isAlphanumeric(byte(c)) })
+	before := strings.ToLower(s.text[max(f.start-cueReach, 0):f.start])
+	words := strings.FieldsFunc(before, func(c rune) bool { return c < 0x80 && !isAlphanumeric(byte(c)) })
 	for len(words) > 0 && slices.Contains(fillers, words[len(words)-1]) {
 		words = words[:len(words)-1]
 	}
 	switch {
 	case len(words) > 0 && slices.Contains(phoneCues, words[len(words)-1]):
 		return cuePhone
-	case len(words) > 0 && slices.Contains(otherCues, words[len(words)-1]), strings.HasSuffix(before, "#") && !strings.Contains(before, "ard"):
+	case len(words) > 0 && slices.Contains(otherCues, words[len(words)-1]), strings.HasSuffix(before, "#") && !namesCard(before):
 		return cueOther
-	case strings.HasSuffix(before, "my number is "), strings.HasSuffix(before, "My number is "), endsWith(s.name, phoneNames):
+	case strings.HasSuffix(strings.TrimRight(before, ": "), "my number is"), endsWith(s.name, phoneNames), s.name == "tel", s.name == "cell":
 		return cuePhone
 	case len(words) == 0 && len(f.groups) == 1 && endsWith(s.name, otherNames):
 		return cueOther
 	}
 	return cueNone
+}
+
+func namesCard(text string) bool {
+	return slices.ContainsFunc([]string{"card", "visa", "amex"}, func(word string) bool { return strings.Contains(text, word) })
 }
 
 func isCard(f figure) bool {
@@ -203,7 +206,7 @@ func (s *scan) isPhone(f figure, cue cue) bool {
 	case cue == cueOther || f.beginsWithDate():
 		return false
 	case f.sized(3, 3, 4):
-		return first >= '2' || cue == cuePhone || f.groups[1].joint != " "
+		return first >= '2' || first == '0' && f.digits[1] != '0' || cue == cuePhone || f.groups[1].joint != " "
 	case f.sized(1, 3, 3, 4):
 		return first == '1'
 	case cue == cuePhone:

@@ -57,6 +57,14 @@ func TestFinds(t *testing.T) {
 		"a -----BEGIN RSA PRIVATE" + " KEY-----\nMIIB+/=\n-----END RSA PRIVATE KEY----- b": "a SECRET b",
 		"-----BEGIN PRIVATE" + " KEY-----\nMIIB":                                           "SECRET",
 
+		"My password is Hunter2! The password is 'two words'.":                                                "My password is SECRET The password is 'SECRET'.",
+		"**Password:** Hunter2! **API key**: abcDEF12":                                                        "**Password:** SECRET **API key**: SECRET",
+		"authorization: bearer aB3x, Authorization: Token aB3x":                                               "authorization: bearer SECRET, Authorization: Token SECRET",
+		"GET /users/ann@example.org.json?From=%2B14155550132":                                                 "GET /users/EMAIL.json?From=PHONE",
+		"Visa #4111111111111111. My number is: 4155550132":                                                    "Visa #CARD. My number is: PHONE",
+		`{"tel":"4155550132","contact_number":4155550132}`:                                                    `{"tel":"PHONE","contact_number":"PHONE"}`,
+		`Got {"a":"\u662fli@example.cn jos\u00e9@example.org \u66204111111111111111"} and '\xa0415-555-0132'`: `Got {"a":"\u662fEMAIL EMAIL \u6620CARD"} and '\xa0PHONE'`,
+
 		"EMP-12345 has policy 778": "OWN has policy OWN",
 
 		`{"to":"ann\u0040example.org","n":"\ud83d\ude00\nann@example.org"}`: `{"to":"EMAIL","n":"\ud83d\ude00\nEMAIL"}`,
@@ -81,6 +89,7 @@ func TestLeaves(t *testing.T) {
 		"41111111-1111-1111-8111-111111111111", "550e8400-e29b-41d4-a716-446655440000", "01234567-1234-4123-8123-123456789012",
 		"0.4111111111111111", "-122.4194155 +37.7749295", "192.168.100.200", "v1.22.3", "$1,234,567.89", "1 000 000 000", "ISBN 0-306-40615-2", "1+23456789",
 		"react@18.2.0 logo@2x.png @ann user@localhost a @ b.com", "sk-learn-compatible-estimators", "task-" + random,
+		"The password is case-sensitive, my password is WRONG! A password is 8-12 letters. password is", `\u12 \x`, "logo@2x.min.js 1%2B23456789",
 		"Forgot your password: click here", "the Bearer of bad news", "https://example.org:8080/a@b",
 		`{"total_tokens":4155550132,"token":"the","span_id":"4111111111111111","embedding":[0.0123456789,-4.111111111111111e-3]}`,
 		`{"properties":{"password":{"type":"string"}},"required":["password"],"api_key":null}`,
@@ -95,9 +104,15 @@ func TestPlaceholdersFollowTheValueAndTheKey(t *testing.T) {
 	r := redactor(t)
 	for _, same := range [][2]string{
 		{"Ann@Example.org", "ann@example.org"}, {"+1 415 555 0132", "(415) 555-0132"}, {"4111 1111 1111 1111", "4111111111111111"},
+		{"+33 6 12 34 56 78", "06 12 34 56 78"}, {"+44 (0)20 7946 0958", "0044 20 7946 0958"}, {"+353 87 123 4567", "087 123 4567"}, {"1-415-555-0132", "%2B14155550132"},
 	} {
 		if a, b := r.Text(same[0]), r.Text(same[1]); a != b || r.Text(a) != a {
 			t.Errorf("%q gave %s and %s", same, a, b)
+		}
+	}
+	for _, apart := range [][2]string{{"+12125550132", "+13125550132"}, {"+919876543210", "+918876543210"}} {
+		if r.Text(apart[0]) == r.Text(apart[1]) {
+			t.Errorf("%q have one placeholder", apart)
 		}
 	}
 	ann := r.Text("ann@example.org")

@@ -1,6 +1,9 @@
 package redact
 
-import "strings"
+import (
+	"strconv"
+	"strings"
+)
 
 // scan is one pass over plain text.
 type scan struct {
@@ -12,9 +15,9 @@ type scan struct {
 }
 
 // notable marks the bytes at which a detector has something to look at.
-// Secrets are found from their punctuation and capitals, as lower case is most of any text.
+// Secrets are found from their punctuation, capitals and the w of "password", as other letters are most of any text.
 var notable = func() (set [256]bool) {
-	for _, c := range "0123456789@%:=-_.AB" {
+	for _, c := range `0123456789@%:=-_.\ABw` {
 		set[c] = true
 	}
 	return set
@@ -31,13 +34,24 @@ func (s *scan) builtIn() {
 		switch {
 		case isDigit(c):
 			end = s.number(i)
+		case c == '\\':
+			// The digits of a written character code begin no number.
+			for _, after := range []int{i + 4, i + 6} {
+				if _, width := s.codeBefore(min(after, len(text))); width == after-i {
+					end = after
+				}
+			}
 		case c == '@':
 			end = s.address(i, i+1)
 		case c == '%':
 			if strings.HasPrefix(text[i:], "%40") {
 				end = s.address(i, i+3)
+			} else if strings.HasPrefix(text[i:], "%2B") {
+				end = s.encodedPhone(i)
 			}
 		case !s.secret:
+		case c == 'w':
+			end = s.statedPassword(i)
 		case c == ':' || c == '=':
 			end = max(s.assignment(i), s.urlPassword(i))
 		default:
@@ -63,11 +77,34 @@ func (s *scan) at(i int) byte {
 
 // beginsWord says that no letter or digit comes before i. The n of a written
 // \n is not one: Python's repr and JSON within prose keep their escapes.
-func (s *scan) beginsWord(i int) bool { return !isAlphanumeric(s.at(i-1)) || s.endsEscape(i-1) }
+func (s *scan) beginsWord(i int) bool {
+	if !isAlphanumeric(s.at(i-1)) || s.endsEscape(i-1) {
+		return true
+	}
+	_, width := s.codeBefore(i)
+	return width > 0
+}
 
 func (s *scan) endsEscape(i int) bool {
 	c := s.at(i)
 	return s.at(i-1) == '\\' && (c == 'n' || c == 'r' || c == 't')
+}
+
+// codeBefore decodes a written \xa0 or \u662f that ends before i. The width is 0 if there is none.
+func (s *scan) codeBefore(i int) (char rune, width int) {
+	switch {
+	case s.at(i-6) == '\\' && s.at(i-5) == 'u':
+		width = 6
+	case s.at(i-4) == '\\' && s.at(i-3) == 'x':
+		width = 4
+	default:
+		return 0, 0
+	}
+	code, err := strconv.ParseUint(s.text[i-width+2:i], 16, 16)
+	if err != nil {
+		return 0, 0
+	}
+	return rune(code), width
 }
 
 // skip returns the first index from i whose byte is not in the class.

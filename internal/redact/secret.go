@@ -22,6 +22,8 @@ const (
 	longestPrefix = len("github")
 	// minRandom is the shortest run of letters and digits that is taken for a key.
 	minRandom = 16
+	// minStated is the shortest password that is known in a sentence.
+	minStated = 6
 	// maxSecret bounds how far a detector looks for the end of one.
 	maxSecret = 4096
 )
@@ -111,11 +113,36 @@ func (s *scan) privateKey(begin int) int {
 
 // assignment looks for a value after a secret's name and the sign at i, as in password=hunter2.
 func (s *scan) assignment(i int) int {
-	nameEnd := s.back(i, 3, func(c byte) bool { return c == ' ' || c == '\\' || isQuote(c) })
-	if !namesSecret(s.text[s.back(nameEnd, 32, isNamePart):nameEnd]) {
+	nameEnd := s.back(i, 3, func(c byte) bool { return c == ' ' || c == '\\' || c == '*' || isQuote(c) })
+	name := s.text[s.back(nameEnd, 32, isNamePart):nameEnd]
+	if !namesSecret(name) && !strings.EqualFold(s.text[max(nameEnd-len("api key"), 0):nameEnd], "api key") {
 		return 0
 	}
-	start := s.skip(i+1, func(c byte) bool { return c == ' ' || c == '\\' })
+	start := i + 1
+	if strings.HasPrefix(s.text[start:], "** ") { // the end of a label in bold
+		start += len("**")
+	}
+	return s.secretValue(start, s.text[i] == ':')
+}
+
+// statedPassword looks for "password is hunter2", whose w is at i.
+func (s *scan) statedPassword(i int) int {
+	const rest = "word is"
+	if !strings.HasPrefix(s.text[i:], rest) || !strings.EqualFold(s.text[max(i-len("pass"), 0):i], "pass") {
+		return 0
+	}
+	start := s.skip(i+len(rest), func(c byte) bool { return c == ':' })
+	// Only a quote or a digit tells it from "is case-sensitive" and "is WRONG!".
+	word := s.text[start:s.tokenEnd(min(start+1, len(s.text)), func(c byte) bool { return c > ' ' })]
+	if s.at(start) != ' ' || !isQuote(s.at(start+1)) && (len(word) <= minStated || !strings.ContainsAny(word, "0123456789")) {
+		return 0
+	}
+	return s.secretValue(start, true)
+}
+
+// secretValue replaces the value that follows a secret's name, from start.
+func (s *scan) secretValue(start int, mayBeProse bool) int {
+	start = s.skip(start, func(c byte) bool { return c == ' ' || c == '\\' })
 	if quote := s.at(start); isQuote(quote) {
 		end := s.tokenEnd(start+1, func(c byte) bool { return c != quote && c != '\\' && c != '\n' })
 		if end == start+1 {
@@ -123,8 +150,8 @@ func (s *scan) assignment(i int) int {
 		}
 		return s.replaceSecret(start+1, end)
 	}
-	for _, scheme := range []string{"Bearer ", "Basic "} {
-		if strings.HasPrefix(s.text[start:], scheme) {
+	for _, scheme := range []string{"Bearer ", "Basic ", "Token "} {
+		if strings.EqualFold(s.text[start:min(start+len(scheme), len(s.text))], scheme) {
 			start += len(scheme)
 		}
 	}
@@ -134,7 +161,7 @@ func (s *scan) assignment(i int) int {
 	end := s.tokenEnd(start, func(c byte) bool { return c > ' ' && strings.IndexByte(`"'\,;&<>()[]{}`, c) < 0 })
 	// After a colon, a plain word is more likely prose: "Forgot your password: click here".
 	isWord := s.skip(start+1, func(c byte) bool { return 'a' <= c && c <= 'z' || c >= 0x80 }) >= end
-	if end-start < 4 || s.text[i] == ':' && isWord && end-start < minRandom {
+	if end-start < 4 || mayBeProse && isWord && end-start < minRandom {
 		return 0
 	}
 	return s.replaceSecret(start, end)
