@@ -2,7 +2,6 @@ package grouping
 
 import (
 	"cmp"
-	"strconv"
 	"time"
 
 	"github.com/collector-evaluator/collector-evaluator/internal/lane"
@@ -69,7 +68,7 @@ func (s stretch) decide(batch lane.Batch, named bool, c clock) lane.Batch {
 			state = lane.Aborted
 		}
 	}
-	digest := batch.Digest + lane.Hash(goal, string(state), strconv.Itoa(batch.Turns))
+	digest := batch.Digest + lane.ClosingDigest(goal, state, batch.Turns)
 	unchanged := batch.Revision > 0 && digest == batch.ClosedDigest
 
 	batch.FinalGoal, batch.DueAt = goal, dueAt

@@ -2,7 +2,6 @@ package storage
 
 import (
 	"context"
-	"strconv"
 	"time"
 
 	"github.com/jackc/pgx/v5"
@@ -89,9 +88,10 @@ func (t *Tx) blankTurns(ctx context.Context, ids []string, before *time.Time) er
 func (t *Tx) blankBatches(ctx context.Context, ids []string, before *time.Time) error {
 	const isOld = ` id = ANY($1::uuid[]) AND ($2::timestamptz IS NULL OR arrived_at < $2)`
 	type goal struct {
-		ID, Goal, State string
-		Turns           int
-		ClosedDigest    int64
+		ID, Goal     string
+		State        lane.State
+		Turns        int
+		ClosedDigest int64
 	}
 	goals, err := collect[goal](ctx, t.tx, `
 		SELECT id::text, goal, state, turn_count, closed_digest FROM evaluator.batches
@@ -102,7 +102,7 @@ func (t *Tx) blankBatches(ctx context.Context, ids []string, before *time.Time) 
 	var batch pgx.Batch
 	for _, g := range goals {
 		// The goal is part of what a batch closed with. Losing it must not look like a new revision.
-		closedWith := func(goal string) int64 { return lane.Hash(goal, g.State, strconv.Itoa(g.Turns)) }
+		closedWith := func(goal string) int64 { return lane.ClosingDigest(goal, g.State, g.Turns) }
 		batch.Queue(`UPDATE evaluator.batches SET goal = '', turn_goal = '', closed_digest = $2 WHERE id = $1`,
 			binaryID(g.ID), g.ClosedDigest-closedWith(g.Goal)+closedWith(""))
 	}

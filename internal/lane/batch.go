@@ -1,6 +1,9 @@
 package lane
 
-import "time"
+import (
+	"strconv"
+	"time"
+)
 
 // Cause says what closed a batch.
 type Cause string
@@ -56,6 +59,11 @@ type Batch struct {
 	ClosedDigest int64
 	// DueAt is when to look at the batch again; zero if nothing is awaited.
 	DueAt time.Time
+}
+
+// ClosingDigest is what a batch's ClosedDigest adds to the digest of its turns.
+func ClosingDigest(goal string, state State, turns int) int64 {
+	return Hash(goal, string(state), strconv.Itoa(turns))
 }
 
 // Tail is a lane from some batch onward: all that a change can affect.
