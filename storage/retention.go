@@ -17,6 +17,9 @@ const (
 	// tracesAtOnce and rowsAtOnce bound one transaction of Expire.
 	tracesAtOnce = 256
 	rowsAtOnce   = 5000
+
+	// retentionLock is among the migrationLocks, where 0 is the schema's and 1 the tallies'.
+	retentionLock = 2
 )
 
 // sweep is one stage's walk through what is older than cutoff. It goes by a
@@ -54,7 +57,7 @@ func (s *Store) Expire(ctx context.Context, r Retention) error {
 		stage := stages[0]
 		var ours, more bool
 		err := s.Write(ctx, func(t *Tx) (err error) {
-			if err := t.tx.QueryRow(ctx, `SELECT pg_try_advisory_xact_lock($1, 1)`, migrationLocks).Scan(&ours); !ours || err != nil {
+			if err := t.tx.QueryRow(ctx, `SELECT pg_try_advisory_xact_lock($1, $2)`, migrationLocks, retentionLock).Scan(&ours); !ours || err != nil {
 				return err
 			}
 			if stage.sweep.cutoff.IsZero() {
