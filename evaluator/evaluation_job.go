@@ -88,6 +88,8 @@ func (e *Evaluator) attempt(ctx context.Context, job *river.Job[evaluation], sub
 			request.Version, request.Metric)), nil
 	case subject.Superseded:
 		return skipped(request, subject, metric.Info(), "superseded by a later revision before it was evaluated"), nil
+	case subject.Expired:
+		return skipped(request, subject, metric.Info(), "its transcript expired before it was evaluated"), nil
 	}
 
 	result, err := e.evaluate(ctx, metric, request, subject)
@@ -167,7 +169,7 @@ func (e *Evaluator) metric(name, version string) metrics.Metric {
 }
 
 // keep stores a job's evaluation, unless another attempt already has, or the
-// subject was erased or its transcript expired while the judge was at work.
+// subject was erased while the judge was at work.
 func (e *Evaluator) keep(ctx context.Context, subject *storage.Subject, result storage.Evaluation) error {
 	return e.Store.Write(ctx, func(tx *storage.Tx) error {
 		if err := tx.LockSubject(ctx, subject); err != nil {
@@ -176,13 +178,15 @@ func (e *Evaluator) keep(ctx context.Context, subject *storage.Subject, result s
 		if done, err := tx.Settled(ctx, result.Request); done || err != nil {
 			return err
 		}
-		readable := false
-		err := tx.EachSubject(ctx, subject.Scope, []storage.SubjectRef{subject.SubjectRef}, func(storage.Subject) error {
-			readable = true
-			return nil
-		})
-		if !readable || err != nil {
+		now, err := tx.Subject(ctx, subject.Scope, subject.SubjectRef)
+		if now == nil || err != nil {
 			return err
+		}
+		// What was said of a text expires with it. The number stays.
+		if now.Expired && result.Span != (conversation.SpanRef{}) {
+			for i := range result.Results {
+				result.Results[i].Reason, result.Results[i].Details = "", nil
+			}
 		}
 		scores := e.newScoring(tx)
 		scores.evaluations, scores.rescored = []storage.Evaluation{result}, []string{subject.ID}

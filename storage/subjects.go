@@ -24,6 +24,8 @@ type Subject struct {
 	Aborted bool
 	// Superseded says that it has a later revision or was retired.
 	Superseded bool
+	// Expired says that some of its text is gone, so that it cannot be scored.
+	Expired bool
 }
 
 // TurnSubject returns a turn as something to score. It leaves out the turn's
@@ -39,13 +41,27 @@ func TurnSubject(project string, turn conversation.Turn, goal string) Subject {
 // One that is erased, or of which any text has expired, is left out. fn must
 // not use the transaction.
 func (t *Tx) EachSubject(ctx context.Context, scope conversation.Scope, refs []SubjectRef, fn func(Subject) error) error {
-	return eachSubject(ctx, t.tx, scope, refs, fn)
+	return eachSubject(ctx, t.tx, scope, refs, func(subject Subject) error {
+		if subject.Expired {
+			return nil
+		}
+		return fn(subject)
+	})
 }
 
-// Subject reads one subject. It returns nil if that is erased, or any of its text has expired.
+// Subject reads one subject, also an expired one. It returns nil if that is erased.
 func (s *Store) Subject(ctx context.Context, scope conversation.Scope, ref SubjectRef) (*Subject, error) {
+	return oneSubject(ctx, s.pool, scope, ref)
+}
+
+// Subject is Store.Subject within the transaction.
+func (t *Tx) Subject(ctx context.Context, scope conversation.Scope, ref SubjectRef) (*Subject, error) {
+	return oneSubject(ctx, t.tx, scope, ref)
+}
+
+func oneSubject(ctx context.Context, q querier, scope conversation.Scope, ref SubjectRef) (*Subject, error) {
 	var found *Subject
-	err := eachSubject(ctx, s.pool, scope, []SubjectRef{ref}, func(subject Subject) error {
+	err := eachSubject(ctx, q, scope, []SubjectRef{ref}, func(subject Subject) error {
 		found = &subject
 		return nil
 	})
@@ -72,13 +88,13 @@ func eachSubject(ctx context.Context, q querier, scope conversation.Scope, refs 
 	}
 
 	var (
-		n, reading           int
-		row, subject         Subject
-		scanner              turnScanner
-		turnExpired, expired bool
+		n, reading   int
+		row, subject Subject
+		scanner      turnScanner
+		turnExpired  bool
 	)
 	finish := func() error {
-		if reading == 0 || expired {
+		if reading == 0 {
 			return nil
 		}
 		return fn(subject)
@@ -95,13 +111,13 @@ func eachSubject(ctx context.Context, q querier, scope conversation.Scope, refs 
 				if err := finish(); err != nil {
 					return err
 				}
-				reading, subject, expired = n, row, false
+				reading, subject = n, row
 				subject.SubjectRef, subject.Scope, subject.Batch.ConversationID = refs[n-1], scope, turn.ConversationID
 				if scope == conversation.ScopeConversation {
 					subject.Batch.Revision = subject.Revision
 				}
 			}
-			subject.Batch.Turns, expired = append(subject.Batch.Turns, turn), expired || turnExpired
+			subject.Batch.Turns, subject.Expired = append(subject.Batch.Turns, turn), subject.Expired || turnExpired
 			return nil
 		})
 	if err != nil {

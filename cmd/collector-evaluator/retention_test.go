@@ -97,22 +97,54 @@ func TestTextExpiresThenScores(t *testing.T) {
 	s.Await(left, "0|0|0|0|0|0")
 }
 
-func TestExpiredTextIsNotJudged(t *testing.T) {
+func TestEvaluationOfExpiredTextIsSkipped(t *testing.T) {
 	t.Parallel()
-	release := make(chan struct{})
+	judge := judgetest.Start(t, func(judgetest.Call) judgetest.Answer { return judgetest.Answer{Status: http.StatusServiceUnavailable} })
+	s := apptest.Serve(t, apptest.Options{Config: withJudge(judge, "retention: {spans: 1s, transcripts: 1s}\nmetrics: [{type: answer_relevance}, {type: coherence}]")})
+	s.Send(privateTurn("c", 1), apptest.End("c", 1))
+	s.Await(`SELECT status, reason, count(*) FROM eval.scores GROUP BY 1, 2`, "skipped|its transcript expired before it was evaluated|2")
+}
+
+func TestAnswerThatOutlivesItsTextKeepsOnlyTheNumber(t *testing.T) {
+	t.Parallel()
+	asked, release := make(chan struct{}, 16), make(chan struct{})
 	judge := judgetest.Start(t, func(call judgetest.Call) judgetest.Answer {
+		asked <- struct{}{}
 		select {
 		case <-release:
 		case <-call.Context.Done():
 		}
 		return quoting(call)
 	})
-	s := apptest.Serve(t, apptest.Options{Config: withJudge(judge, "retention: {spans: 1s, transcripts: 1s}\nmetrics: [{type: answer_relevance}, {type: coherence}]")})
-	s.Send(privateTurn("c", 1), apptest.End("c", 1))
+	config := withJudge(judge, "metrics: [{type: answer_relevance}]\n")
+	s := apptest.Serve(t, apptest.Options{Config: config})
+	s.Send(privateTurn("", 1))
+	<-asked
+	apptest.Serve(t, apptest.Options{Config: config + "retention: {spans: 1s, transcripts: 1s}", DatabaseURL: s.URL})
 	s.Await(`SELECT flags, (SELECT count(*) FROM eval.spans) FROM eval.turns`, "{expired}|0")
 	close(release)
-	s.Await(`SELECT count(*) FROM evaluator_jobs.river_job WHERE state <> 'completed'`, "0")
-	s.Expect(`SELECT count(*) FROM eval.score_history WHERE status = 'ok'`, "0")
+	s.Await(`SELECT status, count(*) FROM eval.scores JOIN eval.score_links ON score_id = id GROUP BY 1`, "ok|1")
+	inNoTable(t, s, private)
+}
+
+func TestRegroupingLeavesFrozenTurns(t *testing.T) {
+	t.Parallel()
+	s := apptest.Serve(t, apptest.Options{Config: "retention: {spans: 1h}"})
+	own := func(id string) apptest.Span { return apptest.Turn(id, 1).With("my.reply", "What the user saw") }
+	resent, straggled := own("resent"), own("straggled")
+	s.Send(resent, resent.Tool("search"), straggled, straggled.Tool("search"))
+	age(s)
+	s.Await(`SELECT count(*) FROM eval.spans`, "0")
+	s.Send(resent, straggled.Tool("late"), own("whole"))
+	s.AwaitGrouped()
+	s.Stop()
+
+	config := apptest.File(t, "regroup.yaml", "attributes: {output: [my.reply]}\nmetrics: [{type: non_answer}]")
+	if out := apptest.Run(t, "backfill", "--regroup", "--settle=0s", "--config", config, "--database-url", s.URL); out.Status != 0 {
+		t.Fatalf("%+v", out)
+	}
+	s.Expect(`SELECT conversation_id, revision, output, jsonb_array_length(tool_calls) FROM eval.turns ORDER BY 1`,
+		"resent|1|Answer 1.|1", "straggled|1|Answer 1.|1", "whole|2|What the user saw|0")
 }
 
 func TestRetentionKeepsUpOnTwoReplicas(t *testing.T) {
