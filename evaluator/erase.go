@@ -91,8 +91,23 @@ func (e *Evaluator) conversationsOfUser(ctx context.Context, project, id string)
 	return slices.Sorted(maps.Keys(ids)), nil
 }
 
-// erase removes, in one transaction, what the traces hold of anything that is recorded as erased.
-func (e *Evaluator) erase(ctx context.Context, project string, traces []storage.TraceKey, conversationIDs ...string) (erased storage.Erased, err error) {
+// erase removes what the traces hold of anything that is recorded as erased, and then the traces that refer to that.
+func (e *Evaluator) erase(ctx context.Context, project string, traces []storage.TraceKey, conversationIDs ...string) (storage.Erased, error) {
+	total, referring, err := e.eraseTraces(ctx, project, traces, conversationIDs...)
+	if err != nil {
+		return total, err
+	}
+	for chunk := range slices.Chunk(referring, maxChunk) {
+		erased, err := e.erase(ctx, project, chunk)
+		if total.Add(erased); err != nil {
+			return total, err
+		}
+	}
+	return total, nil
+}
+
+// eraseTraces is one transaction of erase.
+func (e *Evaluator) eraseTraces(ctx context.Context, project string, traces []storage.TraceKey, conversationIDs ...string) (erased storage.Erased, referring []storage.TraceKey, err error) {
 	err = e.withGroups(ctx, traces, func(tx *storage.Tx, groups []group) error {
 		var spans []erasure.Span
 		var changed []storage.TraceKey
@@ -103,12 +118,15 @@ func (e *Evaluator) erase(ctx context.Context, project string, traces []storage.
 			}
 			spans, changed = append(spans, chosen...), append(changed, g.traces...)
 		}
+		if referring, err = tx.EraseNames(ctx, project, spans); err != nil {
+			return err
+		}
 		if erased, err = tx.Erase(ctx, project, spans, conversationIDs...); err != nil {
 			return err
 		}
 		return tx.Requeue(ctx, changed)
 	})
-	return erased, err
+	return erased, referring, err
 }
 
 var errLinkHeld = errors.New("a worker holds a linked trace")

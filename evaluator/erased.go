@@ -86,6 +86,9 @@ func withoutErased(ctx context.Context, tx *storage.Tx, groups []group, traces [
 			whole = append(whole, g)
 			continue
 		}
+		if _, err := tx.EraseNames(ctx, g.project, spans); err != nil {
+			return nil, err
+		}
 		if _, err := tx.Erase(ctx, g.project, spans); err != nil {
 			return nil, err
 		}

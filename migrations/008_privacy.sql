@@ -10,7 +10,12 @@ CREATE INDEX spans_by_owner ON evaluator.spans USING brin (
     conversation_key int8_bloom_ops (n_distinct_per_range = 500), user_key int8_bloom_ops (n_distinct_per_range = 500));
 CREATE INDEX logs_by_owner ON evaluator.logs USING brin (conversation_key int8_bloom_ops (n_distinct_per_range = 500));
 
--- The hashes of erased conversations and users.
+-- Hashes of what a span speaks of, by a link or an evaluation's target. Most
+-- spans have none, and so no entry in the index.
+ALTER TABLE evaluator.spans ADD refers_to bigint[];
+CREATE INDEX spans_by_reference ON evaluator.spans USING gin (refers_to) WITH (fastupdate = off) WHERE refers_to IS NOT NULL;
+
+-- The hashes of erased conversations and users, and of the names that erased spans went by.
 CREATE TABLE evaluator.erasures (
     key       bigint PRIMARY KEY,
     erased_at timestamptz NOT NULL DEFAULT now()

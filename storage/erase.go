@@ -28,7 +28,7 @@ func (e *Erased) Add(other Erased) {
 // that was made of these. The caller holds the locks of the spans' traces.
 func (t *Tx) Erase(ctx context.Context, project string, spans []erasure.Span, conversationIDs ...string) (Erased, error) {
 	var erased Erased
-	rooted := []any{project, column(spans, func(s *erasure.Span) string { return s.TraceID }), column(spans, func(s *erasure.Span) string { return s.SpanID })}
+	rooted := spanArgs(project, spans)
 
 	// An earlier revision may have stood in another conversation, before a late span named its own.
 	type share struct {
@@ -76,7 +76,11 @@ func (t *Tx) Erase(ctx context.Context, project string, spans []erasure.Span, co
 	return erased, nil
 }
 
-// rowsOfSpans selects a table's rows, as r, that belong to project $1 and the spans ($2, $3).
+func spanArgs(project string, spans []erasure.Span) []any {
+	return []any{project, column(spans, func(s *erasure.Span) string { return s.TraceID }), column(spans, func(s *erasure.Span) string { return s.SpanID })}
+}
+
+// rowsOfSpans selects a table's rows, as r, that belong to the spans of spanArgs.
 // It reads each trace once, since only spans are indexed by their own id.
 func rowsOfSpans(table, spanID string) string {
 	return `(SELECT trace_id, array_agg(span_id) AS span_ids FROM unnest($2::text[], $3::text[]) AS k(trace_id, span_id) GROUP BY 1) k,

@@ -51,13 +51,13 @@ const (
 	logSpan = `coalesce(r.span_id, r.digest::text)`
 )
 
-// TouchedByErasure returns those of the traces that have lost spans to an erasure, or bear an erased id.
+// TouchedByErasure returns those of the traces that have lost spans to an erasure, bear an erased id or refer to an erased span.
 func (t *Tx) TouchedByErasure(ctx context.Context, keys []TraceKey) ([]TraceKey, error) {
 	const inTrace = ` r WHERE r.trace_id = k.trace_id AND r.project = k.project`
 	touched, err := collect[TraceKey](ctx, t.tx, `
 		SELECT project, trace_id FROM unnest($1::text[], $2::text[]) AS k(project, trace_id)
 		WHERE EXISTS (SELECT FROM evaluator.erased_spans`+inTrace+` OFFSET 0)
-		   OR EXISTS (SELECT FROM evaluator.spans`+inTrace+` AND (`+ofErasedConversation+` OR `+ofErasedUser+`) OFFSET 0)
+		   OR EXISTS (SELECT FROM evaluator.spans`+inTrace+` AND (`+ofErasedConversation+` OR `+ofErasedUser+` OR `+refersToErased+`) OFFSET 0)
 		   OR EXISTS (SELECT FROM evaluator.logs`+inTrace+` AND `+ofErasedConversation+` OFFSET 0)`, traceArgs(keys)...)
 	return touched, wrap("look for erased ids", err)
 }
@@ -66,12 +66,12 @@ func (t *Tx) TouchedByErasure(ctx context.Context, keys []TraceKey) ([]TraceKey,
 func (t *Tx) Outline(ctx context.Context, keys []TraceKey) ([]erasure.Span, error) {
 	spans, err := collect[erasure.Span](ctx, t.tx, `
 		SELECT r.trace_id, span_id, coalesce(parent_span_id, ''), started_at, ended_at, coalesce(conversation_key, 0),
-		       `+ofErasedConversation+` OR `+ofErasedUser+`, NULL::timestamptz, false`+rowsOfTraces("spans")+`
+		       `+ofErasedConversation+` OR `+ofErasedUser+`, `+refersToErased+`, NULL::timestamptz, false`+rowsOfTraces("spans")+`
 		UNION ALL
 		SELECT r.trace_id, `+logSpan+`, '', received_at, received_at, coalesce(conversation_key, 0),
-		       `+ofErasedConversation+`, NULL, false`+rowsOfTraces("logs")+`
+		       `+ofErasedConversation+`, false, NULL, false`+rowsOfTraces("logs")+`
 		UNION ALL
-		SELECT r.trace_id, span_id, '', started_at, ended_at, 0, false, erased_at, sealed`+rowsOfTraces("erased_spans"),
+		SELECT r.trace_id, span_id, '', started_at, ended_at, 0, false, false, erased_at, sealed`+rowsOfTraces("erased_spans"),
 		traceArgs(keys)...)
 	return spans, wrap("outline traces", err)
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
+	"github.com/collector-evaluator/collector-evaluator/internal/erasure"
 	"github.com/collector-evaluator/collector-evaluator/internal/lane"
 	"github.com/collector-evaluator/collector-evaluator/internal/telemetry"
 )
@@ -34,6 +35,7 @@ type spanRow struct {
 	spanID, parentID, name string
 	startedAt, endedAt     time.Time
 	user                   *int64
+	references             *string
 }
 
 type logRow struct {
@@ -55,6 +57,7 @@ func (a *Arrival) AddSpan(project, conversationID, userID string, span telemetry
 		spanID: span.SpanID().String(), parentID: span.ParentSpanID().String(),
 		name:      text(name[:min(len(name), maxNameLength)]),
 		startedAt: span.StartTimestamp().AsTime(), endedAt: span.EndTimestamp().AsTime(), user: user,
+		references: referencesLiteral(project, erasure.References(span, conversationID)),
 	})
 }
 
@@ -106,10 +109,10 @@ func (s *Store) Ingest(ctx context.Context, a *Arrival, settle time.Duration) er
 	if rows := a.spans; len(rows) > 0 {
 		batch.Queue(`
 			WITH fresh AS (
-			INSERT INTO evaluator.spans (project, trace_id, conversation_key, body, span_id, parent_span_id, name, started_at, ended_at, user_key)
-			SELECT project, trace_id, conversation_key, body, span_id, nullif(parent, ''), name, started_at, ended_at, user_key
-			FROM unnest($2::text[], $3::text[], $4::bigint[], $5::bytea[], $6::text[], $7::text[], $8::text[], $9::timestamptz[], $10::timestamptz[], $11::bigint[])
-			     AS r(project, trace_id, conversation_key, body, span_id, parent, name, started_at, ended_at, user_key)`+
+			INSERT INTO evaluator.spans (project, trace_id, conversation_key, body, span_id, parent_span_id, name, started_at, ended_at, user_key, refers_to)
+			SELECT project, trace_id, conversation_key, body, span_id, nullif(parent, ''), name, started_at, ended_at, user_key, refers_to::bigint[]
+			FROM unnest($2::text[], $3::text[], $4::bigint[], $5::bytea[], $6::text[], $7::text[], $8::text[], $9::timestamptz[], $10::timestamptz[], $11::bigint[], $12::text[])
+			     AS r(project, trace_id, conversation_key, body, span_id, parent, name, started_at, ended_at, user_key, refers_to)`+
 			unlessErased("r.span_id")+enqueueFresh,
 			settle,
 			column(rows, func(r *spanRow) string { return r.Project }),
@@ -121,7 +124,8 @@ func (s *Store) Ingest(ctx context.Context, a *Arrival, settle time.Duration) er
 			column(rows, func(r *spanRow) string { return r.name }),
 			column(rows, func(r *spanRow) time.Time { return r.startedAt }),
 			column(rows, func(r *spanRow) time.Time { return r.endedAt }),
-			column(rows, func(r *spanRow) *int64 { return r.user }))
+			column(rows, func(r *spanRow) *int64 { return r.user }),
+			column(rows, func(r *spanRow) *string { return r.references }))
 	}
 	if rows := a.logs; len(rows) > 0 {
 		batch.Queue(`

@@ -4,6 +4,7 @@
 package erasure
 
 import (
+	"maps"
 	"slices"
 	"time"
 
@@ -29,6 +30,8 @@ type Span struct {
 	ConversationKey int64
 	// BearsErased says that this id, or its user's, is erased.
 	BearsErased bool
+	// RefersToErased says that one of its References names an erased span.
+	RefersToErased bool
 	// ErasedAt is set if it is gone already.
 	ErasedAt *time.Time
 	// Sealed says that all below it goes too.
@@ -126,8 +129,11 @@ func build(spans []Span, roots map[conversation.SpanRef]Side) []*node {
 			known.root, known.sealed = Erased, s.Sealed
 		}
 	}
+	// Another's turn may link to an erased one, as after a hand-over, and its traces are still its own.
+	anothers := slices.Contains(slices.Collect(maps.Values(roots)), Other)
 	for _, n := range nodes {
 		n.parent = byRef[conversation.SpanRef{TraceID: n.TraceID, SpanID: n.ParentID}]
+		n.BearsErased = n.BearsErased || n.RefersToErased && !anothers
 	}
 	for _, n := range nodes {
 		n.place()
