@@ -12,8 +12,9 @@ CREATE TABLE evaluator.spans (
     span_id          text COLLATE "C" NOT NULL,
     parent_span_id   text COLLATE "C",
     name             text NOT NULL,
-    -- OTLP protobuf of this span with its resource and scope, zstd-compressed.
-    body             bytea NOT NULL,
+    -- OTLP protobuf, zstd-compressed, of this span and of others of its trace that
+    -- came with it. Their own rows have NULL. Each span is in exactly one body.
+    body             bytea,
     PRIMARY KEY (trace_id, span_id, project)
 ) WITH (toast_tuple_target = 8160);
 ALTER TABLE evaluator.spans ALTER body SET STORAGE EXTERNAL;

@@ -38,7 +38,8 @@ CREATE TABLE evaluator.turns (
     messages        jsonb,
     attributes      jsonb,
     PRIMARY KEY (id, revision)
-) WITH (toast_tuple_target = 4080);
+    -- A row is compressed only if three of it would not fit a page.
+) WITH (toast_tuple_target = 2700);
 CREATE INDEX turns_by_trace ON evaluator.turns (trace_id);
 CREATE INDEX turns_by_batch ON evaluator.turns (conversation_id, batch_id) WHERE conversation_id IS NOT NULL;
 CREATE INDEX turns_by_start ON evaluator.turns (started_at);

@@ -69,6 +69,9 @@ func (t *Tx) Erase(ctx context.Context, project string, spans []erasure.Span, co
 	if len(conversationIDs)+len(turnIDs) > 0 {
 		queueSubjectErasure(&batch, &erased, project, conversationIDs, turnIDs)
 	}
+	if err := t.queueParting(ctx, &batch, project, spans); err != nil {
+		return erased, err
+	}
 	queueSpanErasure(&batch, &erased, rooted, spans)
 	if err := t.tx.SendBatch(ctx, &batch).Close(); err != nil {
 		return erased, wrap("erase", err)

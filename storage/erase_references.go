@@ -58,12 +58,11 @@ func (t *Tx) namesOf(ctx context.Context, project string, spans []erasure.Span) 
 	if err != nil {
 		return nil, wrap("read the names of turns", err)
 	}
-	var body []byte
-	err = each(ctx, t.tx, `SELECT body FROM `+rowsOfSpans("spans", "r.span_id"), args, []any{&body}, func() error {
-		var trace telemetry.Trace
-		// A span that cannot be read must still be erased.
-		if _, err := trace.AddSpan(body, t.Now); err == nil {
-			names = append(names, erasure.Names(trace.Spans[0])...)
+	err = t.eachBodyOf(ctx, project, spans, func(_ []byte, held []telemetry.Span, among []bool) error {
+		for i, span := range held {
+			if among[i] {
+				names = append(names, erasure.Names(span)...)
+			}
 		}
 		return nil
 	})

@@ -3,11 +3,13 @@ package storage
 import (
 	"cmp"
 	"context"
+	"errors"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgconn"
 
 	"github.com/collector-evaluator/collector-evaluator/internal/erasure"
 	"github.com/collector-evaluator/collector-evaluator/internal/lane"
@@ -45,6 +47,7 @@ type logRow struct {
 }
 
 // AddSpan adds a span, with the ids it bears, if any, and its encoded body.
+// A nil body means that the span shares that of the one before.
 func (a *Arrival) AddSpan(project, conversationID, userID string, span telemetry.Span, body []byte) {
 	name := span.Name()
 	var user *int64
@@ -80,7 +83,7 @@ func (a *Arrival) Bytes() int { return a.bytes }
 // enqueueFresh queues each trace that gained a row, once for each conversation
 // its new rows name. What was stored before restarts no timer.
 const enqueueFresh = `
-	ON CONFLICT DO NOTHING RETURNING project, trace_id, conversation_key)
+	RETURNING project, trace_id, conversation_key)
 	INSERT INTO evaluator.queue (project, trace_id, conversation_key, arrived_at, due_at)
 	SELECT project, trace_id,
 	       unnest(coalesce(array_agg(DISTINCT conversation_key) FILTER (WHERE conversation_key IS NOT NULL), '{NULL}')),
@@ -95,25 +98,51 @@ func unlessErased(spanID string) string {
 }
 
 // Ingest commits what arrived, and queues its traces for grouping after settle.
+//
+// Spans can share a body only if every one of them is stored. So it first tries
+// to store all, which mostly works, and otherwise gives each a body of its own.
 func (s *Store) Ingest(ctx context.Context, a *Arrival, settle time.Duration) error {
+	spans := a.spans
+	if slices.ContainsFunc(spans, func(r spanRow) bool { return r.body == nil }) {
+		stored, err := s.ingest(ctx, spans, allOrNone, a.logs, settle)
+		if refusal, ok := errors.AsType[*pgconn.PgError](err); (!ok || refusal.Code != uniqueViolation) && (stored || err != nil) {
+			return err
+		}
+		if spans, err = withOwnBodies(spans); err != nil {
+			return err
+		}
+	}
+	_, err := s.ingest(ctx, spans, unlessErased("r.span_id")+` ON CONFLICT DO NOTHING`, a.logs, settle)
+	return err
+}
+
+// allOrNone stores no span if one of their traces has had an erasure. Without
+// ON CONFLICT, a span that is stored already fails the statement.
+const allOrNone = ` WHERE NOT EXISTS (SELECT FROM evaluator.erased_spans WHERE trace_id = ANY($3))`
+
+const uniqueViolation = "23505"
+
+// ingest reports whether any of the spans was stored.
+func (s *Store) ingest(ctx context.Context, spans []spanRow, spanCondition string, logs []logRow, settle time.Duration) (stored bool, _ error) {
 	// Two writers with the same rows in different orders would deadlock.
-	slices.SortFunc(a.spans, func(x, y spanRow) int {
+	spans = slices.Clone(spans)
+	slices.SortFunc(spans, func(x, y spanRow) int {
 		if c := strings.Compare(x.TraceID, y.TraceID); c != 0 {
 			return c
 		}
 		return cmp.Or(strings.Compare(x.spanID, y.spanID), strings.Compare(x.Project, y.Project))
 	})
-	slices.SortStableFunc(a.logs, func(x, y logRow) int { return strings.Compare(x.TraceID, y.TraceID) })
+	slices.SortStableFunc(logs, func(x, y logRow) int { return strings.Compare(x.TraceID, y.TraceID) })
 
 	var batch pgx.Batch
-	if rows := a.spans; len(rows) > 0 {
+	if rows := spans; len(rows) > 0 {
 		batch.Queue(`
 			WITH fresh AS (
 			INSERT INTO evaluator.spans (project, trace_id, conversation_key, body, span_id, parent_span_id, name, started_at, ended_at, user_key, refers_to)
 			SELECT project, trace_id, conversation_key, body, span_id, nullif(parent, ''), name, started_at, ended_at, user_key, refers_to::bigint[]
 			FROM unnest($2::text[], $3::text[], $4::bigint[], $5::bytea[], $6::text[], $7::text[], $8::text[], $9::timestamptz[], $10::timestamptz[], $11::bigint[], $12::text[])
 			     AS r(project, trace_id, conversation_key, body, span_id, parent, name, started_at, ended_at, user_key, refers_to)`+
-			unlessErased("r.span_id")+enqueueFresh,
+			spanCondition+enqueueFresh,
 			settle,
 			column(rows, func(r *spanRow) string { return r.Project }),
 			column(rows, func(r *spanRow) string { return r.TraceID }),
@@ -125,16 +154,17 @@ func (s *Store) Ingest(ctx context.Context, a *Arrival, settle time.Duration) er
 			column(rows, func(r *spanRow) time.Time { return r.startedAt }),
 			column(rows, func(r *spanRow) time.Time { return r.endedAt }),
 			column(rows, func(r *spanRow) *int64 { return r.user }),
-			column(rows, func(r *spanRow) *string { return r.references }))
+			column(rows, func(r *spanRow) *string { return r.references })).
+			Exec(func(tag pgconn.CommandTag) error { stored = tag.RowsAffected() > 0; return nil })
 	}
-	if rows := a.logs; len(rows) > 0 {
+	if rows := logs; len(rows) > 0 {
 		batch.Queue(`
 			WITH fresh AS (
 			INSERT INTO evaluator.logs (project, trace_id, conversation_key, body, digest, span_id)
 			SELECT project, trace_id, conversation_key, body, digest, nullif(span_id, '')
 			FROM unnest($2::text[], $3::text[], $4::bigint[], $5::bytea[], $6::bigint[], $7::text[])
 			     AS r(project, trace_id, conversation_key, body, digest, span_id)`+
-			unlessErased("coalesce(nullif(r.span_id, ''), r.digest::text)")+enqueueFresh,
+			unlessErased("coalesce(nullif(r.span_id, ''), r.digest::text)")+` ON CONFLICT DO NOTHING`+enqueueFresh,
 			settle,
 			column(rows, func(r *logRow) string { return r.Project }),
 			column(rows, func(r *logRow) string { return r.TraceID }),
@@ -143,5 +173,6 @@ func (s *Store) Ingest(ctx context.Context, a *Arrival, settle time.Duration) er
 			column(rows, func(r *logRow) int64 { return r.digest }),
 			column(rows, func(r *logRow) string { return r.spanID }))
 	}
-	return wrap("store spans and logs", classify(s.pool.SendBatch(ctx, &batch).Close()))
+	err := s.pool.SendBatch(ctx, &batch).Close()
+	return stored, wrap("store spans and logs", classify(err))
 }

@@ -21,9 +21,16 @@ func (r *PageReader) Trace(ctx context.Context, traceID, spanID string, limits T
 	}
 	var body []byte
 	var receivedAt time.Time
-	err = each(ctx, r.tx, `SELECT body, received_at FROM evaluator.spans WHERE trace_id = $2 AND span_id = $3 AND project = $1`,
+	// Its body is its own, or that of a span which came with it.
+	err = each(ctx, r.tx, `
+		SELECT s.body, s.received_at FROM evaluator.spans own JOIN evaluator.spans s USING (trace_id, project, received_at)
+		WHERE trace_id = $2 AND own.span_id = $3 AND project = $1 AND s.body IS NOT NULL AND (own.body IS NULL OR s.span_id = $3)`,
 		[]any{r.project, traceID, spanID}, []any{&body, &receivedAt}, func() error {
-			_, err := stored.Trace.AddSpan(body, receivedAt)
+			var held telemetry.Trace
+			_, err := held.AddSpans(body, receivedAt)
+			if i := slices.IndexFunc(held.Spans, wanted); i >= 0 {
+				stored.Trace.Spans = append(stored.Trace.Spans, held.Spans[i])
+			}
 			return err
 		})
 	return stored, wrap("read a span", err)

@@ -59,7 +59,7 @@ func eachTrace(ctx context.Context, q querier, keys []TraceKey, limits TraceLimi
 		SELECT k.n, r.is_log, r.received_at, r.body
 		FROM unnest($1::text[], $2::text[]) WITH ORDINALITY AS k(project, trace_id, n), LATERAL (
 			(SELECT false AS is_log, received_at, body FROM evaluator.spans s
-			 WHERE s.trace_id = k.trace_id AND s.project = k.project ORDER BY received_at, span_id LIMIT $3)
+			 WHERE s.trace_id = k.trace_id AND s.project = k.project AND body IS NOT NULL ORDER BY received_at, span_id LIMIT $3)
 			UNION ALL
 			(SELECT true, received_at, body FROM evaluator.logs l
 			 WHERE l.trace_id = k.trace_id AND l.project = k.project ORDER BY sequence LIMIT $3)
@@ -75,7 +75,7 @@ func eachTrace(ctx context.Context, q querier, keys []TraceKey, limits TraceLimi
 					return fmt.Errorf("%w: %w", ErrBadData, err)
 				}
 			}
-			add, count := stored.Trace.AddSpan, len(stored.Trace.Spans)
+			add, count := stored.Trace.AddSpans, len(stored.Trace.Spans)
 			if isLog {
 				add, count = stored.Trace.AddLogs, logRows
 				logRows++
@@ -88,7 +88,9 @@ func eachTrace(ctx context.Context, q querier, keys []TraceKey, limits TraceLimi
 			if err != nil {
 				return fmt.Errorf("%w: %w", ErrBadData, err)
 			}
-			stored.Bytes += size
+			if stored.Bytes += size; len(stored.Trace.Spans) > limits.Spans {
+				stored.Trace.Spans, stored.Cut = stored.Trace.Spans[:limits.Spans], true
+			}
 			return nil
 		})
 	if err != nil {

@@ -101,8 +101,9 @@ func (t *Tx) MoveTurns(ctx context.Context, moves []Move) error {
 	}
 	_, err := t.tx.Exec(ctx, `
 		UPDATE evaluator.turns t SET batch_id = m.batch_id, position = m.position
-		FROM unnest($1::uuid[], $2::text[], $3::int[]) AS m(id, batch_id, position)
-		WHERE t.id = ANY($1) AND t.id = m.id AND t.is_current`,
+		FROM unnest($1::uuid[], $2::text[], $3::int[]) AS m(id, batch_id, position),
+		     LATERAL (SELECT ctid FROM evaluator.turns WHERE id = m.id AND is_current OFFSET 0) found
+		WHERE t.ctid = found.ctid`,
 		column(moves, func(m *Move) pgtype.UUID { return binaryID(m.TurnID) }),
 		column(moves, func(m *Move) string { return m.BatchID }),
 		column(moves, func(m *Move) int { return m.Position }))

@@ -23,9 +23,12 @@ func (w *Writer) Traces(ctx context.Context, project string, traces ptrace.Trace
 	}
 	w.Redactor.Traces(traces)
 	var arrival storage.Arrival
-	err := telemetry.EncodeSpans(traces, func(span telemetry.Span, body []byte) {
-		conversationID, userID := w.Keys.SpanIDs(span)
-		arrival.AddSpan(project, conversationID, userID, span, body)
+	err := telemetry.EncodeSpans(traces, func(spans []telemetry.Span, body []byte) {
+		for _, span := range spans {
+			conversationID, userID := w.Keys.SpanIDs(span)
+			arrival.AddSpan(project, conversationID, userID, span, body)
+			body = nil
+		}
 	})
 	if err != nil {
 		return err
