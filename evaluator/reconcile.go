@@ -36,7 +36,7 @@ func (c *change) touch(key lane.Key, at int64) {
 
 // reconcile compares the groups with the stored turns and end signals of their traces.
 func reconcile(ctx context.Context, tx *storage.Tx, groups []group) (*change, error) {
-	c := &change{lanes: map[lane.Key]int64{}}
+	c := &change{lanes: map[lane.Key]int64{}, turns: make([]storage.NewTurn, 0, len(groups))}
 	for _, g := range groups {
 		c.traces = append(c.traces, g.traces...)
 	}
@@ -96,11 +96,10 @@ func (c *change) compareTurns(g group, stored map[string]storage.TurnHead, now t
 			continue
 		}
 
-		content, err := json.Marshal([]any{&turn.Turn, turn.BatchID, turn.Goal})
+		digest, err := digestOf(turn)
 		if err != nil {
-			return fmt.Errorf("%w: encode a turn: %w", storage.ErrBadData, err)
+			return err
 		}
-		digest := lane.Hash(string(content))
 		switch {
 		case head.Current && head.Digest == digest:
 			continue
@@ -176,4 +175,15 @@ func (c *change) compareEnds(trace storage.TraceKey, found []grouping.End, store
 			c.touch(end.Key, end.At)
 		}
 	}
+}
+
+// digestOf changes with anything of a turn. Its long texts skip the JSON encoder, for speed.
+func digestOf(turn *grouping.Turn) (int64, error) {
+	rest := turn.Turn
+	rest.Input, rest.Output, rest.SystemPrompt, rest.Context = "", "", "", nil
+	encoded, err := json.Marshal(&rest)
+	if err != nil {
+		return 0, fmt.Errorf("%w: encode a turn: %w", storage.ErrBadData, err)
+	}
+	return lane.Hash(append([]string{string(encoded), turn.BatchID, turn.Goal, turn.Input, turn.Output, turn.SystemPrompt}, turn.Context...)...), nil
 }

@@ -33,7 +33,8 @@ CREATE TABLE evaluator.turns (
     system_prompt   text,
     tool_calls      jsonb,
     tools           jsonb,
-    context         jsonb,
+    -- Not jsonb, which would cost an escaping and a parse of the longest texts there are.
+    context         text[],
     metadata        jsonb,
     messages        jsonb,
     attributes      jsonb,

@@ -12,7 +12,7 @@ COMMENT ON COLUMN eval.spans.received_at IS 'First arrival, by the database''s c
 CREATE VIEW eval.turns AS
 SELECT id, revision, project, conversation_id, batch_id, position, trace_id, span_id,
        app, app_version, user_id, started_at, ended_at, input, output, error,
-       coalesce(tool_calls, '[]') AS tool_calls, coalesce(context, '[]') AS context,
+       coalesce(tool_calls, '[]') AS tool_calls, coalesce(to_jsonb(context), '[]') AS context,
        system_prompt, metadata, input_tokens, output_tokens, cost, flags,
        coalesce(attributes, '{}') AS attributes
 FROM evaluator.turns

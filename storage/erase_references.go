@@ -2,8 +2,6 @@ package storage
 
 import (
 	"context"
-	"fmt"
-	"strings"
 
 	"github.com/collector-evaluator/collector-evaluator/internal/erasure"
 	"github.com/collector-evaluator/collector-evaluator/internal/lane"
@@ -15,14 +13,6 @@ const refersToErased = `(r.refers_to IS NOT NULL AND EXISTS (SELECT FROM evaluat
 
 func nameKeys(project string, names []string) []int64 {
 	return column(names, func(name *string) int64 { return lane.Hash(project, "", "", *name) })
-}
-
-// referencesLiteral writes a span's refers_to as text, since unnest takes no array of arrays.
-func referencesLiteral(project string, names []string) *string {
-	if len(names) == 0 {
-		return nil
-	}
-	return new("{" + strings.ReplaceAll(strings.Trim(fmt.Sprint(nameKeys(project, names)), "[]"), " ", ",") + "}")
 }
 
 // EraseNames records as erased the names of spans that are about to be, and

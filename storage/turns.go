@@ -57,17 +57,17 @@ type NewTurn struct {
 func (t *Tx) InsertTurns(ctx context.Context, turns []NewTurn) error {
 	const columns = `id revision position started_at ended_at started_ns arrived_at digest input_tokens output_tokens cost
 		project trace_id span_id conversation_id context_id batch_id app app_version user_id flags goal
-		input output error system_prompt tool_calls tools context metadata messages attributes`
+		input output error system_prompt context tool_calls tools metadata messages attributes`
 	return copyRows(ctx, t.tx, "turns", columns, turns, func(n *NewTurn) ([]any, error) {
 		row := []any{
 			binaryID(n.ID), n.Revision, orNull(n.Position), n.StartedAt, n.EndedAt, n.StartedAt.UnixNano(), n.ArrivedAt, n.Digest,
 			orNull(n.Usage.InputTokens), orNull(n.Usage.OutputTokens), n.Usage.Cost,
 			n.Lane.Project, n.Root.TraceID, n.Root.SpanID, orNull(n.ConversationID), n.Lane.Context, orNull(n.BatchID),
 			orNull(n.App), orNull(n.AppVersion), orNull(n.UserID), flagNames(n.Flags), orNull(n.Goal),
-			n.Input, n.Output, orNull(n.Error), orNull(n.SystemPrompt),
+			n.Input, n.Output, orNull(n.Error), orNull(n.SystemPrompt), orNone(n.Context),
 		}
 		var errs error
-		for _, v := range []any{n.ToolCalls, n.Tools, n.Context, n.Metadata, n.Messages, n.Attributes} {
+		for _, v := range []any{n.ToolCalls, n.Tools, n.Metadata, n.Messages, n.Attributes} {
 			encoded, err := jsonb(v)
 			row, errs = append(row, encoded), errors.Join(errs, err)
 		}

@@ -3,6 +3,7 @@ package storage
 import (
 	"bytes"
 	"encoding/json"
+	"fmt"
 	"strings"
 
 	"github.com/google/uuid"
@@ -27,6 +28,22 @@ func orNull[T comparable](v T) any {
 		return nil
 	}
 	return v
+}
+
+// orNone stores an empty list as NULL.
+func orNone[T any](list []T) []T {
+	if len(list) == 0 {
+		return nil
+	}
+	return list
+}
+
+// arrayLiteral writes a list as text, since unnest takes no array of arrays. An empty one is NULL.
+func arrayLiteral(list []int64) *string {
+	if len(list) == 0 {
+		return nil
+	}
+	return new("{" + strings.ReplaceAll(strings.Trim(fmt.Sprint(list), "[]"), " ", ",") + "}")
 }
 
 // binaryID converts one of our ids, which pgx would send as text.

@@ -1,0 +1,73 @@
+package storage
+
+import (
+	"time"
+
+	"github.com/collector-evaluator/collector-evaluator/internal/erasure"
+	"github.com/collector-evaluator/collector-evaluator/internal/lane"
+	"github.com/collector-evaluator/collector-evaluator/internal/telemetry"
+)
+
+// maxNameLength cuts the copy of a span's name that SQL shows. Its body has all of it.
+const maxNameLength = 1024
+
+// Arrival is spans and log records made ready to be stored.
+type Arrival struct {
+	spans []spanRow
+	logs  []logRow
+	bytes int
+}
+
+type record struct {
+	TraceKey
+	conversation *int64
+	body         []byte
+}
+
+type spanRow struct {
+	record
+	spanID, parentID, name string
+	startedAt, endedAt     time.Time
+	user                   *int64
+	references             []int64
+}
+
+type logRow struct {
+	record
+	digest int64
+	spanID string
+}
+
+// AddSpan adds a span, with the ids it bears, if any, and its encoded body.
+// A nil body means that the span shares that of the one before.
+func (a *Arrival) AddSpan(project, conversationID, userID string, span telemetry.Span, body []byte) {
+	name := span.Name()
+	var user *int64
+	if userID != "" {
+		user = new(int64(UserOwner(project, userID)))
+	}
+	a.bytes += len(body)
+	a.spans = append(a.spans, spanRow{
+		record: record{TraceKey{project, span.TraceID().String()}, ConversationKey{project, conversationID}.hint(), body},
+		spanID: span.SpanID().String(), parentID: span.ParentSpanID().String(),
+		name:      text(name[:min(len(name), maxNameLength)]),
+		startedAt: span.StartTimestamp().AsTime(), endedAt: span.EndTimestamp().AsTime(), user: user,
+		references: nameKeys(project, erasure.References(span, conversationID)),
+	})
+}
+
+// AddLogs adds the encoded records of one span.
+func (a *Arrival) AddLogs(trace TraceKey, spanID, conversationID string, body []byte) {
+	a.bytes += len(body)
+	a.logs = append(a.logs, logRow{
+		record{trace, ConversationKey{trace.Project, conversationID}.hint(), body}, lane.Hash(string(body)), spanID,
+	})
+}
+
+// Merge adds all of b, so that one commit serves both.
+func (a *Arrival) Merge(b *Arrival) {
+	a.spans, a.logs, a.bytes = append(a.spans, b.spans...), append(a.logs, b.logs...), a.bytes+b.bytes
+}
+
+// Bytes is the size of the encoded bodies.
+func (a *Arrival) Bytes() int { return a.bytes }
