@@ -36,8 +36,8 @@ func (s *Store) Migrate(ctx context.Context) error {
 	switch {
 	case err != nil:
 		return fmt.Errorf("migrate: %w", err)
-	case version < 14:
-		return fmt.Errorf("the database runs Postgres %d: use 14 or later", version)
+	case version < 15:
+		return fmt.Errorf("the database runs Postgres %d: use 15 or later", version)
 	case encoding != "UTF8":
 		return fmt.Errorf("the database's encoding is %s: create one with ENCODING 'UTF8'", encoding)
 	case !created:
