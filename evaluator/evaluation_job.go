@@ -68,6 +68,14 @@ func (e *Evaluator) workEvaluation(ctx context.Context, job *river.Job[evaluatio
 	if err != nil {
 		return err
 	}
+	if err = e.keep(ctx, subject, result); !errors.Is(err, storage.ErrBadData) {
+		return err
+	}
+	first := result.Results[0]
+	result.Results = []conversation.Result{{
+		Name: request.Metric, Status: conversation.StatusError, Reason: "the database refused the result: " + err.Error(),
+		JudgeModel: first.JudgeModel, JudgeUsage: first.JudgeUsage,
+	}}
 	return e.keep(ctx, subject, result)
 }
 

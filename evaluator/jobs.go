@@ -74,7 +74,7 @@ func (e *Evaluator) jobConfig() river.Config {
 func (e *Evaluator) workThroughOutages(ctx context.Context, job *river.Job[evaluation]) error {
 	err := e.workEvaluation(ctx, job)
 	_, snoozed := errors.AsType[*river.JobSnoozeError](err)
-	if err == nil || snoozed || errors.Is(err, storage.ErrBadData) || time.Since(job.CreatedAt) > e.RetryFor {
+	if err == nil || snoozed || errors.Is(err, storage.ErrBadData) {
 		return err
 	}
 	if ctx.Err() == nil {

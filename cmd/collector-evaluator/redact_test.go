@@ -126,7 +126,7 @@ func TestPrivacyConfigMistakes(t *testing.T) {
 		"redact: {patterns: {staff: 'a*'}}":     "must not match empty text",
 		"redact: {key: short}":                  "redact.key: must be at least 16",
 		"redact:":                               "line 1: redact: must be true, false",
-		"retention: {spans: 30}":                "retention.spans: must be a time with its unit",
+		"retention: {spans: 30}":                "retention.spans: must be a duration with its unit",
 		"retention: {scores: 0d}":               "leave it out to keep them for ever",
 	} {
 		out := apptest.Run(t, "check", "--offline", "--config", apptest.File(t, "c.yaml", config))

@@ -63,9 +63,8 @@ func (r *request) conversationID() string {
 		r.require(id == "-", "with conversation_id in the query, write - for the id in the path")
 		id = inQuery
 	}
-	id = storedID(id)
-	r.require(id != "", "the conversation id is blank")
-	return id
+	r.require(strings.TrimSpace(id) != "", "the conversation id is blank")
+	return grouping.StoredID(id)
 }
 
 // body returns the body, less any byte order mark, or the request's first fault.
@@ -142,6 +141,3 @@ func turnPage[T interface{ PageKey() storage.PageKey }](p page, rows []T) ([]T, 
 	}
 	return rows[:p.limit], new(base64.RawURLEncoding.EncodeToString(key)), nil
 }
-
-// storedID lets callers ask by the id they sent, even where that was trimmed or shortened.
-func storedID(id string) string { return grouping.StoredID(strings.TrimSpace(id)) }

@@ -5,6 +5,7 @@ import (
 	"net/http"
 	"time"
 
+	"github.com/collector-evaluator/collector-evaluator/grouping"
 	"github.com/collector-evaluator/collector-evaluator/storage"
 )
 
@@ -23,7 +24,7 @@ type scoresAnswer struct {
 }
 
 func (s *server) getScores(r *request) (any, error) {
-	id, batchID := r.conversationID(), storedID(r.query.Get("batch_id"))
+	id, batchID := r.conversationID(), grouping.StoredID(r.query.Get("batch_id"))
 	wait, page := r.duration("wait", maxWait), r.page(1000, 5000)
 	if r.err != nil {
 		return nil, r.err

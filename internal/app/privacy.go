@@ -48,8 +48,7 @@ func (p *Pipeline) EraseUser(ctx context.Context, project, id string) (storage.E
 
 // expire removes what is past its retention, until ctx ends.
 func (s *Server) expire(ctx context.Context) {
-	ages := s.Config.Retention
-	r := storage.Retention{Spans: ages.Spans.Duration(), Transcripts: ages.Transcripts.Duration(), Scores: ages.Scores.Duration()}
+	r := storage.Retention(s.Config.Retention)
 	if r == (storage.Retention{}) {
 		return
 	}

@@ -26,26 +26,29 @@ func load(t testing.TB, text string) (*Config, error) {
 func TestMistakesNameLineAndKey(t *testing.T) {
 	t.Setenv("OPENAI_API_KEY", "")
 	for text, want := range map[string]string{
-		"gap: 1h\nidel: 5m":                                "line 2: idel: unknown key; the keys here are ",
-		"idle: 15":                                         "line 1: idle: must be a duration",
-		"idle: -1m":                                        "line 1: idle: must be more than 0",
-		"workers: 1.7":                                     "line 1: workers: must be a whole number",
-		"roles: [work, cook]":                              "line 1: roles: must be one or more of",
-		"idle: 1m\nidle: 2m":                               `line 2: mapping key "idle" already defined`,
-		"idle: 1m\n\tgap: 2h":                              "line 2: ",
-		"idle: 1m\n---\ngap: 2h":                           "line 2: a second document",
-		"- idle":                                           "line 1: the config must be keys with values",
-		"limits:\n  max_lag: 1m\n  max_depth: 0":           "line 3: limits: max_depth",
-		"attributes:\n  input: question":                   "line 2: attributes.input: must be a list",
-		"metrics:\n  - coherence":                          "line 2: metrics[0]: must be keys with values",
-		"metrics:\n  - type: coherenec":                    "line 2: metrics[0].type: there is no metric",
-		"metrics:\n- type: non_answer\n  treshold: 1":      "line 3: metrics[0].treshold: ",
-		"metrics:\n- type: non_answer\n- type: non_answer": "line 3: metrics[1].name: an earlier metric is named non_answer",
-		"metrics:\n- type: answer_relevance":               "line 2: metrics[0]",
-		"judges:\n  default:\n    model: m":                "line 2: judges.default: OpenAI needs an API key",
-		"judges:\n  default:\n    model: m\n    base_url: nowhere": "line 4: judges.default: base_url must be",
-		"judges:\n  default:\n    api_key: ${NOT_SET_ANYWHERE}":    "line 3: judges.default.api_key: the environment variable NOT_SET_ANYWHERE is not set",
-		"judges:\n  other: {model: m, api_key: k}":                 "line 1: judges: no metric would use these",
+		"judges:\n  default: {model: m, api_key: k, prices: {input: 1}}": "line 2: judges.default.prices: needs both input and output",
+		"judges:\n  default:\n    budget:\n      daily_tokens:":          "line 4: judges.default.budget.daily_tokens: must be a whole number",
+		"retention:\n  spans: 0s":                                        "line 2: retention.spans: must be a time",
+		"gap: 1h\nidel: 5m":                                              "line 2: idel: unknown key; the keys here are ",
+		"idle: 15":                                                       "line 1: idle: must be a duration",
+		"idle: -1m":                                                      "line 1: idle: must be more than 0",
+		"workers: 1.7":                                                   "line 1: workers: must be a whole number",
+		"roles: [work, cook]":                                            "line 1: roles: must be one or more of",
+		"idle: 1m\nidle: 2m":                                             `line 2: mapping key "idle" already defined`,
+		"idle: 1m\n\tgap: 2h":                                            "line 2: ",
+		"idle: 1m\n---\ngap: 2h":                                         "line 2: a second document",
+		"- idle":                                                         "line 1: the config must be keys with values",
+		"limits:\n  max_lag: 1m\n  max_depth: 0":                         "line 3: limits: max_depth",
+		"attributes:\n  input: question":                                 "line 2: attributes.input: must be a list",
+		"metrics:\n  - coherence":                                        "line 2: metrics[0]: must be keys with values",
+		"metrics:\n  - type: coherenec":                                  "line 2: metrics[0].type: there is no metric",
+		"metrics:\n- type: non_answer\n  treshold: 1":                    "line 3: metrics[0].treshold: ",
+		"metrics:\n- type: non_answer\n- type: non_answer":               "line 3: metrics[1].name: an earlier metric is named non_answer",
+		"metrics:\n- type: answer_relevance":                             "line 2: metrics[0]",
+		"judges:\n  default:\n    model: m":                              "line 2: judges.default: OpenAI needs an API key",
+		"judges:\n  default:\n    model: m\n    base_url: nowhere":       "line 4: judges.default: base_url must be",
+		"judges:\n  default:\n    api_key: ${NOT_SET_ANYWHERE}":          "line 3: judges.default.api_key: the environment variable NOT_SET_ANYWHERE is not set",
+		"judges:\n  other: {model: m, api_key: k}":                       "line 1: judges: no metric would use these",
 	} {
 		if _, err := load(t, text); err == nil || !strings.Contains(err.Error(), "c.yaml, "+want) {
 			t.Errorf("%q\n got: %v\nwant: %s", text, err, want)
@@ -144,4 +147,11 @@ func FuzzDecode(f *testing.F) {
 			t.Errorf("the error does not name the file: %v", err)
 		}
 	})
+}
+
+func TestDurationsMayBeDays(t *testing.T) {
+	c, err := load(t, "retry_for: 2d\nretention: {spans: 30d}")
+	if err != nil || c.RetryFor != 48*time.Hour || c.Retention.Spans != 720*time.Hour {
+		t.Errorf("got %v and %v: %v", c.RetryFor, c.Retention, err)
+	}
 }

@@ -10,6 +10,7 @@ import (
 	"reflect"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -74,6 +75,7 @@ func explain(fault *yaml.LoadError, data []byte) string {
 
 // walk records the line of each key, expands variables, and checks node against t.
 func (s source) walk(node *yaml.Node, t reflect.Type, path string) error {
+	optional := t.Kind() == reflect.Pointer && path != ""
 	for t.Kind() == reflect.Pointer {
 		t = t.Elem()
 	}
@@ -98,7 +100,12 @@ func (s source) walk(node *yaml.Node, t reflect.Type, path string) error {
 		if err := expand(node); err != nil {
 			return s.at(path, err)
 		}
-		if node.Decode(reflect.New(t).Interface()) != nil {
+		if days := inDays.FindStringSubmatch(node.Value); days != nil && t == reflect.TypeFor[time.Duration]() {
+			count, _ := strconv.Atoi(days[1])
+			node.Value = fmt.Sprint(count*24, "h")
+		}
+		// A cap that is left blank must not become no cap.
+		if optional && node.ShortTag() == "!!null" || node.Decode(reflect.New(t).Interface()) != nil {
 			return s.at(path, errors.New("must be "+describe(t)))
 		}
 	}
@@ -155,7 +162,7 @@ func fieldsOf(t reflect.Type) map[string]reflect.Type {
 
 func describe(t reflect.Type) string {
 	if t == reflect.TypeFor[time.Duration]() {
-		return "a duration with its unit, such as 500ms, 30s, 15m or 72h"
+		return "a duration with its unit, such as 500ms, 15m, 12h or 30d"
 	}
 	switch t.Kind() {
 	case reflect.Bool:
@@ -174,6 +181,7 @@ func describe(t reflect.Type) string {
 }
 
 var (
+	inDays = regexp.MustCompile(`^(\d{1,5})d$`)
 	// variable also matches a ${ that begins none, which is a mistake.
 	variable     = regexp.MustCompile(`\$\$\{|\$\{(?:env:)?([A-Za-z_]\w*)(:-[^}]*)?\}|\$\{`)
 	bareVariable = regexp.MustCompile(`^\$[A-Z][A-Z0-9_]{4,}$`)

@@ -4,9 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"math"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 
@@ -42,26 +40,11 @@ func (r *Redact) UnmarshalYAML(node *yaml.Node) error {
 	return node.Decode((*settings)(r))
 }
 
-// Retention says how long each kind of data is kept. Empty means for ever.
+// Retention says how long each kind of data is kept. Zero means for ever.
 type Retention struct {
-	Spans       Age `yaml:"spans"`
-	Transcripts Age `yaml:"transcripts"`
-	Scores      Age `yaml:"scores"`
-}
-
-// Age is a duration that may also be in days, such as 30d.
-type Age string
-
-// Duration returns the age, or 0 if it is empty or wrong.
-func (a Age) Duration() time.Duration {
-	const day = 24 * time.Hour
-	if count, inDays := strings.CutSuffix(string(a), "d"); inDays {
-		if days, err := strconv.ParseInt(count, 10, 64); err == nil && days > 0 && days <= int64(math.MaxInt64/day) {
-			return time.Duration(days) * day
-		}
-	}
-	d, _ := time.ParseDuration(string(a))
-	return max(d, 0)
+	Spans       time.Duration `yaml:"spans"`
+	Transcripts time.Duration `yaml:"transcripts"`
+	Scores      time.Duration `yaml:"scores"`
 }
 
 // Redactor returns nil if redaction is off. The key is used unless the config
@@ -97,11 +80,11 @@ func (c *Config) Redactor(key []byte) (*redact.Redactor, error) {
 
 func (c *Config) validatePrivacy() error {
 	_, err := c.Redactor(nil)
-	if _, written := c.source.lines["redact"]; written && c.Redact.Detect == nil && !c.Redact.On {
+	if c.source.has("redact") && c.Redact.Detect == nil && !c.Redact.On {
 		err = c.source.at("redact", errors.New("must be true, false or its settings"))
 	}
-	check := func(key string, age Age) error {
-		if age == "" || age.Duration() > 0 {
+	check := func(key string, age time.Duration) error {
+		if age > 0 || !c.source.has("retention."+key) {
 			return nil
 		}
 		return c.source.at("retention."+key, errors.New("must be a time with its unit, such as 12h or 30d; leave it out to keep them for ever"))

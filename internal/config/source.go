@@ -36,3 +36,6 @@ func (s source) within(section string, err error) error {
 	}
 	return s.at(section, err)
 }
+
+// has says whether the file holds a key.
+func (s source) has(path string) bool { return s.lines[path] > 0 }

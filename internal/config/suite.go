@@ -65,6 +65,10 @@ func (c *Config) addJudges(suite *Suite, meter func(string, Judge) judge.Meter) 
 			suite.Budgets[name] = entry.Budget
 			errs = append(errs, c.source.within("judges."+name+".budget", entry.Budget.Validate(entry.Prices)))
 		}
+		prices := "judges." + name + ".prices"
+		if c.source.has(prices+".input") != c.source.has(prices+".output") {
+			errs = append(errs, c.source.at(prices, errors.New("needs both input and output; write 0 for one that is free")))
+		}
 		entry.Meter = meter(name, entry)
 		client, err := judge.New(entry.Config)
 		suite.Judges[name], errs = client, append(errs, c.source.within("judges."+name, err))

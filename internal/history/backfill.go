@@ -161,7 +161,7 @@ func (r *Runner) regroup(ctx context.Context, selection storage.Selection, dryRu
 	if err != nil || dryRun {
 		return traces, err
 	}
-	return traces, r.awaitGrouping(ctx, latest, 0)
+	return traces, r.awaitTurns(ctx, latest)
 }
 
 func (r *Runner) estimate(ctx context.Context, run *evaluator.Backfill) ([]Outcome, error) {

@@ -162,7 +162,7 @@ func labelsOfRow(columns, cells []string, separator rune) ([]storage.Label, erro
 			cell = strings.Replace(cell, ",", ".", 1)
 		}
 		if isField {
-			fields[columns[i]] = cell
+			fields[columns[i]] = strings.TrimSpace(cell)
 		} else if columns[i] != "" {
 			others[columns[i]] = cell
 		}

@@ -42,7 +42,7 @@ var (
 func (f Fields) Label() (storage.Label, error) {
 	get := func(name string) string { return strings.TrimSpace(f[name]) }
 	l := storage.Label{
-		ConversationID: get("conversation_id"), BatchID: get("batch_id"),
+		ConversationID: f["conversation_id"], BatchID: f["batch_id"],
 		TraceID: strings.ToLower(get("trace_id")), SpanID: strings.ToLower(get("span_id")),
 		Name: get("name"), Author: get("author"), Comment: get("comment"),
 	}
@@ -55,7 +55,7 @@ func (f Fields) Label() (storage.Label, error) {
 		}
 	case l.SpanID != "":
 		return l, errors.New("span_id needs its trace_id")
-	case l.ConversationID == "":
+	case get("conversation_id") == "":
 		return l, errors.New("say what the label is about, with conversation_id or trace_id")
 	case get("turn") != "":
 		turn, err := strconv.ParseInt(strings.TrimSuffix(get("turn"), ".0"), 10, 32)

@@ -18,7 +18,7 @@ var (
 		"phone", "telephone", "tel", "mobile", "cell", "cellphone", "call", "text", "sms", "whatsapp", "fax", "reach",
 		"telefon", "telefonnummer", "handy", "téléphone", "tél", "portable", "teléfono", "móvil", "celular",
 	}
-	otherNames = []string{"id", "order", "ordernumber", "trackingnumber", "invoicenumber", "timestamp", "tokens"}
+	otherNames = []string{"order", "ordernumber", "trackingnumber", "invoicenumber", "timestamp", "tokens"}
 	otherCues  = []string{"order", "invoice", "tracking", "ticket", "reference", "ref", "sku", "isbn", "serial", "id", "timestamp"}
 	// fillers may stand between a cue and its number.
 	fillers = []string{"number", "no", "nr", "is", "s", "was", "me", "us", "him", "her", "them", "back", "at", "on", "ist", "est", "es"}
@@ -144,10 +144,16 @@ func (s *scan) cue(f figure) cue {
 		return cueOther
 	case strings.HasSuffix(strings.TrimRight(before, ": "), "my number is"), endsWith(s.name, phoneNames), s.name == "tel", s.name == "cell":
 		return cuePhone
-	case len(words) == 0 && len(f.groups) == 1 && endsWith(s.name, otherNames):
+	case len(words) == 0 && len(f.groups) == 1 && (endsWith(s.name, otherNames) || namesID(s.name)):
 		return cueOther
 	}
 	return cueNone
+}
+
+// namesID is false for a word that merely ends so, such as paid.
+func namesID(name string) bool {
+	rest, lower := strings.CutSuffix(name, "id")
+	return lower && (rest == "" || !isAlphanumeric(rest[len(rest)-1])) || strings.HasSuffix(name, "Id") || strings.HasSuffix(name, "ID")
 }
 
 func namesCard(text string) bool {

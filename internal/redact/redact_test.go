@@ -69,6 +69,7 @@ func TestFinds(t *testing.T) {
 
 		`{"to":"ann\u0040example.org","n":"\ud83d\ude00\nann@example.org"}`: `{"to":"EMAIL","n":"\ud83d\ude00\nEMAIL"}`,
 		`{"card": 4111111111111111, "phone": 4155550132, "n": 4155550132}`:  `{"card": "CARD", "phone": "PHONE", "n": 4155550132}`,
+		`{"paid": "4111111111111111", "orderId": "4111111111111111"}`:       `{"paid": "CARD", "orderId": "4111111111111111"}`,
 		`{"args":"{\"card\":4111111111111111,\"password\":\"a\\\"b\"}"}`:    `{"args":"{\"card\":\"CARD\",\"password\":\"SECRET\"}"}`,
 		`{"ann@example.org":{"phones":["4155550132"]}}`:                     `{"EMAIL":{"phones":["PHONE"]}}`,
 		`[{"content":"{\"a\":\"x\\nann@example.org and th`:                  `[{"content":"{\"a\":\"x\\nEMAIL and th`,

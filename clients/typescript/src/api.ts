@@ -33,6 +33,9 @@ export class ScoresApi {
     this.#url = new URL("api/v1/conversations/-/scores", base.endsWith("/") ? base : `${base}/`);
     this.#url.search = new URLSearchParams({ conversation_id: id, batch_id: batchId ?? "" }).toString();
     const token = (server.token || env?.EVALUATOR_TOKEN)?.trim();
+    if (token && /[^!-~]/.test(token)) {
+      throw new EvaluatorError("the token option or EVALUATOR_TOKEN must be ASCII without spaces");
+    }
     this.#headers = token ? { authorization: `Bearer ${token}` } : {};
     this.#deadline = deadline;
   }
