@@ -69,10 +69,15 @@ func (t *Tx) Erase(ctx context.Context, project string, spans []erasure.Span, co
 	if len(conversationIDs)+len(turnIDs) > 0 {
 		queueSubjectErasure(&batch, &erased, project, conversationIDs, turnIDs)
 	}
-	if err := t.queueParting(ctx, &batch, project, spans); err != nil {
+	// Ingest takes no lock. A span that has come since these were chosen may share a body that
+	// was not read, so it is left to the worker that groups it, which finds it recorded as erased.
+	stored := slices.DeleteFunc(slices.Clone(spans), func(s erasure.Span) bool { return !s.Stored })
+	if err := t.queueParting(ctx, &batch, project, stored); err != nil {
 		return erased, err
 	}
-	queueSpanErasure(&batch, &erased, rooted, spans)
+	batch.Queue(`DELETE FROM evaluator.spans WHERE ctid = ANY(ARRAY(SELECT place FROM `+rowsOfSpans("spans", "r.span_id")+`))`,
+		spanArgs(project, stored)...).Exec(counted(&erased.Spans))
+	queueSpanErasure(&batch, rooted, spans)
 	if err := t.tx.SendBatch(ctx, &batch).Close(); err != nil {
 		return erased, wrap("erase", err)
 	}
@@ -127,7 +132,8 @@ func queueSubjectErasure(batch *pgx.Batch, erased *Erased, project string, conve
 	batch.Queue(`UPDATE evaluator.incidents SET detail = '' WHERE project = $1 AND kind = $2 AND detail <> ''`, project, string(EvaluationDelayed))
 }
 
-func queueSpanErasure(batch *pgx.Batch, erased *Erased, rooted []any, spans []erasure.Span) {
+// queueSpanErasure records the spans as erased, and removes what is kept beside them.
+func queueSpanErasure(batch *pgx.Batch, rooted []any, spans []erasure.Span) {
 	batch.Queue(`
 		INSERT INTO evaluator.erased_spans (project, trace_id, span_id, started_at, ended_at, sealed)
 		SELECT $1, * FROM unnest($2::text[], $3::text[], $4::timestamptz[], $5::timestamptz[], $6::boolean[]) ON CONFLICT DO NOTHING`,
@@ -135,8 +141,6 @@ func queueSpanErasure(batch *pgx.Batch, erased *Erased, rooted []any, spans []er
 			column(spans, func(s *erasure.Span) time.Time { return s.StartedAt }),
 			column(spans, func(s *erasure.Span) time.Time { return s.EndedAt }),
 			column(spans, func(s *erasure.Span) bool { return s.Sealed }))...)
-	batch.Queue(`DELETE FROM evaluator.spans WHERE ctid = ANY(ARRAY(SELECT place FROM `+rowsOfSpans("spans", "r.span_id")+`))`, rooted...).
-		Exec(counted(&erased.Spans))
 	batch.Queue(`DELETE FROM evaluator.logs WHERE ctid = ANY(ARRAY(SELECT place FROM `+rowsOfSpans("logs", logSpan)+`))`, rooted...)
 	// A label on a whole trace may be about the erased part of it.
 	batch.Queue(`DELETE FROM evaluator.labels WHERE trace_id = ANY($2) AND project = $1 AND (span_id IS NULL OR span_id = ANY($3))`, rooted...)

@@ -66,12 +66,12 @@ func (t *Tx) TouchedByErasure(ctx context.Context, keys []TraceKey) ([]TraceKey,
 func (t *Tx) Outline(ctx context.Context, keys []TraceKey) ([]erasure.Span, error) {
 	spans, err := collect[erasure.Span](ctx, t.tx, `
 		SELECT r.trace_id, span_id, coalesce(parent_span_id, ''), started_at, ended_at, coalesce(conversation_key, 0),
-		       `+ofErasedConversation+` OR `+ofErasedUser+`, `+refersToErased+`, NULL::timestamptz, false`+rowsOfTraces("spans")+`
+		       `+ofErasedConversation+` OR `+ofErasedUser+`, `+refersToErased+`, NULL::timestamptz, false, true`+rowsOfTraces("spans")+`
 		UNION ALL
 		SELECT r.trace_id, `+logSpan+`, '', received_at, received_at, coalesce(conversation_key, 0),
-		       `+ofErasedConversation+`, false, NULL, false`+rowsOfTraces("logs")+`
+		       `+ofErasedConversation+`, false, NULL, false, false`+rowsOfTraces("logs")+`
 		UNION ALL
-		SELECT r.trace_id, span_id, '', started_at, ended_at, 0, false, false, erased_at, sealed`+rowsOfTraces("erased_spans"),
+		SELECT r.trace_id, span_id, '', started_at, ended_at, 0, false, false, erased_at, sealed, false`+rowsOfTraces("erased_spans"),
 		traceArgs(keys)...)
 	return spans, wrap("outline traces", err)
 }

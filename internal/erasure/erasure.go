@@ -36,6 +36,8 @@ type Span struct {
 	ErasedAt *time.Time
 	// Sealed says that all below it goes too.
 	Sealed bool
+	// Stored says that the span itself is there, and not only its log records or its turn.
+	Stored bool
 }
 
 type node struct {
