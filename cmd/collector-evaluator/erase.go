@@ -24,7 +24,7 @@ type eraseCommand struct {
 	Project      string   `default:"default" env:"-" help:"The project they are in."`
 }
 
-func (cmd *eraseCommand) Run(ctx context.Context, g *globals) (err error) {
+func (cmd *eraseCommand) Run(ctx context.Context, g *globals) error {
 	ids := slices.Concat(cmd.Conversation, cmd.User)
 	if len(ids) == 0 || slices.ContainsFunc(ids, func(id string) bool { return strings.TrimSpace(id) == "" }) {
 		return errors.New("give --conversation or --user, with an id that is not blank")
@@ -33,19 +33,11 @@ func (cmd *eraseCommand) Run(ctx context.Context, g *globals) (err error) {
 	if err != nil {
 		return err
 	}
-	if err := c.Validate(); err != nil {
-		return err
-	}
-	db, err := app.Open(ctx, c, g.logger())
-	if err != nil {
-		return err
-	}
-	defer func() { err = errors.Join(err, db.Close()) }()
-	pipeline, err := app.NewPipeline(c, db.Store, g.logger())
-	if err != nil {
-		return err
-	}
+	return g.withPipeline(ctx, c, func(pipeline *app.Pipeline) error { return cmd.erase(ctx, pipeline, ids) })
+}
 
+// erase takes the conversations' ids followed by the users'.
+func (cmd *eraseCommand) erase(ctx context.Context, pipeline *app.Pipeline, ids []string) (err error) {
 	rows := cmd.table("kind", "id", "conversations", "spans", "turns", "scores")
 	defer func() { err = errors.Join(err, rows.Flush()) }()
 	for i, id := range ids {

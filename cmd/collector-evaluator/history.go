@@ -2,7 +2,6 @@ package main
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"time"
 
@@ -24,7 +23,7 @@ type historyFlags struct {
 }
 
 // with opens the database for as long as fn runs.
-func (f *historyFlags) with(ctx context.Context, g *globals, fn func(*history.Runner) error) (err error) {
+func (f *historyFlags) with(ctx context.Context, g *globals, fn func(*history.Runner) error) error {
 	if err := config.ValidateProject(f.Project); err != nil {
 		return fmt.Errorf("--project: %w", err)
 	}
@@ -33,17 +32,7 @@ func (f *historyFlags) with(ctx context.Context, g *globals, fn func(*history.Ru
 		return err
 	}
 	(&serverFlags{Settle: f.Settle, Idle: f.Idle, Gap: f.Gap}).apply(c)
-	if err := c.Validate(); err != nil {
-		return err
-	}
-	db, err := app.Open(ctx, c, g.logger())
-	if err != nil {
-		return err
-	}
-	defer func() { err = errors.Join(err, db.Close()) }()
-	pipeline, err := app.NewPipeline(c, db.Store, g.logger())
-	if err != nil {
-		return err
-	}
-	return fn(&history.Runner{Pipeline: pipeline, Project: f.Project, NoWait: f.NoWait, Patience: f.Patience})
+	return g.withPipeline(ctx, c, func(pipeline *app.Pipeline) error {
+		return fn(&history.Runner{Pipeline: pipeline, Project: f.Project, NoWait: f.NoWait, Patience: f.Patience})
+	})
 }
