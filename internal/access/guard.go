@@ -53,7 +53,7 @@ func (g Guard) admit(w http.ResponseWriter, r *http.Request, right Right, next h
 	}
 	project, err := g.Tokens.Authorize(r.Header.Get("Authorization"), right)
 	switch {
-	case errors.Is(err, ErrNoToken):
+	case errors.Is(err, errNoToken):
 		w.Header().Set("WWW-Authenticate", `Basic realm="collector-evaluator", charset="UTF-8"`)
 		refuse(w, r, http.StatusUnauthorized, "unauthorized", err.Error())
 	case err != nil:

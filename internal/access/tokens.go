@@ -25,8 +25,8 @@ const (
 // Rights lists every right.
 var Rights = []Right{Ingest, Read, Admin, Monitor}
 
-// ErrNoToken means that a request bore no token that is configured.
-var ErrNoToken = errors.New("send a valid token, as a Bearer token or as the password of Basic authentication")
+// errNoToken means that a request bore no token that is configured.
+var errNoToken = errors.New("send a valid token, as a Bearer token or as the password of Basic authentication")
 
 // Token is one entry of the config's tokens.
 type Token struct {
@@ -71,7 +71,7 @@ func (t Tokens) Authorize(authorization string, right Right) (project string, er
 	token, ok := t[sha256.Sum256([]byte(secretOf(authorization)))]
 	switch {
 	case !ok:
-		return "", ErrNoToken
+		return "", errNoToken
 	case slices.Contains(token.Rights, right), right != Monitor && slices.Contains(token.Rights, Admin):
 		return token.Project, nil
 	}

@@ -13,8 +13,8 @@ import (
 	"github.com/collector-evaluator/collector-evaluator/metrics"
 )
 
-// DefaultJudge is the judge that metrics use unless they name another.
-const DefaultJudge = "default"
+// defaultJudge is the judge that metrics use unless they name another.
+const defaultJudge = "default"
 
 // Judge is one entry of judges.
 type Judge struct {
@@ -45,7 +45,7 @@ func (c *Config) MeteredSuite(steps metrics.StepStore, meter func(name string, e
 	}
 	specs := c.Metrics
 	if specs == nil {
-		judged := suite.Judges[DefaultJudge] != nil
+		judged := suite.Judges[defaultJudge] != nil
 		if !judged && len(c.Judges) > 0 {
 			return nil, c.source.at("judges", errors.New("no metric would use these: name one of them default, or list metrics"))
 		}
@@ -135,10 +135,10 @@ func (c *Config) OverrideJudge(model, baseURL *string) {
 	if c.Judges == nil {
 		c.Judges = map[string]Judge{}
 	}
-	entry := c.Judges[DefaultJudge]
+	entry := c.Judges[defaultJudge]
 	Override(c, "judges.default.model", &entry.Model, model)
 	Override(c, "judges.default.base_url", &entry.BaseURL, baseURL)
-	c.Judges[DefaultJudge] = entry
+	c.Judges[defaultJudge] = entry
 }
 
 // Names returns the names of the metrics.

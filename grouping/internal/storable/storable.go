@@ -12,9 +12,9 @@ import (
 	"github.com/collector-evaluator/collector-evaluator/grouping/internal/literal"
 )
 
-// MaxID is the length in bytes past which an id is shortened, so that an index
+// maxID is the length in bytes past which an id is shortened, so that an index
 // can hold it.
-const MaxID = 512
+const maxID = 512
 
 // Repairer replaces NUL and invalid UTF-8, and remembers whether it had to.
 type Repairer struct{ Repaired bool }
@@ -31,12 +31,12 @@ func (r *Repairer) Text(text string) string {
 // ID is Text for a value that is indexed. A long one ends in a hash of the
 // whole, so distinct ids stay distinct.
 func (r *Repairer) ID(id string) string {
-	if id = r.Text(id); len(id) <= MaxID {
+	if id = r.Text(id); len(id) <= maxID {
 		return id
 	}
 	sum := sha256.Sum256([]byte(id))
 	suffix := "#" + hex.EncodeToString(sum[:16])
-	return strings.ToValidUTF8(id[:MaxID-len(suffix)], "") + suffix
+	return strings.ToValidUTF8(id[:maxID-len(suffix)], "") + suffix
 }
 
 // JSON encodes v. It returns nil for a missing value.
