@@ -158,6 +158,6 @@ func TestImportRedactsEveryCopyOfATranscript(t *testing.T) {
 		{"role": "assistant", "content": "TEXT", "context": ["TEXT"]}]}`, "TEXT", `Ann <ann@example.org> &\n4111 1111 1111 1111`))
 	expectCSV(t, db.run("redact: true", "import", file), "1,0,0,0")
 	db.Expect(`SELECT t::text ~ 'example.org|4111 1111', flags, input ~ '^Ann <\[EMAIL_\w+\]> &\n\[CARD',
-		input = ALL(ARRAY[output, goal, system_prompt, messages->1->>'content', tool_calls->0->>'result', context->>0])
+		input = ALL(ARRAY[output, goal, system_prompt, messages->1->>'content', tool_calls->0->>'result', context[1]])
 		FROM evaluator.turns t`, "f|{}|t|t")
 }
