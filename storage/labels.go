@@ -1,6 +1,7 @@
 package storage
 
 import (
+	"cmp"
 	"context"
 	"strconv"
 
@@ -23,16 +24,38 @@ type Label struct {
 	Author, Comment string
 }
 
-// SaveLabels stores labels. Each replaces any with its address, name and
-// author. One about something that was erased is left out.
+// An address without a batch id comes to mean another batch when one begins.
+// The label that was given there gives up its id, and so stays with its own.
+const keepLabelOfEarlierBatch = `
+	UPDATE evaluator.labels SET id = gen_random_uuid() WHERE id = $1 AND EXISTS (
+		SELECT FROM evaluator.matched_labels l, LATERAL (
+			SELECT batch_id, started_at FROM evaluator.batches
+			WHERE conversation_id = l.conversation_id AND project = l.project AND turn_count > 0 OFFSET 0) b
+		WHERE l.id = $1 AND b.batch_id <> l.batch_id AND b.started_at BETWEEN l.created_at AND now())`
+
+// A subject has several addresses: a transcript names its batch and the
+// conversation page a turn's root, where a correction may name neither.
+const removeLabelsOfSameSubject = `
+	DELETE FROM evaluator.labels WHERE id = ANY(ARRAY(
+		SELECT other.id FROM evaluator.matched_labels given,
+		LATERAL (
+			SELECT id, name, author FROM evaluator.labels WHERE conversation_id = given.conversation_id
+			UNION ALL
+			SELECT id, name, author FROM evaluator.labels WHERE trace_id = (SELECT trace_id FROM evaluator.turns WHERE id = given.turn_id AND is_current)
+			OFFSET 0) other
+		WHERE given.id = $1 AND other.id <> $1 AND other.name = given.name AND other.author IS NOT DISTINCT FROM given.author
+		  AND given.subject_id = (SELECT subject_id FROM evaluator.matched_labels WHERE id = other.id AND project = given.project)))`
+
+// SaveLabels stores labels. Each replaces any with its name and author on the same
+// subject. One about something that was erased is left out.
 func (s *Store) SaveLabels(ctx context.Context, project string, labels []Label) error {
 	var batch pgx.Batch
 	for _, l := range labels {
 		id := lane.DeriveID("label", project, l.ConversationID, l.BatchID, strconv.Itoa(l.Turn), l.TraceID, l.SpanID, l.Name, l.Author)
-		if l.Value == nil {
-			batch.Queue(`DELETE FROM evaluator.labels WHERE id = $1`, id)
-			continue
+		if l.TraceID == "" && l.BatchID == "" {
+			batch.Queue(keepLabelOfEarlierBatch, id)
 		}
+		// A withdrawal is stored too for a moment, to find its subject.
 		batch.Queue(`
 			INSERT INTO evaluator.labels AS l (id, project, conversation_id, batch_id, turn, trace_id, span_id, name, value, author, comment)
 			SELECT $1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11
@@ -41,7 +64,11 @@ func (s *Store) SaveLabels(ctx context.Context, project string, labels []Label) 
 			ON CONFLICT (id) DO UPDATE SET value = excluded.value, comment = excluded.comment, created_at = now()
 			WHERE (l.value, l.comment) IS DISTINCT FROM (excluded.value, excluded.comment)`,
 			id, project, orNull(text(l.ConversationID)), orNull(text(l.BatchID)), orNull(l.Turn), orNull(l.TraceID), orNull(l.SpanID),
-			text(l.Name), l.Value, orNull(text(l.Author)), orNull(text(l.Comment)), ConversationKey{project, l.ConversationID}.hint())
+			text(l.Name), cmp.Or(l.Value, new(0.0)), orNull(text(l.Author)), orNull(text(l.Comment)), ConversationKey{project, l.ConversationID}.hint())
+		batch.Queue(removeLabelsOfSameSubject, id)
+		if l.Value == nil {
+			batch.Queue(`DELETE FROM evaluator.labels WHERE id = $1`, id)
+		}
 	}
 	return wrap("store labels", s.pool.SendBatch(ctx, &batch).Close())
 }

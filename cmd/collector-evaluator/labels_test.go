@@ -47,6 +47,32 @@ func TestLabelsFindTheirSubjectsAndOutlastRescoring(t *testing.T) {
 	s.Expect(labels)
 }
 
+func TestALabelReplacesThatOfItsSubjectAndNoOther(t *testing.T) {
+	t.Parallel()
+	s := apptest.Serve(t, apptest.Options{})
+	s.Send(apptest.Chat("c", 2)...)
+	s.Await(`SELECT state FROM eval.conversations`, "closed")
+	batch, trace := s.Rows(`SELECT batch_id FROM eval.conversations`)[0], apptest.Turn("c", 2).TraceID()
+	const labels = `SELECT scope, author, value FROM eval.labels l JOIN eval.conversations c USING (batch_id) ORDER BY c.started_at, 1, 2`
+
+	postLabel(t, s, 200, fmt.Sprintf(`{"conversation_id": "c", "batch_id": %q, "name": "csat", "value": 1}`, batch))
+	postLabel(t, s, 200, fmt.Sprintf(`{"trace_id": "%s", "name": "csat", "value": 1}`, trace))
+	postLabel(t, s, 200, `{"conversation_id": "c", "name": "csat", "value": 5, "author": "ada"}`)
+	postLabel(t, s, 200, `{"conversation_id": "c", "name": "csat", "value": 2}`)
+	postLabel(t, s, 200, `{"conversation_id": "c", "turn": 2, "name": "csat", "value": 3}`)
+	s.Expect(labels, "conversation|ada|5", "conversation||2", "turn||3")
+	postLabel(t, s, 200, fmt.Sprintf(`{"trace_id": "%s", "name": "csat", "value": null}`, trace))
+	s.Expect(labels, "conversation|ada|5", "conversation||2")
+
+	// The user rated the first sitting when it ended, and comes back for a second.
+	s.Rows(`UPDATE evaluator.labels SET created_at = (SELECT ended_at FROM eval.conversations)`)
+	s.Send(apptest.Turn("c", 5))
+	s.Await(`SELECT count(*) FROM eval.conversations`, "2")
+	postLabel(t, s, 200, `{"conversation_id": "c", "name": "csat", "value": 2}`)
+	postLabel(t, s, 200, `{"conversation_id": "c", "name": "csat", "value": 4}`)
+	s.Expect(labels, "conversation|ada|5", "conversation||2", "conversation||4")
+}
+
 // labelledChats have these numbers of turns, and the first two of them are called solved.
 // By turn_count, solved chats rank 3rd and 4th of 5 and unsolved ones 1st, 2nd and 5th: the AUC is 4/6.
 func labelledChats() string {
