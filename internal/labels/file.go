@@ -29,6 +29,7 @@ const (
 var (
 	// headerLine finds the first line that names an address. A spreadsheet may have a title above it.
 	headerLine   = regexp.MustCompile(`(?i)(?:^|[\r\n])((?:[^\r\n]*[,;\t|])?[" ]*(?:conversation|trace)[ _-]?id[" ]*(?:[,;\t|][^\r\n]*)?)(?:[\r\n]|$)`)
+	jsonArray    = regexp.MustCompile(`^\s*\[\s*\{`)
 	decimalComma = regexp.MustCompile(`^\s*-?\d+,\d+\s*$`)
 
 	errNotUTF8 = errors.New("the text is not UTF-8: save the file as UTF-8")
@@ -47,15 +48,30 @@ func Read(name string, r io.Reader) iter.Seq2[storage.Label, error] {
 			return err == nil || yield(storage.Label{}, &input.Error{File: name, Line: line, Err: err})
 		}
 		head, err := text.Peek(headBytes)
+		if bytes.Contains(head, []byte("\r")) && !bytes.Contains(head, []byte("\n")) {
+			text = bufio.NewReaderSize(macintoshLines{text}, headBytes)
+			head, err = text.Peek(headBytes)
+		}
 		switch {
 		case err != nil && !errors.Is(err, io.EOF):
 			yield(storage.Label{}, fmt.Errorf("%s: %w", name, err))
 		case bytes.HasPrefix(bytes.TrimSpace(head), []byte("{")):
 			readLines(text, emit)
+		case jsonArray.Match(head):
+			emit(1, nil, errors.New("this is a JSON array: write one object a line, as jq -c '.[]' does"))
 		default:
 			readTable(text, head, emit)
 		}
 	}
+}
+
+// macintoshLines reads what Excel saves as "CSV (Macintosh)", whose lines end in a carriage return.
+type macintoshLines struct{ io.Reader }
+
+func (r macintoshLines) Read(p []byte) (int, error) {
+	n, err := r.Reader.Read(p)
+	copy(p, bytes.ReplaceAll(p[:n], []byte("\r"), []byte("\n")))
+	return n, err
 }
 
 // emitter takes what one line held, and says whether to read on.
@@ -131,7 +147,9 @@ func columnsOf(header []string) ([]string, error) {
 	squeeze := strings.NewReplacer(" ", "", "_", "", "-", "").Replace
 	columns := make([]string, len(header))
 	for i, name := range header {
-		columns[i] = strings.TrimSpace(name)
+		if columns[i] = strings.TrimSpace(name); strings.EqualFold(columns[i], "position") {
+			name = "turn" // as eval.turns calls it
+		}
 		if known := slices.IndexFunc(fieldNames, func(f string) bool { return strings.EqualFold(squeeze(f), squeeze(name)) }); known >= 0 {
 			columns[i] = fieldNames[known]
 		}
@@ -167,8 +185,16 @@ func labelsOfRow(columns, cells []string, separator rune) ([]storage.Label, erro
 			others[columns[i]] = cell
 		}
 	}
-	if slices.Contains(columns, "name") {
-		others = map[string]string{fields["name"]: fields["value"]}
+	if strings.TrimSpace(others["turn_id"]) != "" && fields["turn"]+fields["trace_id"] == "" {
+		return nil, errors.New("turn_id is no address: add the turn's position or trace_id, from eval.turns")
 	}
-	return fields.each(others)
+	delete(others, "turn_id")
+	if slices.Contains(columns, "name") {
+		return fields.each(map[string]string{fields["name"]: fields["value"]})
+	}
+	labels, err := fields.each(others)
+	if errors.Is(err, errNoValue) {
+		err = fmt.Errorf("%w; if the column is no label, remove it or name it comment or author", err)
+	}
+	return labels, err
 }

@@ -2,6 +2,7 @@
 package labels
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -32,6 +33,8 @@ var (
 	traceID    = regexp.MustCompile(`^[0-9a-f]{32}$`)
 	spanID     = regexp.MustCompile(`^([0-9a-f]{16})?$`)
 
+	errNoValue = errors.New("write a number such as 4.5, or true/false, yes/no, up/down, pass/fail or good/bad")
+
 	words = map[string]float64{
 		"true": 1, "yes": 1, "up": 1, "pass": 1, "good": 1, "👍": 1,
 		"false": 0, "no": 0, "down": 0, "fail": 0, "bad": 0, "👎": 0,
@@ -58,10 +61,11 @@ func (f Fields) Label() (storage.Label, error) {
 	case get("conversation_id") == "":
 		return l, errors.New("say what the label is about, with conversation_id or trace_id")
 	case get("turn") != "":
-		turn, err := strconv.ParseInt(strings.TrimSuffix(get("turn"), ".0"), 10, 32)
-		if l.Turn = int(turn); err != nil || turn < 1 {
+		turn, err := strconv.ParseFloat(get("turn"), 64)
+		if err != nil || turn != math.Trunc(turn) || turn < 1 || turn > math.MaxInt32 {
 			return l, fmt.Errorf("turn %.30q must be a position, counted from 1", get("turn"))
 		}
+		l.Turn = int(turn)
 	}
 	switch {
 	case l.Name == "":
@@ -75,7 +79,7 @@ func (f Fields) Label() (storage.Label, error) {
 	if !known {
 		var err error
 		if value, err = strconv.ParseFloat(get("value"), 64); err != nil || math.IsNaN(value) || math.IsInf(value, 0) {
-			return l, fmt.Errorf("%.60s has the value %.30q: write a number such as 4.5, or true/false, yes/no, up/down, pass/fail or good/bad", l.Name, get("value"))
+			return l, fmt.Errorf("%.60s has the value %.30q: %w", l.Name, get("value"), errNoValue)
 		}
 	}
 	l.Value = &value
@@ -88,14 +92,21 @@ func FromJSON(object []byte) (storage.Label, error) {
 	if err := json.Unmarshal(object, &raw); err != nil {
 		return storage.Label{}, errors.New("a label must be one JSON object")
 	}
+	if raw["messages"] != nil {
+		return storage.Label{}, errors.New("this is a transcript, not a label: import stores its labels without --labels")
+	}
 	fields := Fields{}
 	for _, name := range slices.Sorted(maps.Keys(raw)) {
 		if !slices.Contains(fieldNames, name) {
 			return storage.Label{}, fmt.Errorf("unknown field %.30q; a label has %s", name, strings.Join(fieldNames, ", "))
 		}
+		if gjson.ParseBytes(raw[name]).Type == gjson.JSON {
+			return storage.Label{}, fmt.Errorf("%s must be a single value, not an object or a list", name)
+		}
 		fields[name] = textOf(raw[name])
 	}
-	if raw["value"] == nil {
+	// Only null withdraws: a form that was left blank must not delete a label.
+	if strings.TrimSpace(fields["value"]) == "" && string(raw["value"]) != "null" {
 		return storage.Label{}, errors.New("the label has no value")
 	}
 	return fields.Label()
@@ -110,21 +121,19 @@ func OfTranscript(conversationID string, byName map[string]json.RawMessage) ([]s
 	return Fields{"conversation_id": conversationID}.each(values)
 }
 
-// each returns a label at f's address for each value that is not empty.
-func (f Fields) each(values map[string]string) ([]storage.Label, error) {
-	var labels []storage.Label
-	var errs []error
+// each returns a label at f's address for each value that is not empty, and the first fault.
+func (f Fields) each(values map[string]string) (labels []storage.Label, fault error) {
 	for _, name := range slices.Sorted(maps.Keys(values)) {
 		if f["name"], f["value"] = name, values[name]; strings.TrimSpace(values[name]) == "" {
 			continue
 		}
 		if label, err := f.Label(); err != nil {
-			errs = append(errs, err)
+			fault = cmp.Or(fault, err)
 		} else {
 			labels = append(labels, label)
 		}
 	}
-	return labels, errors.Join(errs...)
+	return labels, fault
 }
 
 // textOf keeps every digit of a number, less the ".0" that data frames add to ids.
