@@ -110,3 +110,25 @@ func (r *PageReader) LabelsOf(ctx context.Context, conversationID, batchID strin
 		ORDER BY created_at DESC, name LIMIT $5`, r.project, conversationID, batchID, traceIDs, limit)
 	return labels, wrap("read labels", err)
 }
+
+// UnmatchedLabels are those whose address fits no stored batch or turn.
+type UnmatchedLabels struct {
+	Count int
+	// Example is the conversation id or trace id of one of them.
+	Example string
+}
+
+// UnmatchedLabels counts them among the labels with these names.
+func (r *PageReader) UnmatchedLabels(ctx context.Context, names ...string) (u UnmatchedLabels, _ error) {
+	if _, err := r.tx.Exec(ctx, `SET LOCAL statement_timeout = 0`); err != nil {
+		return u, wrap("count unmatched labels", err)
+	}
+	stored := make([]string, len(names))
+	for i, name := range names {
+		stored[i] = text(name)
+	}
+	err := r.tx.QueryRow(ctx, `
+		SELECT count(*), coalesce(min(coalesce(m.conversation_id, (SELECT trace_id FROM evaluator.labels WHERE id = m.id))), '')
+		FROM evaluator.matched_labels m WHERE project = $1 AND name = ANY($2) AND subject_id IS NULL`, r.project, stored).Scan(&u.Count, &u.Example)
+	return u, wrap("count unmatched labels", err)
+}

@@ -96,7 +96,17 @@ func (cmd *agreementCommand) stored(ctx context.Context, c *config.Config, g *gl
 		if !slices.Contains(names, cmd.Label) {
 			return fmt.Errorf("project %s has no label named %q; it has %.500s", cmd.Project, cmd.Label, table.Printable(cmp.Or(strings.Join(names, ", "), "none")))
 		}
+		unmatched, err := r.UnmatchedLabels(ctx, cmd.Label)
+		if err != nil {
+			return err
+		}
+		if unmatched.Count > 0 {
+			fmt.Fprintf(os.Stderr, "Left out: %s for which no conversation or turn is stored, such as %.100q.\n", counted(unmatched.Count, "label"), unmatched.Example)
+		}
 		rows, err = r.LabelledScores(ctx, storage.LabelQuery{Label: cmd.Label, App: cmd.App})
+		if err == nil && len(rows) == 0 && cmd.App != "" {
+			return fmt.Errorf("nothing of the app %q has both this label and a result", cmd.App)
+		}
 		return err
 	})
 	return rows, err

@@ -126,15 +126,25 @@ metrics: [{type: expression, name: long, expr: "len(turns) / 10", threshold: 0.3
 		}
 	}
 
-	out := s.Run("import", "--labels", apptest.File(t, "labels.csv", "conversation_id,effort\nc1,1\nc2,2\nc3,3\nc4,four\nc5,5\n"))
+	out := s.Run("import", "--labels", apptest.File(t, "labels.csv", "conversation_id,effort\nc1,1\nc2,2\nc3,3\nc4,four\nc5,4\nc5,5\nTotal,11\n"))
 	if out.Status == 0 || !strings.Contains(out.Stderr, "labels.csv:5") {
 		t.Errorf("the broken line is not named: %+v", out)
+	}
+	for _, warning := range []string{`tell them apart" labels=1`, "labels=1 such_as=Total"} {
+		if !strings.Contains(out.Stderr, warning) {
+			t.Errorf("no %q in %+v", warning, out)
+		}
 	}
 	graded := studied(t, s.Run("agreement", "--metric=long", "--label=effort", "--label-direction=lower_is_better", "--format=json")).Metrics[0]
 	if got := fmt.Sprintf("%s %d %.3f", graded.Statistic, graded.Count, graded.Agreement.Value); got != "spearman 4 -1.000" {
 		t.Errorf("got %s", got)
 	}
-	for flags, want := range map[string]string{"--metric=long --label=other": "it has effort, solved", "--metric=other --label=solved": "they have coherence, long"} {
+	for flags, want := range map[string]string{
+		"--metric=long --label=other":              "it has effort, solved",
+		"--metric=other --label=solved":            "they have coherence, long",
+		"--metric=long --label=effort":             `1 label for which no conversation or turn is stored, such as "Total"`,
+		"--metric=long --label=solved --app=other": `nothing of the app "other"`,
+	} {
 		if out := s.Run(strings.Fields("agreement " + flags)...); !strings.Contains(out.Stderr, want) {
 			t.Errorf("%s: %+v", flags, out)
 		}

@@ -2,6 +2,9 @@ package history
 
 import (
 	"context"
+	"hash/maphash"
+	"maps"
+	"slices"
 
 	"github.com/collector-evaluator/collector-evaluator/internal/input"
 	"github.com/collector-evaluator/collector-evaluator/internal/labels"
@@ -14,12 +17,16 @@ const commitLabels = 1000
 // It tells fault of each line that cannot be read, and goes on.
 func (r *Runner) ImportLabels(ctx context.Context, paths []string, fault func(error)) (count int, _ error) {
 	var held []storage.Label
+	names, distinct, seed := map[string]bool{}, map[uint64]bool{}, maphash.MakeSeed()
 	for _, path := range paths {
 		for label, err := range input.Open(path, "label", labels.Read) {
 			if err != nil {
 				fault(err)
 				continue
 			}
+			identity := label
+			identity.Value, identity.Comment = nil, ""
+			names[label.Name], distinct[maphash.Comparable(seed, identity)] = true, true
 			if count, held = count+1, append(held, label); len(held) == commitLabels {
 				if err := r.Writer.Labels(ctx, r.Project, held...); err != nil {
 					return count, err
@@ -28,5 +35,24 @@ func (r *Runner) ImportLabels(ctx context.Context, paths []string, fault func(er
 			}
 		}
 	}
-	return count, r.Writer.Labels(ctx, r.Project, held...)
+	if err := r.Writer.Labels(ctx, r.Project, held...); err != nil {
+		return count, err
+	}
+	if replaced := count - len(distinct); replaced > 0 {
+		r.Logger.Warn("some labels replaced earlier ones of this import: an author or a turn column would tell them apart", "labels", replaced)
+	}
+	return count, r.warnOfUnmatched(ctx, slices.Collect(maps.Keys(names)))
+}
+
+// warnOfUnmatched only warns, since a label may come before its spans. More often
+// a spreadsheet has changed the ids, or added a row of totals.
+func (r *Runner) warnOfUnmatched(ctx context.Context, names []string) error {
+	return r.Store.ReadPage(ctx, r.Project, func(db *storage.PageReader) error {
+		unmatched, err := db.UnmatchedLabels(ctx, names...)
+		if unmatched.Count > 0 {
+			r.Logger.Warn("some labels of these names fit no stored conversation or turn yet: eval.labels has them with is_matched false",
+				"labels", unmatched.Count, "such_as", unmatched.Example)
+		}
+		return err
+	})
 }
