@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"math"
 	"os"
 	"slices"
 	"strings"
@@ -38,6 +39,9 @@ type agreementCommand struct {
 func (cmd *agreementCommand) Run(ctx context.Context, g *globals) error {
 	if len(cmd.Metric) > 2 || cmd.Worst < 1 {
 		return errors.New("give --metric once or twice, and a --worst of at least 1")
+	}
+	if t := cmd.LabelThreshold; t != nil && (math.IsNaN(*t) || math.IsInf(*t, 0)) {
+		return errors.New("--label-threshold must be a finite number")
 	}
 	c, err := g.load()
 	if err != nil {

@@ -18,6 +18,8 @@ const defaultWorst = 10
 type Pair struct {
 	ID    string  `json:"id"`
 	Score float64 `json:"score"`
+	// WorstTurn is set where Score is the mean of turns that differ. It is what a threshold decides by.
+	WorstTurn *float64 `json:"worst_turn,omitempty"`
 	// Passed is nil for a metric without a threshold.
 	Passed *bool   `json:"passed"`
 	Label  float64 `json:"label"`

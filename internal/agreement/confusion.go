@@ -29,7 +29,7 @@ func (c *Confusion) add(passed, good bool, n int) {
 
 // Threshold is a value for the metric's threshold, and what it would give.
 type Threshold struct {
-	// Value is the worst score that passes.
+	// Value is the worst score that passes, rounded as far as changes no verdict.
 	Value float64 `json:"value"`
 	// BalancedAccuracy is the mean of the share of good subjects that pass and
 	// the share of bad ones that fail. Plain accuracy would favour passing
@@ -61,18 +61,36 @@ func (d *dataset) bestThreshold() *Threshold {
 	if good == 0 || bad == 0 {
 		return nil
 	}
+	deciding := make([]float64, len(d.pairs))
+	for i, p := range d.pairs {
+		deciding[i] = d.scoreSign * *cmp.Or(p.WorstTurn, &p.Score)
+	}
 	var best Threshold
 	previous := math.Inf(-1)
-	for _, i := range risingOrder(d.scores) {
+	for _, i := range risingOrder(deciding) {
 		accuracy := float64(c.PassedGood*bad+c.FailedBad*good) / float64(2*good*bad)
-		if d.scores[i] > previous && accuracy > best.BalancedAccuracy {
-			best = Threshold{Value: d.pairs[i].Score, BalancedAccuracy: accuracy, Confusion: c}
+		if deciding[i] > previous && accuracy > best.BalancedAccuracy {
+			best = Threshold{Value: d.scoreSign * shortened(deciding[i], previous), BalancedAccuracy: accuracy, Confusion: c}
 		}
-		previous = d.scores[i]
+		previous = deciding[i]
 		c.add(true, d.labelledGood(i), -1)
 		c.add(false, d.labelledGood(i), 1)
 	}
 	return &best
+}
+
+// shortened rounds x down to three decimals, or to as many more as keep it above floor.
+func shortened(x, floor float64) float64 {
+	for scale := 1e3; scale < 1e15; scale *= 10 {
+		steps := math.Round(x * scale)
+		if steps/scale > x {
+			steps--
+		}
+		if rounded := steps / scale; rounded > floor && rounded <= x {
+			return rounded
+		}
+	}
+	return x
 }
 
 // worst returns the pairs whose verdict contradicts the label, by how far the

@@ -4,7 +4,9 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
+	"math/big"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/collector-evaluator/collector-evaluator/conversation"
@@ -53,19 +55,28 @@ func (s Subject) String() string {
 // A subject's labels are averaged. Where only one side is about turns, the
 // subject is the batch: its turns' scores are averaged, and it passes if all do.
 func Match(rows []storage.LabelledScore) []Matched {
-	byMetric := map[string][]storage.LabelledScore{}
-	several := map[string]bool{}
-	for _, row := range rows {
-		several[row.Metric] = several[row.Metric] || row.Name != row.Metric
+	// A metric that gave no result at all says so once, under its own name. That counts for each of its results.
+	forAll := func(row storage.LabelledScore) bool {
+		return row.Name == row.Metric && row.Status != conversation.StatusOK
 	}
+	results := map[string][]string{}
 	for _, row := range rows {
-		name := row.Metric
-		if row.Name != row.Metric {
-			name += "." + row.Name
-		} else if several[row.Metric] && row.Status != conversation.StatusOK {
-			continue // a failure stands for all the results, and is none of them
+		if !forAll(row) && !slices.Contains(results[row.Metric], row.Name) {
+			results[row.Metric] = append(results[row.Metric], row.Name)
 		}
-		byMetric[name] = append(byMetric[name], row)
+	}
+	byMetric := map[string][]storage.LabelledScore{}
+	for _, row := range rows {
+		names := []string{row.Name}
+		if forAll(row) && results[row.Metric] != nil {
+			names = results[row.Metric]
+		}
+		for _, name := range names {
+			if name != row.Metric {
+				name = row.Metric + "." + name
+			}
+			byMetric[name] = append(byMetric[name], row)
+		}
 	}
 	var all []Matched
 	for _, name := range slices.Sorted(maps.Keys(byMetric)) {
@@ -108,7 +119,13 @@ func match(name string, rows []storage.LabelledScore) Matched {
 	for subject, s := range sums {
 		id := fmt.Sprintf("%q %q %s", subject.ConversationID, subject.BatchID, subject.TurnID)
 		m.Subjects[id] = subject
-		m.Pairs = append(m.Pairs, Pair{ID: id, Score: mean(s.scores), Passed: s.passed, Label: mean(s.labels)})
+		pair := Pair{ID: id, Score: mean(s.scores), Passed: s.passed, Label: mean(s.labels)}
+		if scores := slices.Sorted(maps.Values(s.scores)); scores[0] != scores[len(scores)-1] {
+			if pair.WorstTurn = &scores[0]; m.Direction == conversation.LowerIsBetter {
+				pair.WorstTurn = &scores[len(scores)-1]
+			}
+		}
+		m.Pairs = append(m.Pairs, pair)
 	}
 	return m
 }
@@ -141,11 +158,17 @@ func (s *sum) add(row storage.LabelledScore) {
 	}
 }
 
-// mean adds in order, so that equal values give an equal mean and tie as they should.
+// mean is exact before its one rounding, so that means tie as they should:
+// in floating point, three turns of 0.7 would score less than two.
 func mean(byID map[string]float64) float64 {
-	total := 0.0
-	for _, value := range slices.Sorted(maps.Values(byID)) {
-		total += value
+	var total big.Rat
+	for _, value := range byID {
+		exact, ok := new(big.Rat).SetString(strconv.FormatFloat(value, 'g', -1, 64))
+		if !ok || len(byID) == 1 {
+			return value
+		}
+		total.Add(&total, exact)
 	}
-	return total / float64(len(byID))
+	result, _ := total.Quo(&total, big.NewRat(int64(len(byID)), 1)).Float64()
+	return result
 }

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"math"
+	"slices"
 	"strings"
 
 	"github.com/collector-evaluator/collector-evaluator/conversation"
@@ -36,13 +37,13 @@ func NewStudy(label string, metrics []Matched, o Options) (*Study, error) {
 	if len(metrics) == 1 {
 		report, err := Measure(first.Series, o)
 		if err != nil {
-			return nil, fmt.Errorf("%s has %d skipped and %d failed results: %w", first.Metric, first.Skipped, first.Errors, err)
+			return nil, explain(err, metrics)
 		}
 		s.Metrics = []Measured{{first, report}}
 	} else {
 		c, err := Compare(first.Series, metrics[1].Series, o)
 		if err != nil {
-			return nil, err
+			return nil, explain(err, metrics)
 		}
 		s.Metrics, s.Difference, s.Flips = []Measured{{first, c.A}, {metrics[1], c.B}}, c.Difference, c.Flips
 	}
@@ -58,6 +59,14 @@ func NewStudy(label string, metrics []Matched, o Options) (*Study, error) {
 	return s, nil
 }
 
+// explain adds what became of each metric's results.
+func explain(err error, metrics []Matched) error {
+	for _, m := range metrics {
+		err = fmt.Errorf("%w; %s scored %d (skipped: %d, errors: %d)", err, m.Metric, len(m.Pairs), m.Skipped, m.Errors)
+	}
+	return err
+}
+
 // Backwards says that the metric agrees so badly that the label probably runs the other way.
 func (r Report) Backwards() bool {
 	return r.Agreement != nil && r.Agreement.High < map[Statistic]float64{AUC: 0.5, Spearman: 0}[r.Statistic]
@@ -71,7 +80,7 @@ func (s *Study) Print(w io.Writer) error {
 	fmt.Fprintf(&out, "Label %s, where %s or %s is good.\n\n", table.Printable(s.Label), number(&first.LabelThreshold), goodEnd)
 	s.printFigures(&out)
 
-	if s.Difference != nil {
+	if len(s.Metrics) == 2 {
 		second := s.Metrics[1]
 		improved := 0
 		rows := table.New(&out, "table", []string{"flipped", "label", first.Metric, second.Metric, "right"})
@@ -84,7 +93,7 @@ func (s *Study) Print(w io.Writer) error {
 				_ = rows.Row(flip.A.ID, number(&flip.A.Label), verdict(flip.A), verdict(flip.B), right)
 			}
 		}
-		fmt.Fprintf(&out, "\n%s less %s: %s. %d verdicts flipped, %d of them for the better.\n\n", second.Metric, first.Metric, s.Difference, len(s.Flips), improved)
+		fmt.Fprintf(&out, "\n%s less %s: %s. %d verdicts flipped, %d of them for the better.\n\n", second.Metric, first.Metric, estimate(s.Difference), len(s.Flips), improved)
 		if len(s.Flips) > 0 {
 			_ = rows.Flush()
 		}
@@ -122,6 +131,11 @@ func (s *Study) printFigures(out io.Writer) {
 			rows[i] = append(rows[i], fmt.Sprint(figure))
 		}
 	}
+	if len(s.Metrics) == 2 {
+		a, b := s.Metrics[0], s.Metrics[1]
+		rows = slices.Insert(rows, slices.Index(headings, "judge tokens"),
+			[]any{"left out: only it scored", fmt.Sprint(len(a.Pairs) - a.Count), fmt.Sprint(len(b.Pairs) - b.Count)})
+	}
 	figures := table.New(out, "table", columns)
 	for _, row := range rows {
 		_ = figures.Row(row...)
@@ -130,10 +144,7 @@ func (s *Study) printFigures(out io.Writer) {
 }
 
 func (m Measured) figures() []any {
-	figures := []any{m.Version, m.Count, "undefined", number(m.Threshold)}
-	if m.Agreement != nil {
-		figures[2] = m.Agreement
-	}
+	figures := []any{m.Version, m.Count, estimate(m.Agreement), number(m.Threshold)}
 	if c := m.Confusion; c != nil {
 		figures = append(figures, c.PassedGood, c.FailedBad, c.PassedBad, c.FailedGood)
 	} else {
@@ -151,12 +162,21 @@ func (m Measured) figures() []any {
 	return append(figures, m.Skipped, m.Errors, m.OtherVersions, m.Tokens, cost)
 }
 
+func estimate(e *Estimate) string {
+	if e == nil {
+		return "undefined"
+	}
+	return e.String()
+}
+
 func verdict(p Pair) string {
 	switch {
 	case p.Passed == nil:
 		return number(&p.Score)
 	case *p.Passed:
 		return number(&p.Score) + " passed"
+	case p.WorstTurn != nil:
+		return number(&p.Score) + " failed (worst turn " + number(p.WorstTurn) + ")"
 	}
 	return number(&p.Score) + " failed"
 }
