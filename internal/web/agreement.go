@@ -15,6 +15,8 @@ import (
 const (
 	latestLabels  = 500
 	pageResamples = 300
+	// mostLabelsTried bounds the search for a label that has scores beside it.
+	mostLabelsTried = 5
 )
 
 type agreementView struct {
@@ -28,8 +30,8 @@ type agreementView struct {
 type metricAgreement struct {
 	agreement.Measured
 	// Note names the statistic, or says why there is none.
-	Label, Note, URL string
-	Disagreements    []disagreement
+	Note, URL     string
+	Disagreements []disagreement
 }
 
 type disagreement struct {
@@ -46,31 +48,30 @@ func (s *site) agreement(r *http.Request, db *storage.PageReader) (page, error) 
 	if err != nil {
 		return page{}, err
 	}
-	v := agreementView{Label: r.FormValue("label"), Latest: latestLabels}
-	if v.Label != "" && !slices.Contains(names, v.Label) {
-		return page{}, notFound("There is no label named %.200q.", v.Label)
+	candidates := names
+	if asked := r.FormValue("label"); slices.Contains(names, asked) {
+		candidates = []string{asked}
+	} else if asked != "" {
+		return page{}, notFound("There is no label named %.200q.", asked)
 	}
+	v, err := s.firstAgreement(r.Context(), db, candidates)
 	if len(names) > 0 {
-		if v.Label == "" {
-			v.Label = names[0]
-		}
-		choice := menu{Name: "label", Label: "Label"}
-		for _, name := range slices.Sorted(slices.Values(names[:min(len(names), mostLabelNames)])) {
-			choice.Options = append(choice.Options, option{Value: name, Label: name, Selected: name == v.Label})
-		}
-		v.Menus, v.LowerIsBetter = []menu{choice}, s.Labels[v.Label].Direction == conversation.LowerIsBetter
-		v.Metrics, err = s.agreements(r.Context(), db, v.Label)
+		choice := openMenu("label", "Label", "", slices.Sorted(slices.Values(names[:min(len(names), mostLabelNames)])), v.Label)
+		choice.Options = choice.Options[1:] // there is no "any label"
+		v.Menus = []menu{choice}
 	}
 	return page{template: "agreement", Title: "Agreement", Section: "agreement", View: v}, err
 }
 
-// latestAgreements measures the label that was last given, if there is one.
-func (s *site) latestAgreements(ctx context.Context, db *storage.PageReader) ([]metricAgreement, error) {
-	names, err := db.LabelNames(ctx)
-	if err != nil || len(names) == 0 {
-		return nil, err
+// firstAgreement measures the first of these labels that has scores beside it.
+func (s *site) firstAgreement(ctx context.Context, db *storage.PageReader, names []string) (v agreementView, err error) {
+	for _, name := range names[:min(len(names), mostLabelsTried)] {
+		v = agreementView{Label: name, Latest: latestLabels, LowerIsBetter: s.Labels[name].Direction == conversation.LowerIsBetter}
+		if v.Metrics, err = s.agreements(ctx, db, name); err != nil || len(v.Metrics) > 0 {
+			break
+		}
 	}
-	return s.agreements(ctx, db, names[0])
+	return v, err
 }
 
 func (s *site) agreements(ctx context.Context, db *storage.PageReader, label string) ([]metricAgreement, error) {
@@ -81,7 +82,7 @@ func (s *site) agreements(ctx context.Context, db *storage.PageReader, label str
 	options := agreement.Options{LabelDirection: s.Labels[label].Direction, LabelThreshold: s.Labels[label].Threshold, Resamples: pageResamples, Worst: 5}
 	var all []metricAgreement
 	for _, matched := range agreement.Match(rows) {
-		m := metricAgreement{Label: label, URL: address("/agreement", nil, "label", label) + "#" + url.PathEscape(matched.Metric)}
+		m := metricAgreement{URL: address("/agreement", nil, "label", label) + "#" + url.PathEscape(matched.Metric)}
 		m.Matched = matched
 		if m.Report, err = agreement.Measure(matched.Series, options); err != nil {
 			m.Note = err.Error()

@@ -207,6 +207,7 @@ func TestBrowserFitsEveryPage(t *testing.T) {
 		for _, width := range []int64{1360, 375} {
 			b.do(chromedp.EmulateViewport(width, 900))
 			b.expect(fmt.Sprintf("innerWidth == %d && document.documentElement.scrollWidth <= innerWidth", width))
+			b.expect(`[...document.querySelectorAll('.agreements')].every(t => t.scrollWidth <= t.parentNode.clientWidth)`)
 			if directory := os.Getenv("SCREENSHOTS"); directory != "" {
 				for _, scheme := range []string{"light", "dark"} {
 					b.photograph(scheme, filepath.Join(directory, fmt.Sprintf("%s-%s-%d.png", name, scheme, width)))

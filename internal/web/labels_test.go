@@ -25,10 +25,13 @@ func TestBrowserLabelsAConversation(t *testing.T) {
 	b.shows("main", "No labels yet")
 
 	b.do(chromedp.Navigate(s.url("/conversations/bad")), chromedp.SendKeys(chromedp.CSS("[name=comment]"), "<b>rude</b>"))
+	b.do(chromedp.SendKeys(chromedp.CSS("[name=author]"), "Ada"+kb.Enter))
+	b.expect(`document.activeElement.name == 'rating'`)
 	b.click(`[name=value][value="0"]`)
 	b.shows("#labels .results", "<b>rude</b>")
 	b.do(chromedp.Navigate(s.url("/conversations/?id=a/good")))
 	b.click(`[name=value][value="1"]`)
+	b.shows("#labels .results", "Ada")
 	b.do(chromedp.SendKeys(chromedp.CSS("[name=root]"), "Turn 2"), chromedp.SendKeys(chromedp.CSS("[name=name]"), kb.End+"ness"))
 	b.follow(chromedp.SendKeys(chromedp.CSS("[name=rating]"), "4.5"+kb.Enter))
 	b.shows("#labels .results", "turn 2")
@@ -48,7 +51,10 @@ func TestAgreementFollowsTheLabelsDirection(t *testing.T) {
 		s.send(append(apptest.Chat("long", 4), reply("short", 1, "I'm sorry, I can't help with that."))...)
 		s.db.Await(`SELECT count(*) FROM eval.scores`, "5")
 		s.labelAll()
-		s.get("/agreement").says(want)
+		// The label last given is about nothing that is stored.
+		s.db.Rows(`INSERT INTO evaluator.labels (id, project, conversation_id, name, value) VALUES (gen_random_uuid(), 'default', 'unknown', 'early', 1)`)
+		s.get("/agreement").says(want, "Good label 0.5 or")
+		s.get("/").says("latest “helpful” labels")
 		s.getStatus("/agreement?label=other", 404)
 	}
 }

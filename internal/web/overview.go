@@ -21,7 +21,7 @@ type overviewView struct {
 	Volume                 chart
 	Cards                  []*metricCard
 	ListURL, TurnErrorsURL string
-	Agreements             []metricAgreement
+	Agreement              agreementView
 	// Latest is the last hour with traffic, for a range that has none.
 	Latest time.Time
 }
@@ -58,7 +58,11 @@ func (s *site) overview(r *http.Request, db *storage.PageReader) (page, error) {
 	if err != nil {
 		return page{}, err
 	}
-	if v.Agreements, err = s.latestAgreements(ctx, db); err != nil {
+	labelNames, err := db.LabelNames(ctx)
+	if err != nil {
+		return page{}, err
+	}
+	if v.Agreement, err = s.firstAgreement(ctx, db, labelNames); err != nil {
 		return page{}, err
 	}
 	v.ListURL, v.TurnErrorsURL = v.listURL(), v.listURL("show", string(storage.TurnError))
