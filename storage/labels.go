@@ -34,7 +34,8 @@ const keepLabelOfEarlierBatch = `
 		WHERE l.id = $1 AND b.batch_id <> l.batch_id AND b.started_at BETWEEN l.created_at AND now())`
 
 // A subject has several addresses: a transcript names its batch and the
-// conversation page a turn's root, where a correction may name neither.
+// conversation page a turn's root, where a correction may name neither. A subject
+// is in one project, and naming that too would let the planner scan all its labels.
 const removeLabelsOfSameSubject = `
 	DELETE FROM evaluator.labels WHERE id = ANY(ARRAY(
 		SELECT other.id FROM evaluator.matched_labels given,
@@ -44,12 +45,17 @@ const removeLabelsOfSameSubject = `
 			SELECT id, name, author FROM evaluator.labels WHERE trace_id = (SELECT trace_id FROM evaluator.turns WHERE id = given.turn_id AND is_current)
 			OFFSET 0) other
 		WHERE given.id = $1 AND other.id <> $1 AND other.name = given.name AND other.author IS NOT DISTINCT FROM given.author
-		  AND given.subject_id = (SELECT subject_id FROM evaluator.matched_labels WHERE id = other.id AND project = given.project)))`
+		  AND given.subject_id = (SELECT subject_id FROM evaluator.matched_labels WHERE id = other.id)))`
 
 // SaveLabels stores labels. Each replaces any with its name and author on the same
 // subject. One about something that was erased is left out.
 func (s *Store) SaveLabels(ctx context.Context, project string, labels []Label) error {
+	if len(labels) == 0 {
+		return nil
+	}
 	var batch pgx.Batch
+	// Every step is a look-up by key. Plan it once, and as one even while the tables are still small.
+	batch.Queue(`SELECT set_config('plan_cache_mode', 'force_generic_plan', true), set_config('enable_seqscan', 'off', true), set_config('jit', 'off', true)`)
 	for _, l := range labels {
 		id := lane.DeriveID("label", project, l.ConversationID, l.BatchID, strconv.Itoa(l.Turn), l.TraceID, l.SpanID, l.Name, l.Author)
 		if l.TraceID == "" && l.BatchID == "" {
