@@ -8,8 +8,10 @@ import (
 	"github.com/collector-evaluator/collector-evaluator/internal/bench/workload"
 )
 
-// growth times equal workloads on a database that holds one of them, and on one that holds ten.
+// growth times equal workloads on a small database and on one ten times as large.
 func (b *bench) growth(ctx context.Context) error {
+	// A timed workload adds to the data, so halfway through they are 1.5 and 15.5 workloads.
+	const few, many = 1, 15
 	r, err := b.serve(ctx, "growth", setup{})
 	if err != nil {
 		return err
@@ -17,11 +19,11 @@ func (b *bench) growth(ctx context.Context) error {
 	defer r.close()
 	var sent []workload.Spec
 	var work []float64
-	for stored := range 11 {
+	for stored := range many + 1 {
 		spec := b.workload(750)
 		spec.First = stored * spec.Conversations
 		sent = append(sent, spec)
-		if stored != 1 && stored != 10 {
+		if stored != few && stored != many {
 			if err := r.sendAll(ctx, spec.Requests(spansPerRequest), inFlight); err != nil {
 				return err
 			}
@@ -56,6 +58,12 @@ func (b *bench) length(ctx context.Context) error {
 	long := short
 	long.First, long.Conversations, long.Turns = short.Conversations, inStep, 10*short.Turns
 
+	// Otherwise the short conversations would pay for the server's start.
+	warmUp := b.workload(100)
+	warmUp.First = long.First + long.Conversations
+	if _, err := r.score(ctx, "length-warm-up", warmUp, inFlight); err != nil {
+		return err
+	}
 	var work []float64
 	for _, spec := range []workload.Spec{short, long} {
 		requests := slices.Collect(spec.Requests(inStep * workload.SpansPerTurn))
@@ -77,5 +85,5 @@ func (b *bench) length(ctx context.Context) error {
 		work = append(work, c.work(spec.TurnCount()))
 	}
 	b.holdFlat("CPU a turn in conversations ten times as long", work[1]/work[0])
-	return r.verify(ctx, short, long)
+	return r.verify(ctx, warmUp, short, long)
 }

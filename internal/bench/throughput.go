@@ -139,5 +139,11 @@ func (b *bench) single(ctx context.Context) error {
 	c.note(fmt.Sprintf("%d requests acknowledged", len(requests)), spec.TurnCount())
 	rate := c.rate(len(requests))
 	b.hold("One span a request, 64 clients", fmt.Sprintf("%.0f spans/s", rate), ">= 5000", rate >= 5000)
+	// Spans that come alone cannot be compressed together.
+	_, disk, err := r.db.tables(ctx)
+	if err != nil {
+		return err
+	}
+	note("Disk a span when each comes alone", "%.0f bytes", disk/float64(spec.SpanCount()))
 	return nil
 }
