@@ -3,16 +3,12 @@ package app
 import (
 	"net/http"
 
-	"github.com/collector-evaluator/collector-evaluator/internal/config"
 	"github.com/collector-evaluator/collector-evaluator/internal/web"
 )
 
 func (s *Server) pages() http.Handler {
 	c := s.Config
-	receiver := web.Receiver{TLS: c.TLS.CertFile != "", Tokens: len(c.Tokens) > 0}
-	if c.Has(config.RoleReceive) {
-		receiver.Address = c.HTTP
-	}
+	receiver := web.Receiver{Address: s.Addresses.HTTP, TLS: c.TLS.CertFile != "", Tokens: len(c.Tokens) > 0}
 	return web.New(web.Settings{
 		Store: s.Store, Writer: s.Writer, Grouping: c.Grouping(), TraceURL: c.TraceURL, Receiver: receiver, Labels: c.Labels, Logger: s.Logger,
 	})

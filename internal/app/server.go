@@ -52,11 +52,11 @@ func Start(ctx context.Context, c *config.Config, logger *slog.Logger) (_ *Serve
 	ctx, s.stop = context.WithCancel(ctx)
 	s.running, ctx = errgroup.WithContext(ctx)
 	s.Addresses.Web = ports.web.Addr().String()
-	s.running.Go(func() error { return serveHTTP(ctx, s.webServer(ctx), ports.web) })
 	if c.Has(config.RoleReceive) {
 		s.Addresses.GRPC, s.Addresses.HTTP = ports.grpc.Addr().String(), ports.http.Addr().String()
 		s.running.Go(func() error { return s.receive(ctx, ports) })
 	}
+	s.running.Go(func() error { return serveHTTP(ctx, s.webServer(ctx), ports.web) })
 	if c.Has(config.RoleWork) {
 		s.running.Go(func() error { s.Evaluator.Run(ctx); return nil })
 		s.running.Go(func() error { s.expire(ctx); return nil })

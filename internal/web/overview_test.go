@@ -20,7 +20,7 @@ func reply(conversationID string, n int, text string) apptest.Span {
 func TestFirstPageShowsHowToSend(t *testing.T) {
 	t.Parallel()
 	s := serve(t, "")
-	s.get("/").says("No conversations yet", "OTEL_EXPORTER_OTLP_ENDPOINT=http://127.0.0.1:")
+	s.get("/").says("No conversations yet", "OTEL_EXPORTER_OTLP_ENDPOINT=http://127.0.0.1:").omits("127.0.0.1:0")
 	s.get("/conversations").says("No conversations match")
 	s.get("/status").says("Last arrival never")
 	s.send(apptest.Turn("c", 1))
