@@ -107,12 +107,13 @@ type ShownLabel struct {
 }
 
 // LabelsOf returns the latest labels of a batch and of its turns, whose roots are in the given traces.
+// Both ids are empty for turns without a conversation.
 func (r *PageReader) LabelsOf(ctx context.Context, conversationID, batchID string, traceIDs []string, limit int) ([]ShownLabel, error) {
 	labels, err := collect[ShownLabel](ctx, r.tx, `
 		SELECT id::text, coalesce(turn_id::text, ''), name, coalesce(author, ''), coalesce(comment, ''), value
 		FROM evaluator.matched_labels
 		WHERE id = ANY(ARRAY(SELECT id FROM evaluator.labels WHERE conversation_id = $2 OR trace_id = ANY($4)))
-		  AND (project, conversation_id, batch_id) = ($1, $2, $3) AND subject_id IS NOT NULL
+		  AND (project, coalesce(conversation_id, ''), coalesce(batch_id, '')) = ($1, $2, $3) AND subject_id IS NOT NULL
 		ORDER BY created_at DESC, name LIMIT $5`, r.project, conversationID, batchID, traceIDs, limit)
 	return labels, wrap("read labels", err)
 }

@@ -6,6 +6,8 @@ import (
 	"net/http"
 	"strings"
 
+	"github.com/google/uuid"
+
 	"github.com/collector-evaluator/collector-evaluator/internal/access"
 	"github.com/collector-evaluator/collector-evaluator/internal/labels"
 	"github.com/collector-evaluator/collector-evaluator/storage"
@@ -17,7 +19,7 @@ const (
 	maxFormBytes   = 64 << 10
 )
 
-// labelsView is a batch's labels, and the form that adds one.
+// labelsView is the labels of a batch, or of a turn without a conversation, and the form that adds one.
 type labelsView struct {
 	ConversationID, BatchID string
 	Given                   []givenLabel
@@ -59,7 +61,11 @@ func (s *site) postLabel(w http.ResponseWriter, r *http.Request) {
 		s.serving(func(*http.Request) (page, error) { return page{}, err }).ServeHTTP(w, r)
 		return
 	}
-	http.Redirect(w, r, conversationURL(r.PostFormValue("conversation_id"), "batch", r.PostFormValue("batch_id"))+"#labels", http.StatusSeeOther)
+	back := conversationURL(r.PostFormValue("conversation_id"), "batch", r.PostFormValue("batch_id"))
+	if id := r.PostFormValue("turn_id"); uuid.Validate(id) == nil {
+		back = turnURL("", id)
+	}
+	http.Redirect(w, r, back+"#labels", http.StatusSeeOther)
 }
 
 func (s *site) changeLabel(r *http.Request) error {

@@ -44,6 +44,23 @@ func TestBrowserLabelsAConversation(t *testing.T) {
 	b.shows("#agreement", "1.00 (1.00 to 1.00) AUC")
 }
 
+func TestBrowserLabelsATurnWithoutAConversation(t *testing.T) {
+	t.Parallel()
+	b := openBrowser(t)
+	s := serve(t, "metrics: [{type: non_answer}]")
+	s.send(apptest.Turn("", 1))
+	s.db.Await(`SELECT count(*) FROM eval.scores`, "1")
+	id := s.one(`SELECT id FROM eval.turns WHERE conversation_id IS NULL`)
+
+	b.do(chromedp.Navigate(s.url("/turns/" + id)))
+	b.click(`[name=value][value="0"]`)
+	b.shows("#labels .results", "this turn")
+	s.db.Expect(`SELECT turn_id, name, value FROM eval.labels`, id+"|helpful|0")
+	b.click(`[aria-label="Remove helpful"]`)
+	b.shows("h1", "A turn without a conversation")
+	s.db.Expect(`SELECT count(*) FROM eval.labels`, "0")
+}
+
 func TestAgreementFollowsTheLabelsDirection(t *testing.T) {
 	t.Parallel()
 	for config, want := range map[string]string{"": "worse than chance", "labels: {helpful: {direction: lower_is_better}}": "1.00 (1.00 to 1.00)"} {

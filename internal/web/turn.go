@@ -15,6 +15,8 @@ type turnPageView struct {
 	Revisions       []link
 	Transcript      transcript
 	Attributes      []field
+	// Labels are here only for a turn that has no conversation page.
+	Labels *labelsView
 }
 
 func (s *site) turn(r *http.Request, db *storage.PageReader) (page, error) {
@@ -52,6 +54,12 @@ func (s *site) turn(r *http.Request, db *storage.PageReader) (page, error) {
 	}
 	if turn.ConversationID != "" {
 		v.ConversationURL = turnURL(turn.ConversationID, turn.ID)
+	} else if turn.Current {
+		labels, err := readLabels(ctx, db, "", "", turns)
+		if err != nil {
+			return page{}, err
+		}
+		v.Labels = &labels
 	}
 	return page{template: "turn", Title: "Turn", Section: "conversations", Sample: turn.App == demo.App, View: v}, nil
 }
