@@ -117,7 +117,7 @@ func serve(ctx context.Context, run func() error, drain func(context.Context)) e
 		draining, cancel := context.WithTimeout(context.WithoutCancel(ctx), drainTimeout)
 		defer cancel()
 		drain(draining)
-		<-ended
+		<-ended //nolint:errcheck // it only says that the server was stopped
 		return nil
 	}
 }

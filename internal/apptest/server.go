@@ -147,12 +147,12 @@ func (s *Server) Export(traces ptrace.Traces) (status int, body string) {
 
 // Post sends a request to the OTLP/HTTP port.
 func (s *Server) Post(path, contentType string, body []byte) (status int, response string) {
-	return read(http.Post("http://"+s.HTTP+path, contentType, bytes.NewReader(body))) //nolint:bodyclose // read closes it
+	return read(http.Post("http://"+s.HTTP+path, contentType, bytes.NewReader(body)))
 }
 
 // Get sends a request to the web port.
 func (s *Server) Get(path string) (status int, response string) {
-	return read(http.Get("http://" + s.Web + path)) //nolint:bodyclose // read closes it
+	return read(http.Get("http://" + s.Web + path))
 }
 
 func read(response *http.Response, err error) (int, string) {

@@ -84,7 +84,7 @@ test("more calls of results at once than the exporter takes requests", async () 
 test("settings from the environment", async () => {
   Object.assign(process.env, { EVALUATOR_URL: `${live.url}/`, EVALUATOR_TOKEN: `${token}\n` });
   await assert.rejects(resume("silent").results({ timeoutMs: 0 }), /no turn has reached the server/);
-  await assert.rejects(resume("silent", { token: "the option wins" }).results(), /answered 401/);
+  await assert.rejects(resume("silent", { token: "the-option-wins" }).results(), /answered 401/);
 });
 
 test("mistakes are named", async () => {
@@ -92,6 +92,7 @@ test("mistakes are named", async () => {
   for (const url of [web, `http://user:secret@${web}`]) {
     await assert.rejects(resume("c", { url }).results(), /http:\/\/host:port/);
   }
+  await assert.rejects(resume("c", { token: "two words" }).results(), /ASCII without spaces/);
   await assert.rejects(conversation("c", live).results(), /has not ended/);
 });
 
