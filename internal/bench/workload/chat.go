@@ -55,7 +55,7 @@ func (c *chat) nextTurn() ptrace.SpanSlice {
 	root.PutStr("output.value", now.answer)
 	if len(c.history) == c.spec.Turns && !c.spec.Unended {
 		root.PutStr(endKey, "ok")
-		root.PutStr("conversation_goal", prose(c.random, goalBytes, '.'))
+		root.PutStr("conversation_goal", "Order: "+prose(c.random, goalBytes, '.')) // a goal of only stop words would be skipped
 		root.PutInt("conversation_turn_count", int64(c.spec.Turns))
 	}
 	return t.spans
