@@ -75,6 +75,15 @@ func (b *bench) serve(ctx context.Context, name string, s setup) (*rig, error) {
 	})
 }
 
+// serveAsFloor starts a copy of this program that serves the floor.
+func (b *bench) serveAsFloor(ctx context.Context, name string) (*rig, error) {
+	self, err := os.Executable()
+	if err != nil {
+		return nil, err
+	}
+	return b.newRig(ctx, name, nil, func(r *rig) error { return r.start(ctx, self, "--serve-floor", r.db.cluster.URL()) })
+}
+
 // start launches a program and waits for it to log its addresses.
 func (r *rig) start(ctx context.Context, program string, args ...string) (err error) {
 	if r.process, err = launch(r.db.dir, nil, program, args...); err != nil {

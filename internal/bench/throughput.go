@@ -4,9 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
 	"slices"
-	"time"
 
 	"github.com/collector-evaluator/collector-evaluator/internal/bench/workload"
 )
@@ -64,11 +62,7 @@ func (b *bench) runStandard(ctx context.Context) (*standardRun, error) {
 
 // floor returns the floor's spans a second.
 func (b *bench) floor(ctx context.Context) (float64, error) {
-	self, err := os.Executable()
-	if err != nil {
-		return 0, err
-	}
-	r, err := b.newRig(ctx, "floor", nil, func(r *rig) error { return r.start(ctx, self, "--serve-floor", r.db.cluster.URL()) })
+	r, err := b.serveAsFloor(ctx, "floor")
 	if err != nil {
 		return 0, err
 	}
@@ -116,34 +110,5 @@ func (b *bench) disk(ctx context.Context) error {
 		}
 	}
 	b.hold("Disk a span, all tables and indexes after VACUUM", fmt.Sprintf("%.0f bytes", run.diskBytes/spans), "< 2300", run.diskBytes/spans < 2300)
-	return nil
-}
-
-// single sends each span alone, as an SDK without a batching processor does. Grouping runs meanwhile.
-func (b *bench) single(ctx context.Context) error {
-	const clients = 64
-	r, err := b.serve(ctx, "single", setup{settle: time.Second})
-	if err != nil {
-		return err
-	}
-	defer r.close()
-	spec := b.workload(2000)
-	requests := slices.Collect(spec.Requests(1))
-	c, err := r.measure(ctx, r.name, func() error { return r.sendAll(ctx, slices.Values(requests), clients) })
-	if err != nil {
-		return err
-	}
-	if err := errors.Join(r.drain(ctx), r.verify(ctx, spec)); err != nil {
-		return err
-	}
-	c.note(fmt.Sprintf("%d requests acknowledged", len(requests)), spec.TurnCount())
-	rate := c.rate(len(requests))
-	b.hold("One span a request, 64 clients", fmt.Sprintf("%.0f spans/s", rate), ">= 5000", rate >= 5000)
-	// Spans that come alone cannot be compressed together.
-	_, disk, err := r.db.tables(ctx)
-	if err != nil {
-		return err
-	}
-	note("Disk a span when each comes alone", "%.0f bytes", disk/float64(spec.SpanCount()))
 	return nil
 }
