@@ -93,8 +93,9 @@ func (s *Study) Print(w io.Writer) error {
 				_ = rows.Row(flip.A.ID, number(&flip.A.Label), verdict(flip.A), verdict(flip.B), right)
 			}
 		}
-		fmt.Fprintf(&out, "\n%s less %s: %s. %d verdicts flipped, %d of them for the better.\n\n", second.Metric, first.Metric, estimate(s.Difference), len(s.Flips), improved)
+		fmt.Fprintf(&out, "\n%s less %s: %s. %d verdicts flipped, %d of them for the better.\n", second.Metric, first.Metric, estimate(s.Difference), len(s.Flips), improved)
 		if len(s.Flips) > 0 {
+			out.WriteString("\n")
 			_ = rows.Flush()
 		}
 	}
