@@ -74,7 +74,6 @@ func (e *Evaluator) Run(ctx context.Context) {
 	wg.Go(func() { e.repeat(ctx, jobLease/4, "renew jobs", e.renewJobs) })
 	wg.Go(func() { e.repeat(ctx, 10*time.Minute, "tidy up", e.tidy) })
 	wg.Go(func() { e.repeat(ctx, time.Minute, "compact tallies", e.Store.CompactTallies) })
-	wg.Go(func() { e.repeat(ctx, storage.StallInterval, "look for vanished replicas", e.Store.EndStalledWriters) })
 	wg.Wait()
 }
 

@@ -1,12 +1,6 @@
 package storage
 
-import (
-	"context"
-	"time"
-)
-
-// StallInterval is how often a replica that writes should call EndStalledWriters.
-const StallInterval = 5 * time.Second
+import "context"
 
 // EndStalledWriters ends the sessions of replicas that vanished in the middle
 // of a statement, so that the others can have their rows and locks. Postgres

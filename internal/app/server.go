@@ -61,6 +61,9 @@ func Start(ctx context.Context, c *config.Config, logger *slog.Logger) (_ *Serve
 		s.running.Go(func() error { s.Evaluator.Run(ctx); return nil })
 		s.running.Go(func() error { s.expire(ctx); return nil })
 	}
+	if c.Has(config.RoleReceive) || c.Has(config.RoleWork) {
+		s.running.Go(func() error { s.WatchForStalls(ctx); return nil })
+	}
 	logger.Info("ready", "grpc", s.Addresses.GRPC, "http", s.Addresses.HTTP, "web", s.Addresses.Web,
 		"roles", c.Roles, "metrics", s.Suite.Names())
 	return s, nil

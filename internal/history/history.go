@@ -40,6 +40,7 @@ func (r *Runner) assist(ctx context.Context) (stop func()) {
 	var wg sync.WaitGroup
 	wg.Go(func() { r.Writer.Run(ctx) })
 	wg.Go(func() { r.Evaluator.Assist(ctx) })
+	wg.Go(func() { r.WatchForStalls(ctx) })
 	r.reportedAt = time.Now()
 	return func() { cancel(); wg.Wait() }
 }

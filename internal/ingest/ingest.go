@@ -66,7 +66,6 @@ func (w *Writer) Run(ctx context.Context) {
 		wg.Go(func() { w.write(ctx) })
 	}
 	wg.Go(func() { w.watch(ctx) })
-	wg.Go(func() { w.unblock(ctx) })
 	wg.Wait()
 }
 
@@ -158,20 +157,6 @@ func (w *Writer) watch(ctx context.Context) {
 			w.lag.Store(int64(*cmp.Or(lag.Traces, new(time.Duration))))
 			w.refusals.flush(bounded, w.Store)
 		}
-		cancel()
-	}
-}
-
-// unblock frees the rows of a vanished replica, for which its senders' retries would wait here.
-func (w *Writer) unblock(ctx context.Context) {
-	for {
-		select {
-		case <-ctx.Done():
-			return
-		case <-time.After(storage.StallInterval):
-		}
-		bounded, cancel := context.WithTimeout(ctx, commitTimeout)
-		_ = w.Store.EndStalledWriters(bounded) // senders are told of database trouble
 		cancel()
 	}
 }
