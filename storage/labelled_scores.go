@@ -40,8 +40,7 @@ type LabelQuery struct {
 // LabelledScores returns every current result that one of the labels bears on.
 func (r *PageReader) LabelledScores(ctx context.Context, q LabelQuery) ([]LabelledScore, error) {
 	if q.Latest == 0 {
-		// All of them is no page's worth, and takes as long as it takes.
-		if _, err := r.tx.Exec(ctx, `SET LOCAL statement_timeout = 0`); err != nil {
+		if err := r.liftTimeout(ctx); err != nil {
 			return nil, err
 		}
 	}

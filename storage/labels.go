@@ -127,13 +127,10 @@ type UnmatchedLabels struct {
 
 // UnmatchedLabels counts them among the labels with these names.
 func (r *PageReader) UnmatchedLabels(ctx context.Context, names ...string) (u UnmatchedLabels, _ error) {
-	if _, err := r.tx.Exec(ctx, `SET LOCAL statement_timeout = 0`); err != nil {
+	if err := r.liftTimeout(ctx); err != nil {
 		return u, wrap("count unmatched labels", err)
 	}
-	stored := make([]string, len(names))
-	for i, name := range names {
-		stored[i] = text(name)
-	}
+	stored := column(names, func(name *string) string { return text(*name) })
 	err := r.tx.QueryRow(ctx, `
 		SELECT count(*), coalesce(min(coalesce(m.conversation_id, (SELECT trace_id FROM evaluator.labels WHERE id = m.id))), '')
 		FROM evaluator.matched_labels m WHERE project = $1 AND name = ANY($2) AND subject_id IS NULL`, r.project, stored).Scan(&u.Count, &u.Example)

@@ -31,3 +31,9 @@ func firstRow[T any](rows []T) *T {
 	}
 	return &rows[0]
 }
+
+// liftTimeout is for a command that reads more than a page's worth, which takes as long as it takes.
+func (r *PageReader) liftTimeout(ctx context.Context) error {
+	_, err := r.tx.Exec(ctx, `SET LOCAL statement_timeout = 0`)
+	return err
+}
