@@ -8,25 +8,8 @@ import (
 	"sync"
 	"testing"
 
-	"github.com/jackc/pgx/v5"
-
 	"github.com/collector-evaluator/collector-evaluator/internal/apptest"
 )
-
-// holdLock takes a table lock, and returns a function that gives it up.
-func holdLock(t *testing.T, db *apptest.DB, lock string) (release func()) {
-	t.Helper()
-	conn, err := pgx.Connect(t.Context(), db.URL)
-	if err != nil {
-		t.Fatal(err)
-	}
-	release = func() { _ = conn.Close(t.Context()) }
-	t.Cleanup(release)
-	if _, err := conn.Exec(t.Context(), "BEGIN; LOCK "+lock); err != nil {
-		t.Fatal(err)
-	}
-	return release
-}
 
 const ourSessions = ` FROM pg_stat_activity WHERE datname = current_database() AND application_name = 'collector-evaluator'`
 
@@ -84,7 +67,7 @@ func TestEraseHoldsAgainstASharedBodyThatArrivesMeanwhile(t *testing.T) {
 			s.AwaitGrouped()
 
 			// Labels are deleted after the bodies have been read, and before the spans are deleted.
-			release := holdLock(t, s.DB, "evaluator.labels IN SHARE MODE")
+			release := s.Lock("evaluator.labels IN SHARE MODE")
 			var erasing sync.WaitGroup
 			erasing.Go(func() { callAPI(t, s, http.MethodDelete, "/conversations/c", "").has("turns", "1") })
 			s.Await(`SELECT count(*)`+ourSessions+` AND wait_event = 'relation'`, "1")

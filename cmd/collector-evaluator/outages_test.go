@@ -10,7 +10,6 @@ import (
 	"testing"
 	"time"
 
-	"github.com/jackc/pgx/v5"
 	"github.com/prometheus/procfs"
 
 	"github.com/collector-evaluator/collector-evaluator/internal/apptest"
@@ -113,14 +112,7 @@ func TestStuckGroupingPushesBackAndCatchesUp(t *testing.T) {
 	t.Parallel()
 	f := startFleet(t, 1, apptest.Options{Config: fleetConfig(judgetest.Start(t, judgetest.Agreeable)) + "\nlimits: {max_lag: 200ms}"})
 	s := f.replicas[0]
-	blocker, err := pgx.Connect(t.Context(), s.URL)
-	if err != nil {
-		t.Fatal(err)
-	}
-	defer blocker.Close(t.Context())
-	if _, err := blocker.Exec(t.Context(), `BEGIN; LOCK evaluator.turns`); err != nil {
-		t.Fatal(err)
-	}
+	release := s.Lock("evaluator.turns")
 
 	spec := chats(1, 6)
 	requests := scattered(spec)
@@ -134,9 +126,7 @@ func TestStuckGroupingPushesBackAndCatchesUp(t *testing.T) {
 	awaitCount(t, "refusals", &f.refused, 20)
 	s.Expect(`SELECT count(*) FROM eval.spans`, fmt.Sprint(requests[0].Spans))
 
-	if _, err := blocker.Exec(t.Context(), `ROLLBACK`); err != nil {
-		t.Fatal(err)
-	}
+	release()
 	wait()
 	awaitScored(s.DB, spec)
 }

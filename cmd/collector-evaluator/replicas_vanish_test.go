@@ -31,7 +31,7 @@ func TestReplicaThatVanishesDuringACopyHoldsUpNoOther(t *testing.T) {
 			}
 			request := slices.Collect(workload.Pack(spans, 8000))
 
-			release := holdLock(t, db, "evaluator."+table+" IN SHARE MODE")
+			release := db.Lock("evaluator." + table + " IN SHARE MODE")
 			go vanishing.post(t.Context(), request[0].Body)
 			const copying = `SELECT count(*) > 0` + ourSessions + ` AND state = 'active' AND query ILIKE 'copy %' AND wait_event = `
 			db.Await(copying+`'relation'`, "t")

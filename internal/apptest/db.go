@@ -59,6 +59,21 @@ func (db *DB) AwaitGrouped() {
 	db.Await(`SELECT count(*) FROM evaluator.queue`, "0")
 }
 
+// Lock takes a table lock, written as after LOCK, and returns a function that gives it up.
+func (db *DB) Lock(lock string) (release func()) {
+	db.t.Helper()
+	conn, err := pgx.Connect(db.t.Context(), db.URL)
+	if err != nil {
+		db.t.Fatal(err)
+	}
+	release = func() { _ = conn.Close(db.t.Context()) }
+	db.t.Cleanup(release)
+	if _, err := conn.Exec(db.t.Context(), "BEGIN; LOCK "+lock); err != nil {
+		db.t.Fatal(err)
+	}
+	return release
+}
+
 func (db *DB) compare(sql string, want []string) error {
 	got, err := db.query(sql)
 	if err != nil {
