@@ -23,7 +23,9 @@ func (b *bench) single(ctx context.Context) error {
 		return err
 	}
 	rate, err := r.acknowledge(ctx, "all roles", spec, requests)
-	err = errors.Join(err, r.drain(ctx), r.verify(ctx, spec))
+	if err == nil {
+		err = errors.Join(r.drain(ctx), r.verify(ctx, spec))
+	}
 	_, disk, errDisk := r.db.tables(ctx)
 	r.close()
 	if err := errors.Join(err, errDisk); err != nil {
