@@ -37,7 +37,7 @@ class Model:
             self.answers.append({"content": turn.get("draft", turn["reply"])})
 
     def answer(self, request: Json) -> Json | None:
-        system = request.get("instructions") or json.dumps(request["messages"][0])
+        system = request.get("instructions") or json.dumps(request.get("messages", request.get("input"))[0])
         prompts = self.prompts | self.turn.get("prompts", {})
         for prompt, key in ASIDES.items():
             if prompts[prompt] in system:

@@ -1,4 +1,4 @@
-"""Run the programs of recordings.toml and save what they export, with the script's right answers."""
+"""Run the programs that the *.toml tables name, and save what they export, with the script's right answers."""
 
 import argparse
 import json
@@ -10,7 +10,7 @@ import threading
 import tomllib
 from pathlib import Path
 
-from mock_model import Json, Model
+from mock_model import ASIDES, USAGE, Json, Model
 from server import Server
 
 HERE = Path(__file__).resolve().parent
@@ -31,8 +31,10 @@ def install(recording: Json, work: Path) -> list[str]:
     """Returns the command that runs a copy of the recording's program."""
     program, *arguments = recording["program"].split()
     if program.endswith(".ts"):
-        home = work / "javascript"
+        home = work / recording.get("requirements", "javascript")
         shutil.copytree(HERE / "javascript", home, dirs_exist_ok=True)
+        if "requirements" in recording:
+            shutil.copy(HERE / "javascript/requirements" / f"{home.name}.json", home / "package.json")
         if not (home / "node_modules").exists():
             subprocess.run(["npm", "install", "--legacy-peer-deps", "--ignore-scripts"], cwd=home, check=True)
         return ["node", str(home / "node_modules/tsx/dist/cli.mjs"), str(home / program), *arguments]
@@ -81,6 +83,12 @@ def right_answer(turn: Json, recording: Json) -> Json:
         "tools": [name for step in turn.get("rounds", []) for name in step["tools"]],
         "context": turn.get("passages", []) if recording.get("marks_retrieval") else [],
     }
+    checks = recording.get("checks", "").split()
+    if "tool_results" in checks:
+        answer["tool_results"] = len(answer["tools"])
+    if "tokens" in checks and "reply" in turn and "title" not in turn:
+        calls = len(turn.get("rounds", [])) + sum(key in turn for key in ("reply", *ASIDES.values()))
+        answer["tokens"] = [calls * USAGE["prompt_tokens"], calls * USAGE["completion_tokens"]]
     return answer if "reply" in turn else {**answer, "failed": True}
 
 
@@ -119,7 +127,9 @@ def record(name: str, recording: Json, work: Path, folder: Path) -> None:
 
 
 def main() -> None:
-    recordings = tomllib.loads((HERE / "recordings.toml").read_text(encoding="utf-8"))
+    recordings: Json = {}
+    for table in sorted(HERE.glob("recordings*.toml")):
+        recordings |= tomllib.loads(table.read_text(encoding="utf-8"))
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--work", type=Path, required=True, help="where libraries are installed")
     parser.add_argument("--out", type=Path, default=HERE.parent, help="where recordings are saved")
