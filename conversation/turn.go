@@ -13,12 +13,14 @@ type Flag string
 
 // The flags of turns and batches.
 const (
-	FlagRootMissing Flag = "root_missing" // the turn was formed without its root span
-	FlagTruncated   Flag = "truncated"    // a limit cut its content
-	FlagNoContent   Flag = "no_content"   // its spans hold no messages
-	FlagGuessed     Flag = "guessed"      // its input may not be what a user typed
-	FlagRepaired    Flag = "repaired"     // NUL or invalid UTF-8 was replaced
-	FlagIncomplete  Flag = "incomplete"   // the batch closed with fewer turns than its end signal counted
+	FlagRootMissing  Flag = "root_missing"  // the turn was formed without its root span
+	FlagTruncated    Flag = "truncated"     // a limit cut its content
+	FlagNoContent    Flag = "no_content"    // its spans hold no messages
+	FlagGuessed      Flag = "guessed"       // its input may not be what a user typed
+	FlagGuessedReply Flag = "guessed_reply" // its output may not be what the user saw
+	FlagNoReply      Flag = "no_reply"      // it did not fail, yet no reply was found
+	FlagRepaired     Flag = "repaired"      // NUL or invalid UTF-8 was replaced
+	FlagIncomplete   Flag = "incomplete"    // the batch closed with fewer turns than its end signal counted
 )
 
 // Usage is what model calls consumed.

@@ -7,7 +7,7 @@ import (
 
 	"github.com/collector-evaluator/collector-evaluator/conversation"
 	"github.com/collector-evaluator/collector-evaluator/grouping/internal/chore"
-	"github.com/collector-evaluator/collector-evaluator/grouping/internal/message"
+	"github.com/collector-evaluator/collector-evaluator/internal/message"
 	"github.com/collector-evaluator/collector-evaluator/internal/telemetry"
 )
 

@@ -7,9 +7,9 @@ import (
 
 	"go.opentelemetry.io/collector/pdata/pcommon"
 
-	"github.com/collector-evaluator/collector-evaluator/grouping/internal/literal"
 	"github.com/collector-evaluator/collector-evaluator/grouping/internal/step"
 	"github.com/collector-evaluator/collector-evaluator/grouping/internal/storable"
+	"github.com/collector-evaluator/collector-evaluator/internal/literal"
 	"github.com/collector-evaluator/collector-evaluator/internal/telemetry"
 )
 

@@ -6,8 +6,8 @@ import (
 	"strings"
 
 	"github.com/collector-evaluator/collector-evaluator/grouping/internal/chore"
-	"github.com/collector-evaluator/collector-evaluator/grouping/internal/message"
 	"github.com/collector-evaluator/collector-evaluator/grouping/internal/step"
+	"github.com/collector-evaluator/collector-evaluator/internal/message"
 	"github.com/collector-evaluator/collector-evaluator/internal/telemetry"
 )
 

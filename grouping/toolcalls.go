@@ -9,9 +9,9 @@ import (
 	"go.opentelemetry.io/collector/pdata/pcommon"
 
 	"github.com/collector-evaluator/collector-evaluator/grouping/internal/chore"
-	"github.com/collector-evaluator/collector-evaluator/grouping/internal/literal"
-	"github.com/collector-evaluator/collector-evaluator/grouping/internal/message"
 	"github.com/collector-evaluator/collector-evaluator/grouping/internal/step"
+	"github.com/collector-evaluator/collector-evaluator/internal/literal"
+	"github.com/collector-evaluator/collector-evaluator/internal/message"
 )
 
 // A toolUse is one tool call, pieced together from the model's request for it,

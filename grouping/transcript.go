@@ -4,9 +4,9 @@ import (
 	"slices"
 
 	"github.com/collector-evaluator/collector-evaluator/grouping/internal/chore"
-	"github.com/collector-evaluator/collector-evaluator/grouping/internal/message"
 	"github.com/collector-evaluator/collector-evaluator/grouping/internal/prompt"
 	"github.com/collector-evaluator/collector-evaluator/grouping/internal/step"
+	"github.com/collector-evaluator/collector-evaluator/internal/message"
 )
 
 // A transcript is what was said in a turn.

@@ -4,8 +4,8 @@ import (
 	"cmp"
 
 	"github.com/collector-evaluator/collector-evaluator/conversation"
-	"github.com/collector-evaluator/collector-evaluator/grouping/internal/message"
 	"github.com/collector-evaluator/collector-evaluator/grouping/internal/step"
+	"github.com/collector-evaluator/collector-evaluator/internal/message"
 )
 
 var langfuse = step.Dialect{

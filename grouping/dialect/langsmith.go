@@ -3,9 +3,9 @@ package dialect
 import (
 	"strings"
 
-	"github.com/collector-evaluator/collector-evaluator/grouping/internal/literal"
-	"github.com/collector-evaluator/collector-evaluator/grouping/internal/message"
 	"github.com/collector-evaluator/collector-evaluator/grouping/internal/step"
+	"github.com/collector-evaluator/collector-evaluator/internal/literal"
+	"github.com/collector-evaluator/collector-evaluator/internal/message"
 )
 
 var langSmith = step.Dialect{

@@ -4,8 +4,8 @@ import (
 	"strings"
 
 	"github.com/collector-evaluator/collector-evaluator/conversation"
-	"github.com/collector-evaluator/collector-evaluator/grouping/internal/message"
 	"github.com/collector-evaluator/collector-evaluator/grouping/internal/step"
+	"github.com/collector-evaluator/collector-evaluator/internal/message"
 )
 
 // mlflow encodes every attribute as JSON, ids and span types included.

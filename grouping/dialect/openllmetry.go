@@ -4,9 +4,9 @@ import (
 	"cmp"
 	"strings"
 
-	"github.com/collector-evaluator/collector-evaluator/grouping/internal/literal"
-	"github.com/collector-evaluator/collector-evaluator/grouping/internal/message"
 	"github.com/collector-evaluator/collector-evaluator/grouping/internal/step"
+	"github.com/collector-evaluator/collector-evaluator/internal/literal"
+	"github.com/collector-evaluator/collector-evaluator/internal/message"
 )
 
 var openLLMetry = step.Dialect{

@@ -3,8 +3,8 @@ package dialect
 import (
 	"strings"
 
-	"github.com/collector-evaluator/collector-evaluator/grouping/internal/message"
 	"github.com/collector-evaluator/collector-evaluator/grouping/internal/step"
+	"github.com/collector-evaluator/collector-evaluator/internal/message"
 )
 
 // plain is a span that an application gave input.value and output.value.

@@ -4,9 +4,9 @@ import (
 	"strings"
 
 	"github.com/collector-evaluator/collector-evaluator/conversation"
-	"github.com/collector-evaluator/collector-evaluator/grouping/internal/literal"
-	"github.com/collector-evaluator/collector-evaluator/grouping/internal/message"
 	"github.com/collector-evaluator/collector-evaluator/grouping/internal/step"
+	"github.com/collector-evaluator/collector-evaluator/internal/literal"
+	"github.com/collector-evaluator/collector-evaluator/internal/message"
 )
 
 // vercel is the Vercel AI SDK. Version 7 writes the GenAI conventions, and

@@ -5,7 +5,7 @@ import (
 	"strings"
 
 	"github.com/collector-evaluator/collector-evaluator/conversation"
-	"github.com/collector-evaluator/collector-evaluator/grouping/internal/literal"
+	"github.com/collector-evaluator/collector-evaluator/internal/literal"
 )
 
 // RoleOf translates any API's name for a role. It returns "" for other words.

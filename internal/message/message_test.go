@@ -6,7 +6,7 @@ import (
 	"testing"
 
 	"github.com/collector-evaluator/collector-evaluator/conversation"
-	"github.com/collector-evaluator/collector-evaluator/grouping/internal/literal"
+	"github.com/collector-evaluator/collector-evaluator/internal/literal"
 )
 
 func parsed(text string) literal.Value { return literal.Of(text).Opened() }

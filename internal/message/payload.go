@@ -5,7 +5,7 @@ import (
 	"strings"
 
 	"github.com/collector-evaluator/collector-evaluator/conversation"
-	"github.com/collector-evaluator/collector-evaluator/grouping/internal/literal"
+	"github.com/collector-evaluator/collector-evaluator/internal/literal"
 )
 
 // Form is what a producer says about the encoding of a value.

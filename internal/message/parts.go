@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"github.com/collector-evaluator/collector-evaluator/conversation"
-	"github.com/collector-evaluator/collector-evaluator/grouping/internal/literal"
+	"github.com/collector-evaluator/collector-evaluator/internal/literal"
 )
 
 type partKind int

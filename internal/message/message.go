@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"github.com/collector-evaluator/collector-evaluator/conversation"
-	"github.com/collector-evaluator/collector-evaluator/grouping/internal/literal"
+	"github.com/collector-evaluator/collector-evaluator/internal/literal"
 )
 
 // Message is a message in any shape, reduced to what a turn needs.
