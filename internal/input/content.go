@@ -10,9 +10,12 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/collector-evaluator/collector-evaluator/conversation"
+	"github.com/collector-evaluator/collector-evaluator/internal/literal"
+	"github.com/collector-evaluator/collector-evaluator/internal/message"
 )
 
-// content is what the parts of one message hold.
+// content is what the parts of one message hold. Unlike a turn that is rebuilt
+// from spans, a file's message keeps all its text and names its attachments in place.
 type content struct {
 	texts   []string
 	calls   []conversation.ToolCall
@@ -21,10 +24,13 @@ type content struct {
 
 func (c content) text() string { return strings.Join(c.texts, "\n") }
 
-func readContent(value gjson.Result, role conversation.Role) (c content) {
-	parts := value.Array() // of one, if value is no array
+func readContent(value literal.Value, role conversation.Role) (c content) {
+	parts := value.List()
 	// A tool may return any JSON, and its "type" fields are its own.
-	isData := func(part gjson.Result) bool { return part.Get("type").Str != "text" || !part.Get("text").Exists() }
+	isData := func(v literal.Value) bool {
+		kind := message.ReadPart(v).Kind
+		return kind != message.ResultPart && (kind != message.TextPart || v.Get("type").Str() != "text")
+	}
 	if role == conversation.RoleTool && (len(parts) == 0 || slices.ContainsFunc(parts, isData)) {
 		return content{texts: []string{plainText(value)}}
 	}
@@ -34,82 +40,117 @@ func readContent(value gjson.Result, role conversation.Role) (c content) {
 	return c
 }
 
-func (c *content) add(part gjson.Result) {
-	var kind string
-	if part.IsObject() {
-		kind = part.Get("type").Str
-	}
-	switch kind {
-	case "":
-		if text := passageText(part); text != "" {
+func (c *content) add(value literal.Value) {
+	kind := value.Get("type").Str()
+	switch part := message.ReadPart(value); {
+	case part.Kind == message.HiddenPart:
+	case part.Kind == message.CallPart:
+		c.calls = append(c.calls, toolCall(part.Call))
+	case part.Kind == message.ResultPart:
+		c.addResult(part.Call)
+	case kind == "":
+		if text := passageText(value); text != "" {
 			c.texts = append(c.texts, text)
 		}
-	case "text", "input_text", "output_text", "refusal":
-		text := part.Get("text")
-		c.texts = append(c.texts, cmp.Or(text.Get("value").Str, plainText(text), part.Get("content").Str, part.Get("refusal").Str))
-	case "thinking", "redacted_thinking", "reasoning":
-		// The user never saw it.
-	case "tool_use":
-		c.calls = append(c.calls, readToolCall(part))
-	case "tool_result":
-		c.results = append(c.results, conversation.Message{
-			Role:       conversation.RoleTool,
-			ToolCallID: identifier(part.Get("tool_use_id")),
-			Text:       readContent(part.Get("content"), conversation.RoleTool).text(),
-		})
+	case part.Kind == message.TextPart:
+		c.texts = append(c.texts, part.Text)
 	default:
 		c.texts = append(c.texts, "["+strings.TrimSuffix(strings.TrimPrefix(kind, "input_"), "_url")+"]")
 	}
 }
 
-// readToolCall reads OpenAI's form, and the flat one that other libraries and
-// our own turns use.
-func readToolCall(value gjson.Result) conversation.ToolCall {
-	call := conversation.ToolCall{ID: identifier(value.Get("id")), Error: value.Get("error").Str}
-	if result := value.Get("result"); result.Type != gjson.Null {
-		call.Result = compact(result.Raw)
+// addResult gives a result to its call if that is in the same message, as a
+// hosted tool's is, and otherwise makes a message of it.
+func (c *content) addResult(result message.Call) {
+	if last := len(c.calls) - 1; last >= 0 && c.calls[last].ID == result.ID {
+		c.calls[last].Result, c.calls[last].Error = jsonOf(result.Result), result.Error
+		return
 	}
-	if function := value.Get("function"); function.IsObject() {
-		value = function
-	}
-	call.Name = value.Get("name").Str
-	for _, key := range []string{"arguments", "args", "input"} {
-		arguments := value.Get(key)
-		// Unlike gjson's, this validator has a depth limit.
-		if arguments.Type == gjson.String && json.Valid([]byte(arguments.Str)) {
-			call.Arguments = compact(arguments.Str)
-		} else if arguments.Type != gjson.Null {
-			call.Arguments = compact(arguments.Raw)
-		}
-	}
-	return call
+	text := readContent(result.Result, conversation.RoleTool).text()
+	c.results = append(c.results, conversation.Message{Role: conversation.RoleTool, ToolCallID: cmp.Or(callID(result.ID), result.Name), Text: text})
 }
 
-// readTool reads a tool's definition in OpenAI's form or Anthropic's, or its bare name.
-func readTool(value gjson.Result) conversation.Tool {
-	if function := value.Get("function"); function.IsObject() {
-		value = function
+func toolCall(call message.Call) conversation.ToolCall {
+	arguments := jsonOf(call.Arguments)
+	// Unlike gjson's, this validator has a depth limit.
+	if text := call.Arguments.Str(); json.Valid([]byte(text)) {
+		arguments = compact(text)
 	}
-	tool := conversation.Tool{Name: cmp.Or(value.Str, value.Get("name").Str), Description: value.Get("description").Str}
-	for _, key := range []string{"parameters", "input_schema", "schema"} {
-		if schema := value.Get(key); schema.IsObject() {
-			tool.Schema = compact(schema.Raw)
-		}
+	return conversation.ToolCall{ID: callID(call.ID), Name: call.Name, Arguments: arguments, Result: jsonOf(call.Result), Error: call.Error}
+}
+
+// callID drops the ".0" that data frames add to a number.
+func callID(id string) string {
+	if literal.IsNumber(id) {
+		return strings.TrimSuffix(id, ".0")
+	}
+	return strings.TrimSpace(id)
+}
+
+// readTool reads a tool's definition, or its bare name.
+func readTool(value gjson.Result) conversation.Tool {
+	tools := message.ReadTools(valueOf(value))
+	if len(tools) == 0 {
+		return conversation.Tool{Name: value.Str}
+	}
+	tool := conversation.Tool{Name: tools[0].Name, Description: tools[0].Description}
+	if tools[0].Schema.Kind == literal.Object {
+		tool.Schema = jsonOf(tools[0].Schema)
 	}
 	return tool
 }
 
-// plainText returns a string's text and any other value's JSON.
-func plainText(value gjson.Result) string {
-	if value.Type == gjson.String || value.Type == gjson.Null {
-		return value.Str
+func passageText(passage literal.Value) string {
+	return cmp.Or(passage.Get("text").Str(), passage.Get("content").Str(), passage.Get("page_content").Str(), plainText(passage))
+}
+
+// valueOf converts JSON that has been validated. An array or an object keeps its
+// source, so that a tool's data is stored as the file spelled it.
+func valueOf(source gjson.Result) literal.Value {
+	switch source.Type {
+	case gjson.Null:
+		return literal.Value{Kind: literal.Null}
+	case gjson.String:
+		return literal.Of(source.Str)
+	case gjson.Number:
+		return literal.Value{Kind: literal.Number, Text: source.Raw}
+	case gjson.True, gjson.False:
+		return literal.Value{Kind: literal.Bool, Text: source.Raw}
 	}
-	return string(compact(value.Raw))
+	v := literal.Value{Kind: literal.Array, Text: source.Raw}
+	if source.IsObject() {
+		v.Kind = literal.Object
+	}
+	source.ForEach(func(key, member gjson.Result) bool {
+		item := valueOf(member)
+		item.Key = key.Str
+		v.Items = append(v.Items, item)
+		return true
+	})
+	return v
+}
+
+// plainText returns a string's text and any other value's JSON.
+func plainText(v literal.Value) string {
+	if v.Kind == literal.String {
+		return v.Text
+	}
+	return string(jsonOf(v))
+}
+
+func jsonOf(v literal.Value) json.RawMessage {
+	switch {
+	case !v.Exists():
+		return nil
+	case v.Kind != literal.String && json.Valid([]byte(v.Text)):
+		return compact(v.Text)
+	}
+	return v.JSON(func(text string) string { return text })
 }
 
 // compact keeps a file's layout out of its values.
 func compact(valid string) json.RawMessage {
 	var b bytes.Buffer
-	_ = json.Compact(&b, []byte(valid)) // The whole record has been validated.
+	_ = json.Compact(&b, []byte(valid)) // The callers have validated it.
 	return b.Bytes()
 }

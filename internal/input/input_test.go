@@ -110,6 +110,16 @@ func TestMessages(t *testing.T) {
 		`{"role":"tool","tool_call_id":"c","content":[]}`:                                    `{"role":"tool","content":"[]","tool_call_id":"c"}`,
 		`{"role":"ai","content":[{"type":"thinking"},{"type":"tool_use","name":"f"}]}`:       `{"role":"assistant","content":"","tool_calls":[{"name":"f","arguments":null,"result":null}]}`,
 		`{"role":"user","content":[{"type":"tool_result","tool_use_id":"c","content":"r"}]}`: `{"role":"tool","content":"r","tool_call_id":"c"}`,
+
+		`{"from":"gpt","value":"<think>\nHm.\n</think>\n\nYes."}`:                     `{"role":"assistant","content":"Yes."}`,
+		`{"from":"human","value":"<think>kept</think>"}`:                              `{"role":"user","content":"\u003cthink\u003ekept\u003c/think\u003e"}`,
+		`{"from":"function_call","value":"{\"name\":\"f\",\"arguments\":{\"n\":1}}"}`: `{"role":"assistant","content":"","tool_calls":[{"name":"f","arguments":{"n":1},"result":null}]}`,
+		`{"from":"observation","value":"4"}`:                                          `{"role":"tool","content":"4"}`,
+		`{"role":"model","parts":[{"text":"Wait."},{"functionCall":{"name":"f"}}]}`:   `{"role":"assistant","content":"Wait.","tool_calls":[{"name":"f","arguments":null,"result":null}]}`,
+
+		`{"role":"assistant","content":[{"type":"tool-call","toolCallId":"c","toolName":"f","input":{"n":1}}]}`:              `{"role":"assistant","content":"","tool_calls":[{"id":"c","name":"f","arguments":{"n":1},"result":null}]}`,
+		`{"role":"tool","content":[{"type":"tool-result","toolCallId":"c","output":{"type":"json","value":{"n":4}}}]}`:       `{"role":"tool","content":"{\"n\":4}","tool_call_id":"c"}`,
+		`{"role":"assistant","parts":[{"type":"tool-f","toolCallId":"c","state":"output-available","input":{},"output":4}]}`: `{"role":"assistant","content":"","tool_calls":[{"id":"c","name":"f","arguments":{},"result":4}]}`,
 	} {
 		if got := marshal(transcripts(t, `{"messages":[`+given+`]}`)[0].Messages); got != "["+want+"]" {
 			t.Errorf("%s\ngot   %s\nwant  %s", given, got, want)
@@ -145,8 +155,8 @@ var faults = map[string][]string{
 	"[\n" + chatB + ",\n3,\n" + chatA:                          {"f:2: chat 7", "f:3: expected", "f:4: chat a", "f:1: the array"},
 	`{"turns":[]}`:                                             {`f:1: expected a transcript with a "messages"`},
 	`{"messages":[{"role":"narrator","content":""}]}`:          {`f:1: message 1: role "narrator"`},
-	`{"messages":[{"role":"user","text":"hi"}]}`:               {`f:1: message 1: it has neither "content"`},
-	`{"messages":[{"role":"ai","text":"hi","context":["p"]}]}`: {`f:1: message 1: it has neither "content"`},
+	`{"messages":[{"role":"user","body":"hi"}]}`:               {`f:1: message 1: it has neither "content"`},
+	`{"messages":[{"role":"ai","body":"hi","context":["p"]}]}`: {`f:1: message 1: it has neither "content"`},
 	`[{"role":"user","content":"hi"}]`:                         {"f:1: this is a single message"},
 	"\n\xcb\x07\n\"\n\x1e\n":                                   {"f:2: this is not JSON text"},
 	"\x00\x00\n" + chatB + "\n\x01\n" + chatA:                  {"f:1: expected", "f:2: chat 7", "f:3: expected", "f:4: chat a"},

@@ -6,61 +6,63 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/tidwall/gjson"
 
 	"github.com/collector-evaluator/collector-evaluator/conversation"
+	"github.com/collector-evaluator/collector-evaluator/internal/literal"
+	"github.com/collector-evaluator/collector-evaluator/internal/message"
 )
 
-var roles = map[string]conversation.Role{
-	"user": conversation.RoleUser, "human": conversation.RoleUser,
-	"assistant": conversation.RoleAssistant, "ai": conversation.RoleAssistant, "model": conversation.RoleAssistant,
-	"system": conversation.RoleSystem, "developer": conversation.RoleSystem,
-	"tool": conversation.RoleTool, "function": conversation.RoleTool,
-}
-
 // readMessage returns one message, after any tool results among its parts.
-func readMessage(value gjson.Result) ([]conversation.Message, error) {
-	if !value.IsObject() {
+// Package message knows the shapes; what is read here is our own additions to
+// them, and what makes a message an error.
+func readMessage(source gjson.Result) ([]conversation.Message, error) {
+	if !source.IsObject() {
 		return nil, errors.New("expected an object with a role and content")
 	}
-	fields := value.Map()
-	name := cmp.Or(fields["role"].String(), fields["type"].Str)
-	role, ok := roles[strings.ToLower(strings.TrimSpace(name))]
-	if name == "" {
+	value := valueOf(source)
+	entry := message.EntryOf(value)
+	fields := entry.Fields
+	if name := value.Get("role", "from", "type").String(); entry.Role == "" && name == "" {
 		return nil, errors.New(`it has no "role"`)
-	} else if !ok {
+	} else if entry.Role == "" {
 		return nil, fmt.Errorf("role %.30q is not user, assistant, system or tool", name)
 	}
-	m := conversation.Message{Role: role}
-	if role == conversation.RoleTool {
-		// The older function messages have no id, and are matched by name.
-		m.ToolCallID = cmp.Or(identifier(fields["tool_call_id"]), fields["name"].Str)
-	}
 
-	content := readContent(fields["content"], role)
-	m.Text, m.ToolCalls = cmp.Or(content.text(), fields["refusal"].Str), content.calls
-	for _, value := range fields["tool_calls"].Array() {
-		m.ToolCalls = append(m.ToolCalls, readToolCall(value))
+	content := readContent(entry.Content, entry.Role)
+	m := conversation.Message{Role: entry.Role, Text: cmp.Or(content.text(), fields.Get("refusal").Str()), ToolCalls: content.calls}
+	switch m.Role {
+	case conversation.RoleAssistant:
+		m.Text = message.WithoutThinking(m.Text)
+	case conversation.RoleTool:
+		// The older function messages have no id, and are matched by name.
+		m.ToolCallID = cmp.Or(callID(fields.Get("tool_call_id").Scalar()), fields.Get("name").Str())
+	default:
 	}
-	if value := fields["function_call"]; value.IsObject() {
-		call := readToolCall(value)
-		call.ID = call.Name
-		m.ToolCalls = append(m.ToolCalls, call)
+	for _, asked := range entry.Calls {
+		call := toolCall(message.CallOf(asked))
+		call.Result, call.Error = jsonOf(asked.Get("result")), asked.Get("error").Str()
+		if asked.Key == "function_call" {
+			call.ID = call.Name
+		}
+		// LangChain repeats the calls among Anthropic's parts.
+		if !slices.ContainsFunc(content.calls, func(part conversation.ToolCall) bool { return part.ID == call.ID && call.ID != "" }) {
+			m.ToolCalls = append(m.ToolCalls, call)
+		}
 	}
 	if slices.ContainsFunc(m.ToolCalls, func(call conversation.ToolCall) bool { return call.Name == "" }) {
 		return nil, errors.New("a tool call has no name")
 	}
-	if !fields["content"].Exists() && m.Text == "" && m.ToolCalls == nil && !onlyAnnotations(fields) {
+	if !entry.Content.Exists() && !source.Get("content").Exists() && m.ToolCalls == nil && !onlyAnnotations(fields) {
 		return nil, errors.New(`it has neither "content" nor "tool_calls"`)
 	}
-	for _, passage := range fields["context"].Array() {
+	for _, passage := range fields.Get("context").List() {
 		if text := passageText(passage); text != "" {
 			m.Context = append(m.Context, text)
 		}
 	}
-	if metadata := fields["metadata"]; metadata.Type != gjson.Null && json.Unmarshal([]byte(metadata.Raw), &m.Metadata) != nil {
+	if metadata := fields.Get("metadata"); metadata.Exists() && json.Unmarshal(jsonOf(metadata), &m.Metadata) != nil {
 		return nil, errors.New("metadata must be an object, with numbers that fit 64 bits")
 	}
 
@@ -72,18 +74,8 @@ func readMessage(value gjson.Result) ([]conversation.Message, error) {
 
 // onlyAnnotations is true of a message with context or metadata, and no other
 // key that might hold its text.
-func onlyAnnotations(fields map[string]gjson.Result) bool {
-	for key := range fields {
-		if !slices.Contains([]string{"role", "id", "name", "tool_calls", "context", "metadata"}, key) {
-			return false
-		}
-	}
-	return fields["context"].Exists() || fields["metadata"].Exists()
-}
-
-func passageText(passage gjson.Result) string {
-	if !passage.IsObject() {
-		return plainText(passage)
-	}
-	return cmp.Or(passage.Get("text").Str, passage.Get("content").Str, passage.Get("page_content").Str, plainText(passage))
+func onlyAnnotations(fields literal.Value) bool {
+	return fields.Has("context", "metadata") && !slices.ContainsFunc(fields.Items, func(field literal.Value) bool {
+		return !slices.Contains([]string{"role", "id", "name", "tool_calls", "context", "metadata"}, field.Key)
+	})
 }

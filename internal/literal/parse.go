@@ -18,11 +18,14 @@ const (
 
 // Parse reads JSON or a Python repr. Of a literal that ends early it returns
 // what there is, marked Cut. It reports false for any other text.
-func Parse(text string) (Value, bool) {
+func Parse(text string) (Value, bool) { return parse(text, 0) }
+
+// parse allows what only Python writes at any depth but zero.
+func parse(text string, depth int) (Value, bool) {
 	p := parsers.Get().(*parser)
 	defer parsers.Put(p)
 	*p = parser{text: text, open: p.open}
-	value := p.value(0)
+	value := p.value(depth)
 	if !value.Cut {
 		p.skipSpace()
 		p.invalid = p.invalid || p.at < len(text)

@@ -32,7 +32,8 @@ type Value struct {
 	Cut bool
 	// Key is the value's name within an Object.
 	Key string
-	// Text is a scalar's text, or the class of a Python object.
+	// Text is a scalar's text, or the class of a Python object. A reader of files
+	// puts the source of an array or an object here.
 	Text  string
 	Items []Value
 }
@@ -107,6 +108,18 @@ func (v Value) Opened() Value {
 		}
 	}
 	return v
+}
+
+// Constructed returns the object that a String spells as a Python constructor
+// call, such as Message(role='user'), and otherwise what Opened does.
+func (v Value) Constructed() Value {
+	if text := v.Str(); strings.HasSuffix(text, ")") && 'A' <= text[0] && text[0] <= 'Z' {
+		if parsed, ok := parse(text, 1); ok && parsed.Kind == Object && !parsed.Cut {
+			parsed.Key = v.Key
+			return parsed
+		}
+	}
+	return v.Opened()
 }
 
 // Decoded returns the value that a String spells, else v itself.

@@ -1,6 +1,7 @@
 // Package message reads chat messages in the shapes that model APIs and
 // frameworks give them: OpenAI chat and Responses, Anthropic, Bedrock, Gemini,
-// LangChain, the Vercel AI SDK and the OpenTelemetry GenAI parts.
+// LangChain, the Vercel AI SDK, Genkit, ShareGPT and the OpenTelemetry GenAI
+// parts. Spans and files are both read with it.
 package message
 
 import (
@@ -14,8 +15,9 @@ import (
 // Message is a message in any shape, reduced to what a turn needs.
 type Message struct {
 	Role conversation.Role
-	// Text leaves out whatever came before a tool call.
-	Text string
+	// Text leaves out the model's reasoning, and whatever came before a call of
+	// the application's tools, which is the Preamble.
+	Text, Preamble string
 	// Attachments name the kinds of the parts that are not text.
 	Attachments []string
 	Calls       []Call
@@ -31,6 +33,13 @@ type Call struct {
 	Error             string
 	// Hosted is set if the model's provider ran the tool within the call.
 	Hosted bool
+}
+
+// Ask adds a tool call to m.
+func (m *Message) Ask(call Call) {
+	if m.Calls = append(m.Calls, call); !call.Hosted {
+		m.Preamble, m.Text = m.Preamble+m.Text, ""
+	}
 }
 
 // waits says whether m asks for a tool whose result it does not hold.
@@ -72,16 +81,28 @@ func (l List) Question() Message {
 }
 
 // Reply returns the assistant's closing message, unless that asks for a tool.
+// What it said before a hosted tool ran is part of the same reply.
 func (l List) Reply() Message {
+	var reply Message
+	var texts []string
+	goesOn := true
 	for _, m := range slices.Backward(l.Messages) {
 		if m.Role != conversation.RoleAssistant || m.waits() {
 			break
 		}
-		if m.Text != "" || len(m.Attachments) > 0 {
-			return m
+		if !m.Blank() && goesOn {
+			if texts, goesOn = append(texts, m.Text), false; reply.Blank() {
+				reply = m
+			}
+		} else if !m.Blank() {
+			break
+		} else if len(m.Calls) > 0 {
+			goesOn = true
 		}
 	}
-	return Message{}
+	slices.Reverse(texts)
+	reply.Text = joinTexts(texts)
+	return reply
 }
 
 // AsksForTool says whether a model's response waits for a tool.

@@ -2,6 +2,7 @@ package message
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 
 	"github.com/collector-evaluator/collector-evaluator/conversation"
@@ -10,14 +11,22 @@ import (
 
 // RoleOf translates any API's name for a role. It returns "" for other words.
 func RoleOf(name string) conversation.Role {
-	switch strings.TrimSuffix(strings.TrimSuffix(strings.ToLower(name), "chunk"), "message") {
+	const longest = 48
+	if len(name) > longest {
+		return ""
+	}
+	if _, value, ok := strings.Cut(name, ": '"); ok { // a Python enum, <Role.USER: 'user'>
+		name = strings.TrimSuffix(value, "'>")
+	}
+	name = strings.ToLower(strings.TrimSpace(name[strings.LastIndexByte(name, '.')+1:]))
+	switch strings.TrimSuffix(strings.TrimSuffix(name, "chunk"), "message") {
 	case "user", "human":
 		return conversation.RoleUser
-	case "assistant", "ai", "model", "chatbot":
+	case "assistant", "ai", "model", "chatbot", "bot", "gpt":
 		return conversation.RoleAssistant
 	case "system", "developer":
 		return conversation.RoleSystem
-	case "tool", "function":
+	case "tool", "function", "observation", "functionexecutionresult", "toolexecutionresult", "tool_execution_result", "toolresponse":
 		return conversation.RoleTool
 	}
 	return ""
@@ -46,6 +55,9 @@ func isPair(v literal.Value) bool {
 }
 
 func readOne(v literal.Value, fallback conversation.Role) (Message, bool) {
+	if printed := v.Constructed(); classOf(printed) != "" && EntryOf(printed).Role != "" {
+		v = printed
+	}
 	switch {
 	case isPair(v):
 		return New(RoleOf(v.Items[0].Text), v.Items[1]), true
@@ -54,52 +66,29 @@ func readOne(v literal.Value, fallback conversation.Role) (Message, bool) {
 	case v.Kind != literal.Object:
 		return Message{}, false
 	}
-	role, fields := roleAndFields(v)
-	if role == "" && isToolPart(v) { // the Responses API lists these beside messages
-		return New(conversation.RoleAssistant, v), true
+	e := EntryOf(v)
+	hasBody := e.Content.Exists() || len(e.Calls) > 0
+	if e.Role == "" && hasBody && e.Content.Key != "text" && e.Content.Key != "value" && v.Get("type").Str() != "reasoning" {
+		e.Role = fallback
 	}
-	content := fields.Get("parts", "content", "contents", "blocks")
-	calls := fields.Get("tool_calls", "toolCalls", "function_call")
-	if len(calls.Items) == 0 {
-		calls = fields.Get("additional_kwargs").Get("tool_calls", "function_call")
-	}
-	if role == "" && (content.Exists() || calls.Exists()) && v.Get("type").Str() != "reasoning" {
-		role = fallback
-	}
-	if role == "" || !content.Exists() && !calls.Exists() && !fields.Has("refusal", "audio") && !v.Cut && len(fields.Items) > 1 {
+	if e.Role == "" || !hasBody && !e.Fields.Has("audio", "tool_calls", "toolCalls") && !v.Cut && len(e.Fields.Items) > 1 {
 		return Message{}, false
 	}
 
-	m := New(role, content)
+	m := New(e.Role, e.Content)
 	m.Cut = v.Cut
-	if role == conversation.RoleTool && len(m.Results) == 0 {
-		m.Results = []Call{resultOf(fields, content)}
+	if e.Role == conversation.RoleTool && len(m.Results) == 0 {
+		m.Results = e.Results()
 	}
 	if len(m.Calls) == 0 { // LangChain repeats the calls among Anthropic's parts
-		for _, call := range calls.List() {
-			m.Calls, m.Text = append(m.Calls, CallOf(call)), ""
+		for _, call := range e.Calls {
+			m.Ask(CallOf(call))
 		}
 	}
 	if m.Text == "" && len(m.Calls) == 0 {
-		m.Text = cmp.Or(fields.Get("refusal").Str(), fields.Get("audio").Get("transcript").Str())
+		m.Text = cmp.Or(e.Fields.Get("refusal").Str(), e.Fields.Get("audio").Get("transcript").Str())
 	}
 	return m, true
-}
-
-// roleAndFields looks through LangChain's serialised forms.
-func roleAndFields(v literal.Value) (conversation.Role, literal.Value) {
-	if role := RoleOf(v.Get("role").Str()); role != "" {
-		return role, v
-	}
-	if id := v.Get("id", "lc_id"); id.Kind == literal.Array && len(id.Items) > 0 && v.Has("kwargs") {
-		fields := v.Get("kwargs")
-		return cmp.Or(RoleOf(id.Items[len(id.Items)-1].Str()), RoleOf(fields.Get("role").Str())), fields
-	}
-	role := cmp.Or(RoleOf(v.Text), RoleOf(v.Get("type").Str()))
-	if data := v.Get("data"); data.Kind == literal.Object {
-		return role, data
-	}
-	return role, v
 }
 
 // Request is what a model was sent.
@@ -134,16 +123,29 @@ func ReadRequest(v literal.Value) Request {
 		messages = v
 	}
 	config := v.Get("config")
-	request := Request{List: Read(messages, conversation.RoleUser), Tools: ReadTools(either(v.Get("tools", "functions"), config.Get("tools")))}
+	request := Request{List: readSent(messages), Tools: ReadTools(either(v.Get("tools", "functions"), config.Get("tools")))}
 	request.Instructions = Text(either(
 		v.Get("system", "instructions", "system_instruction", "systemInstruction"),
 		config.Get("system_instruction", "systemInstruction")))
 	return request
 }
 
+// readSent reads the messages of a request.
+func readSent(v literal.Value) List {
+	list := Read(v, conversation.RoleUser)
+	isText := func(item literal.Value) bool { return item.Kind == literal.String && classOf(item.Constructed()) == "" }
+	if len(v.Items) > 1 && v.Kind == literal.Array && !slices.ContainsFunc(v.Items, func(item literal.Value) bool { return !isText(item) }) {
+		giveRoles(list.Messages)
+	}
+	return list
+}
+
 // ReadResponse reads the body of a model's response, or just its messages. Of
 // several choices it takes the first.
 func ReadResponse(v literal.Value) List {
+	if first := v.First(); v.Kind == literal.Array && first.Has("choices", "candidates") {
+		v = first
+	}
 	switch choice := v.Get("choices", "candidates", "generations").First().First(); {
 	case choice.Get("message").Cut && choice.Get("text").Str() != "" && !strings.Contains(choice.Get("generation_info").Get("finish_reason").Str(), "tool"):
 		// LangChain writes the bare text ahead of the message.
@@ -157,23 +159,33 @@ func ReadResponse(v literal.Value) List {
 		v = v.Get("content")
 	case v.Get("output").Has("message"):
 		v = v.Get("output").Get("message")
-	case len(v.Get("output", "messages", "message").Items) > 0:
-		v = v.Get("output", "messages", "message")
+	case len(v.Get("output", "messages", "message", "replies").Items) > 0:
+		v = v.Get("output", "messages", "message", "replies")
+	case v.Get("text").Kind == literal.String && v.Has("usage", "finish_reason", "finishReason", "toolCalls", "tool_calls"):
+		m, _ := readOne(literal.Value{Kind: literal.Object, Text: "AI", Items: v.Items}, "")
+		return List{Messages: []Message{m}, Cut: v.Cut}
 	}
-	if first := v.First(); v.Kind == literal.Array && isPart(first) && !isToolPart(first) && first.Get("type").Str() != "reasoning" {
+	if first := v.First(); v.Kind == literal.Array && isPart(first) && !isToolPart(first) && first.Get("type").Str() != "reasoning" && !first.Has("role") {
 		return List{Messages: []Message{New(conversation.RoleAssistant, v)}, Cut: v.Cut}
 	}
-	return Read(v, conversation.RoleAssistant)
+	list := Read(v, conversation.RoleAssistant)
+	if len(list.Messages) == 1 && strings.Contains(list.Messages[0].Text, `"choices"`) {
+		// The whole response, passed off as the text of its message.
+		if body := literal.Of(list.Messages[0].Text).Opened(); body.Get("choices").First().Get("message").Has("role") && body.Has("usage", "object", "model") {
+			return ReadResponse(body)
+		}
+	}
+	return list
 }
 
 // ReadReply reads a value that is either a response or, as after streaming,
 // the reply's bare text, which may itself be JSON.
 func ReadReply(v literal.Value) List {
 	opened := v.Opened()
-	if v.Kind == literal.String && opened.Has("content") && !opened.Has("role", "type", "kwargs") && !opened.Get("content").Has("parts") {
+	if v.Kind == literal.String && opened.Has("content") && !opened.Has("role", "type", "kwargs", "tool_calls", "finish_reason", "usage") && !opened.Get("content").Has("parts") {
 		opened = v
 	}
-	if list := ReadResponse(opened); !list.Empty() && opened.First().Kind != literal.String || opened.Cut {
+	if list := ReadResponse(opened); !list.Empty() && (opened.First().Kind != literal.String || opened.First().Constructed().Kind == literal.Object) || opened.Cut {
 		return list
 	}
 	return Read(v, conversation.RoleAssistant)

@@ -2,6 +2,7 @@ package message
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 
 	"github.com/collector-evaluator/collector-evaluator/conversation"
@@ -21,7 +22,7 @@ func ReadTools(v literal.Value) []Tool {
 		item = item.Opened()
 		for _, tool := range either(item.Get("function_declarations", "functionDeclarations", "function", "toolSpec"), item).List() {
 			if name := tool.Get("name").Str(); name != "" && !tool.Cut {
-				schema := tool.Get("parameters", "inputSchema", "input_schema", "parameters_json_schema")
+				schema := tool.Get("parameters", "inputSchema", "input_schema", "parameters_json_schema", "schema")
 				tools = append(tools, Tool{name, tool.Get("description").Str(), schema.Opened()})
 			}
 		}
@@ -31,21 +32,31 @@ func ReadTools(v literal.Value) []Tool {
 
 // CallOf reads a model's request for a tool.
 func CallOf(v literal.Value) Call {
-	function := either(v.Get("function", "custom"), v)
-	return Call{
-		ID:        v.Get("call_id", "toolCallId", "toolUseId", "tool_call_id", "id").Scalar(),
-		Name:      cmp.Or(function.Get("name", "toolName", "tool_name").Str(), strings.TrimSuffix(v.Get("type").Str(), "_call")),
-		Arguments: function.Get("arguments", "args", "input", "action"),
+	v = v.Opened()
+	function, kind := either(v.Get("function", "custom"), v), typeOf(v)
+	call := Call{
+		ID:        v.Get("call_id", "callId", "toolCallId", "toolUseId", "tool_call_id", "id", "ref").Scalar(),
+		Name:      function.Get("name", "toolName", "tool_name").Str(),
+		Arguments: function.Get("arguments", "args", "input", "action", "server_tool_call", "tool_kwargs"),
+		Hosted:    slices.Contains(hostedCalls, kind) || v.Get("providerExecuted").Text == "true",
 	}
+	if v.Has("toolCallId") && v.Has("state") { // the AI SDK's UI keeps a call and its outcome in one part
+		call.Name = cmp.Or(call.Name, strings.TrimPrefix(v.Get("type").Str(), "tool-"))
+		call.Result, call.Error = v.Get("output", "result"), v.Get("errorText").Str()
+	}
+	if call.Hosted {
+		call.Name = cmp.Or(call.Name, v.Get("server_tool_call").Get("type").Str(), strings.TrimSuffix(kind, "_call"))
+	}
+	return call
 }
 
 func resultOf(fields, content literal.Value) Call {
 	call := Call{
-		ID:     fields.Get("tool_call_id", "call_id", "toolCallId", "tool_use_id", "toolUseId", "id").Scalar(),
+		ID:     either(fields.Get("tool_call_id", "call_id", "callId", "toolCallId", "tool_use_id", "toolUseId", "id", "ref"), fields.Get("origin").Get("id")).Scalar(),
 		Name:   fields.Get("name", "toolName").Str(),
 		Result: ResultOf(content),
 	}
-	if fields.Get("status").Str() == "error" || fields.Get("is_error").Text == "true" || strings.HasPrefix(content.Get("type").Str(), "error-") {
+	if fields.Get("status").Str() == "error" || fields.Get("is_error", "isError").Text == "true" || strings.HasPrefix(content.Get("type").Str(), "error-") {
 		call.Error = call.Result.String()
 	}
 	return call
@@ -100,7 +111,11 @@ func Data(v literal.Value) (data literal.Value, cut bool) {
 func Documents(v literal.Value) []string {
 	v = v.Opened()
 	var passages []string
-	for _, item := range either(v.Get("documents", "docs", "results", "matches", "nodes", "passages", "chunks", "hits", "output"), v).List() {
+	list := v.Get("documents", "docs", "results", "matches", "nodes", "passages", "chunks", "hits", "output", "contexts")
+	if !list.Exists() && len(v.Items) == 1 && v.Kind == literal.Object && v.Items[0].Kind == literal.Array {
+		list = v.Items[0]
+	}
+	for _, item := range either(list, v).List() {
 		if item.Kind == literal.Array { // a document with its score, or one list a query
 			for _, inner := range item.Items {
 				passages = appendPassage(passages, inner)
@@ -113,6 +128,9 @@ func Documents(v literal.Value) []string {
 }
 
 func appendPassage(passages []string, document literal.Value) []string {
+	if printed := document.Constructed(); classOf(printed) != "" {
+		document = printed
+	}
 	text := document.Str()
 	if document.Kind == literal.Object {
 		holder := either(document.Get("kwargs", "node", "payload", "_source"), document)
@@ -121,6 +139,9 @@ func appendPassage(passages []string, document literal.Value) []string {
 		}
 		keys := []string{"page_content", "pageContent", "content", "text", "document", "passage", "chunk", "snippet", "body"}
 		text = cmp.Or(holder.Get(keys...).Str(), holder.Get("metadata").Get(keys...).Str())
+		if content := holder.Get("content"); text == "" && AreParts(content) {
+			text = Text(content)
+		}
 		if text == "" && !onlyReferences(document) {
 			text = document.String()
 		}
