@@ -5,6 +5,7 @@ import (
 
 	"github.com/collector-evaluator/collector-evaluator/grouping/internal/chore"
 	"github.com/collector-evaluator/collector-evaluator/grouping/internal/step"
+	"github.com/collector-evaluator/collector-evaluator/internal/message"
 )
 
 // likeness rates how much c looks like the call that talks to the user.
@@ -38,6 +39,24 @@ func (t *tree) markSearches() {
 	}
 }
 
+// markToolRuns notes the calls that asked for a tool in their text, as agents
+// without function calling do: the tool that the reply names is what runs next.
+func (t *tree) markToolRuns() {
+	latest := map[*node]*node{} // by the tool that they run in
+	for _, n := range t.nodes {
+		if n.kind == step.Model {
+			latest[n.tool] = n
+		} else if model := latest[n.tool]; n.kind == step.Tool && model != nil {
+			c, runs := model.asCall(), n.read().Runs
+			c.runsTool = c.runsTool || len(runs) > 0 && runs[0].Name != "" && !message.IsFinal(runs[0].Name) &&
+				!c.speaksPlainly() && strings.Contains(c.reply.Text, runs[0].Name)
+		}
+	}
+}
+
+// speaksPlainly says whether the reply has none of the marks of a command.
+func (c *call) speaksPlainly() bool { return !strings.ContainsAny(c.reply.Text, ":({<") }
+
 // answering picks, from calls in order of time, the one whose reply the user
 // saw or would have seen. It returns nil if they are all chores.
 func answering(calls []*call) *call {
@@ -53,7 +72,7 @@ func answering(calls []*call) *call {
 // supersedes says whether c is likelier than an earlier call to be the answer.
 func (c *call) supersedes(earlier *call) bool {
 	switch {
-	case c.resumes(earlier), c.retries(earlier):
+	case c.resumes(earlier), c.retries(earlier), earlier.runsTool:
 		return true
 	case c.observes(earlier), c.isAsideTo(earlier):
 		return false

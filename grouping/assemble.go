@@ -9,6 +9,7 @@ import (
 
 	"github.com/collector-evaluator/collector-evaluator/conversation"
 	"github.com/collector-evaluator/collector-evaluator/grouping/internal/chore"
+	"github.com/collector-evaluator/collector-evaluator/grouping/internal/evidence"
 	"github.com/collector-evaluator/collector-evaluator/grouping/internal/step"
 	"github.com/collector-evaluator/collector-evaluator/grouping/internal/storable"
 	"github.com/collector-evaluator/collector-evaluator/internal/literal"
@@ -36,7 +37,7 @@ func (d *draft) assemble(o Options) Turn {
 			ConversationID: a.ID(values[labelConversation]),
 			App:            a.ID(values[labelApp]),
 			AppVersion:     a.ID(values[labelVersion]),
-			UserID:         a.ID(values[labelUser]),
+			UserID:         a.ID(d.labels.user()),
 			StartedAt:      d.root.start(),
 			EndedAt:        slices.MaxFunc([]time.Time{d.root.end(), d.closer.end(), d.lead.end()}, time.Time.Compare),
 			Input:          a.text(said.input),
@@ -54,6 +55,7 @@ func (d *draft) assemble(o Options) Turn {
 		BatchID: a.ID(values[labelBatch]),
 		Goal:    a.Text(values[labelGoal]),
 	}
+	message.AddContext(&turn.Turn, o.ContextTools)
 	for _, n := range a.members {
 		if at := n.arrivedAt(); at.After(turn.ArrivedAt) {
 			turn.ArrivedAt = at
@@ -72,15 +74,18 @@ func (d *draft) assemble(o Options) Turn {
 	}
 	flag(d.rootMissing(), conversation.FlagRootMissing)
 	flag(a.cut || said.doubtful, conversation.FlagTruncated)
-	flag(turn.Input == "" && turn.Output == "" && len(turn.Messages) == 0, conversation.FlagNoContent)
+	isEmpty := turn.Input == "" && turn.Output == "" && len(turn.Messages) == 0
+	flag(isEmpty, conversation.FlagNoContent)
 	flag(said.guessed, conversation.FlagGuessed)
+	flag(said.guessedReply && turn.Output != "", conversation.FlagGuessedReply)
+	flag(turn.Output == "" && turn.Error == "" && !isEmpty && !a.cut && !said.doubtful && !d.repliedWithNothing(turn.Messages), conversation.FlagNoReply)
 	flag(a.Repaired, conversation.FlagRepaired)
 	return turn
 }
 
 // wasCut says whether a limit took something from a span that matters.
 func (n *node) wasCut(isRoot bool) bool {
-	if n.kind == step.Plain && !isRoot {
+	if (n.kind == step.Plain || n.inferred && n.kind != step.Model) && !isRoot {
 		return false
 	}
 	lostEvents := n.DroppedEventsCount() > 0 && n.Events().Len() > 0 && (n.kind == step.Retriever || strings.HasPrefix(n.Events().At(0).Name(), "gen_ai."))
@@ -127,7 +132,7 @@ func (a *assembly) tools() []conversation.Tool {
 	var tools []conversation.Tool
 	seen := map[string]bool{}
 	for _, n := range a.members {
-		if n.content == nil || n.call != nil && n.call.chore != chore.None {
+		if n.content == nil || n.inferred && n.kind != step.Model || n.call != nil && n.call.chore != chore.None {
 			continue
 		}
 		for _, tool := range n.content.Request.Tools {
@@ -138,32 +143,6 @@ func (a *assembly) tools() []conversation.Tool {
 		}
 	}
 	return tools
-}
-
-// context lists the retrieved passages. Of nested retrievers the outer counts,
-// since it may have filtered or merged what the inner ones found.
-func (a *assembly) context() []string {
-	var passages []string
-	var covered map[*node]bool
-	for _, n := range a.members {
-		if n.kind != step.Retriever || covered[n] || len(n.read().Documents) == 0 {
-			continue
-		}
-		for _, passage := range n.read().Documents {
-			passages = append(passages, a.Text(passage))
-		}
-		for i := 1; i < len(n.subtree); i++ {
-			if covered == nil {
-				covered = map[*node]bool{}
-			}
-			if inner := n.subtree[i]; covered[inner] {
-				i += len(inner.subtree) - 1
-			} else {
-				covered[inner] = true
-			}
-		}
-	}
-	return passages
 }
 
 func (a *assembly) metadata(said transcript) map[string]any {
@@ -237,8 +216,14 @@ var contentPrefixes = func() (prefixes []string) {
 
 func (a *assembly) attributes(keys Keys) map[string]any {
 	all := literal.FromMap(a.root.Attributes())
+	isInferred := a.root.inferred && a.root.kind == step.Model
 	all.Items = slices.DeleteFunc(all.Items, func(attribute literal.Value) bool {
-		return slices.Contains(keys.Input, attribute.Key) || slices.Contains(keys.Output, attribute.Key) ||
+		holdsOwn := func(path string) bool {
+			rest, ok := strings.CutPrefix(path, attribute.Key)
+			return ok && (rest == "" || strings.ContainsAny(rest[:1], ".[") && !a.root.Has(path))
+		}
+		return slices.ContainsFunc(keys.Input, holdsOwn) || slices.ContainsFunc(keys.Output, holdsOwn) ||
+			isInferred && evidence.HoldsContent(attribute.Key) ||
 			slices.ContainsFunc(contentPrefixes, func(prefix string) bool { return strings.HasPrefix(attribute.Key, prefix) })
 	})
 	if encodesAttributes(a.root.Attributes()) {

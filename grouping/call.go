@@ -35,6 +35,8 @@ type call struct {
 	chore       chore.Kind
 	// suspect means that the user's message is worded like a chore.
 	suspect bool
+	// runsTool means that the reply is a command, which a tool then carried out.
+	runsTool bool
 	// searched means that the reply became a retriever's query.
 	searched bool
 	// delegated keeps the result of tasks.
@@ -75,7 +77,7 @@ func (n *node) asCall() *call {
 			c.hasHistory, c.lastReply = true, strings.TrimSpace(m.Text)
 		}
 	}
-	c.asksForTool = !c.failed && (c.response.AsksForTool() || c.response.Reply().Blank() && finishedForTool(n))
+	c.asksForTool = !c.failed && (c.response.AsksForTool() || lostToolCalls(c.response) && n.stoppedForTool())
 	if !c.asksForTool {
 		c.reply = c.response.Reply()
 	}
@@ -91,10 +93,12 @@ func (n *node) asCall() *call {
 	return c
 }
 
-// finishedForTool reads the finish reason, which is there even without content.
-func finishedForTool(n *node) bool {
-	reason := n.Get("gen_ai.response.finish_reasons", "llm.finish_reason", "ai.response.finishReason").String()
-	return strings.Contains(reason, "tool") || strings.Contains(reason, "function_call")
+// lostToolCalls says whether a response that stopped for a tool fails to show it.
+// A reply in JSON may itself have been obtained through a tool.
+func lostToolCalls(response message.List) bool {
+	reply := response.Reply()
+	return reply.Blank() || !reply.Final && !strings.ContainsAny(reply.Text[:min(1, len(reply.Text))], "{[") &&
+		!slices.ContainsFunc(response.Messages, func(m message.Message) bool { return len(m.Calls) > 0 })
 }
 
 // voice is the first sentence of the system prompt. It tells one assistant from
@@ -112,7 +116,7 @@ func firstSentence(prompt string) string {
 
 // isOpen says whether the turn may go on after c.
 func (c *call) isOpen() bool {
-	return c.failed || c.asksForTool || c.reply.Blank() && !c.request.Empty()
+	return c.failed || c.asksForTool || c.runsTool || c.reply.Blank() && !c.request.Empty()
 }
 
 // longestRetryPause tells a program's retry from a person's second try.
@@ -131,6 +135,8 @@ func (c *call) resumes(earlier *call) bool {
 		return false
 	case c.request.Empty() || c.request.Cut:
 		return earlier.asksForTool
+	case earlier.runsTool:
+		return c.voice() == earlier.voice() && c.TraceID() == earlier.TraceID()
 	}
 	return len(c.rounds) > 0 && (c.question.Text == earlier.question.Text || earlier.question.Blank() || c.question.Role == "")
 }

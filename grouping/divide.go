@@ -12,7 +12,6 @@ import (
 
 // drafts divides one trace into turns.
 func (t *tree) drafts(keys Keys) []*draft {
-	t.markSearches()
 	units, loose := t.units(keys)
 	var drafts []*draft
 	var chores []*unit
@@ -73,7 +72,9 @@ func (d *draft) takes(u *unit) bool {
 	previous, oneShot := d.units[len(d.units)-1], u.inOneShot()
 	earlier, later := d.last(), u.answer
 	switch {
-	case d.isResumedBy(u):
+	case u.input.Resumes, d.lead.paused:
+		return false
+	case d.isResumedBy(u), d.goesOnWith(u):
 		return true
 	case len(u.calls) > 0 && earlier != nil && d.lead.output.Blank() && u.calls[0].retries(earlier) && (oneShot || !u.marked()):
 		return true
@@ -98,6 +99,20 @@ func (d *draft) takes(u *unit) bool {
 		return oneShot && u.marked() != d.lead.marked()
 	}
 	return oneShot || !later.follows(earlier) && helps(earlier, later)
+}
+
+// goesOnWith says whether u is the next round of a turn that waits for a tool,
+// though its request does not show the tool's result.
+func (d *draft) goesOnWith(u *unit) bool {
+	earlier := d.last()
+	if earlier == nil || len(u.calls) == 0 || !earlier.isOpen() || earlier.failed || !d.lead.output.Blank() || u.marked() && !u.isStep() {
+		return false
+	}
+	later := u.calls[0]
+	if later.question.Text == earlier.question.Text && len(later.history) <= len(earlier.history) {
+		return earlier.asksForTool
+	}
+	return earlier.asksForTool && u.isStep() && d.lead.isStep() && later.voice() == earlier.voice() && !later.hasHistory
 }
 
 // helps says whether two calls work on the same message or on each other's reply.

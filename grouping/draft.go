@@ -34,8 +34,17 @@ type draft struct {
 	truncated bool
 	// abandoned means that the turn never got past preparing its answer.
 	abandoned bool
-	// absorbed is set once the draft has become part of another.
-	absorbed bool
+	// into is the draft that this one has become part of, or that it echoes.
+	into   *draft
+	echoes bool
+}
+
+// whole returns the draft that stands for d now.
+func (d *draft) whole() *draft {
+	for d.into != nil {
+		d = d.into
+	}
+	return d
 }
 
 func (d *draft) add(u *unit) {
@@ -43,10 +52,10 @@ func (d *draft) add(u *unit) {
 	if u.end().After(d.end) {
 		d.end = u.end()
 	}
-	if d.lead == nil || d.isResumedBy(u) || u.outranks(d.lead) {
+	if d.lead == nil || d.isResumedBy(u) || d.goesOnWith(u) || u.outranks(d.lead) {
 		d.lead = u
 	}
-	if u.answer != nil && u.answer.isOpen() && u.output.Blank() {
+	if u.answer != nil && u.answer.isOpen() && u.output.Blank() && !u.paused {
 		const mostOpen = 8
 		d.open = append(d.open[max(0, len(d.open)-mostOpen):], u.answer)
 	} else if len(u.calls) > 0 {
@@ -56,7 +65,7 @@ func (d *draft) add(u *unit) {
 
 // isResumedBy says whether u brings the tool results that the turn waits for.
 func (d *draft) isResumedBy(u *unit) bool {
-	return len(u.calls) > 0 && slices.ContainsFunc(d.open, u.calls[0].resumes)
+	return len(u.calls) > 0 && !u.input.Resumes && slices.ContainsFunc(d.open, u.calls[0].resumes)
 }
 
 // outranks says whether u stands for the turn better than an earlier unit.
@@ -84,13 +93,13 @@ func (d *draft) last() *call {
 // waitsForTool says whether the turn has stopped at a tool call.
 func (d *draft) waitsForTool() bool {
 	last := d.last()
-	return last != nil && last.asksForTool && d.lead.output.Blank() && (d.closer == nil || d.closer.failure() == "")
+	return last != nil && (last.asksForTool || last.runsTool) && d.lead.output.Blank() && !d.lead.paused && (d.closer == nil || d.closer.failure() == "")
 }
 
 // rootMissing says whether a span that has not arrived would be the root.
 func (d *draft) rootMissing() bool {
 	root := d.root
-	return root.inCycle || root.orphan && root.request == nil && (root.kind != step.Root || root.tool != nil)
+	return root.inCycle || root.orphan && root.request == nil && (!root.isMarked() || root.tool != nil)
 }
 
 // chooseRoots gives each draft its root, and marks the spans below that root.
@@ -113,13 +122,13 @@ func (t *tree) chooseRoots(drafts []*draft) {
 		if first := d.units[0]; first.marked() && first.answer == nil {
 			d.opener = first
 		}
-		if d.root = d.opener.node; !d.opener.marked() {
+		if d.root = d.opener.node; !d.opener.isMarked() {
 			d.root = d.units[0].node
 			for d.root != d.root.request && owner[d.root.parent] == d {
 				d.root = d.root.parent
 			}
 		}
-		if d.closer = d.root; d.lead.marked() || d.root.kind == step.Model {
+		if d.closer = d.root; d.lead.isMarked() || d.root.kind == step.Model {
 			d.closer = d.lead.node
 		}
 		for _, n := range d.root.subtree {
@@ -151,7 +160,7 @@ func (d *draft) members() []*node {
 		}
 		tops = all
 	}
-	slices.SortStableFunc(tops, func(a, b *node) int { return cmp.Compare(a.StartTimestamp(), b.StartTimestamp()) })
+	slices.SortStableFunc(tops, compareStarts)
 	return tops
 }
 

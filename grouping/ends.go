@@ -9,6 +9,7 @@ import (
 	"go.opentelemetry.io/collector/pdata/pcommon"
 
 	"github.com/collector-evaluator/collector-evaluator/conversation"
+	"github.com/collector-evaluator/collector-evaluator/grouping/internal/evidence"
 	"github.com/collector-evaluator/collector-evaluator/grouping/internal/step"
 	"github.com/collector-evaluator/collector-evaluator/grouping/internal/storable"
 	"github.com/collector-evaluator/collector-evaluator/internal/telemetry"
@@ -27,9 +28,10 @@ func WantsLog(log telemetry.Log) bool {
 		return false
 	case strings.HasPrefix(name, "gen_ai."):
 		return !log.TraceID().IsEmpty() && !log.SpanID().IsEmpty()
-	default:
-		return name == sessionEnd || name == sessionStart && step.Lookup(log.Attributes(), "session.previous_id").Exists()
+	case name == sessionEnd, name == sessionStart:
+		return name == sessionEnd || step.Lookup(log.Attributes(), "session.previous_id").Exists()
 	}
+	return !log.TraceID().IsEmpty() && !log.SpanID().IsEmpty() && evidence.HoldsMessages(log)
 }
 
 // ends returns the end signals in a trace. Its drafts must have been made.

@@ -32,10 +32,13 @@ type Options struct {
 	MaxSpans int
 
 	Keys Keys
+	// ContextTools name the tools whose results are retrieved context.
+	ContextTools []string
 }
 
 // Keys are an application's own attribute names. They take precedence over
-// the built-in ones, and earlier names over later ones.
+// the built-in ones, and earlier names over later ones. A name may go on as a
+// path into the attribute's JSON.
 type Keys struct {
 	ConversationID []string `yaml:"conversation_id"`
 	Input          []string `yaml:"input"`

@@ -1,6 +1,8 @@
 package grouping
 
 import (
+	"strings"
+
 	"github.com/collector-evaluator/collector-evaluator/grouping/internal/storable"
 	"github.com/collector-evaluator/collector-evaluator/internal/telemetry"
 )
@@ -8,8 +10,8 @@ import (
 // SpanIDs returns the conversation id and the user id that a span or its
 // resource bears. Either may be empty.
 func (k Keys) SpanIDs(span telemetry.Span) (conversationID, userID string) {
-	found := k.labelsOf(span.Attributes()).fill(k.labelsOf(span.Resource.Attributes()))
-	return StoredID(found.conversation()), StoredID(found.values[labelUser])
+	found := k.spanLabels(span.Attributes()).fill(k.labelsOf(span.Resource.Attributes()))
+	return StoredID(found.conversation()), StoredID(found.user())
 }
 
 // StoredID returns an id as it is stored: repaired, and shortened if it is long.
@@ -32,6 +34,11 @@ func (k Keys) IDAttributes() map[string][]string {
 	}
 	for _, name := range k.ConversationID {
 		ids[name] = nil
+		if dot := strings.LastIndexByte(name, '.'); dot > 0 { // it may be a path to a member
+			if members, listed := ids[name[:dot]]; !listed || members != nil {
+				ids[name[:dot]] = append(members, name[dot+1:])
+			}
+		}
 	}
 	return ids
 }

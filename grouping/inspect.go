@@ -84,7 +84,7 @@ func (n *node) facts(turn *draft, keys Keys) SpanFacts {
 		SpanID: n.SpanID(), Name: repair.Text(n.Name()), Service: repair.ID(l.values[labelApp]),
 		HasID:        l.conversation() != "" || turn != nil && turn.labels.conversation() != "",
 		NeedsContent: n.kind == step.Model || n.kind == step.Root,
-		HasContent:   !n.read().Empty() || n.Has(keys.Input...) || n.Has(keys.Output...),
+		HasContent:   !n.read().Empty() || n.At(keys.Input...).Exists() || n.At(keys.Output...).Exists(),
 	}
 	if n.dialect != nil {
 		facts.Producer = n.dialect.Name

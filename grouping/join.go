@@ -14,18 +14,22 @@ func join(drafts []*draft) map[pcommon.TraceID][]string {
 	slices.SortFunc(drafts, func(a, b *draft) int { return compareNodes(a.root, b.root) })
 	var links map[pcommon.TraceID][]string
 	var latest map[string]*draft
-	for _, d := range drafts {
+	keysOf := make([]linkKeys, len(drafts))
+	for i, d := range drafts {
 		keys := d.linkKeys()
-		all := slices.Concat(keys.offers, keys.seeks, keys.topics)
-		if len(all) == 0 {
+		if all := slices.Concat(keys.offers, keys.seeks, keys.topics, keys.twins); len(all) > 0 {
+			if links == nil {
+				links, latest = map[pcommon.TraceID][]string{}, map[string]*draft{}
+			}
+			keysOf[i], links[d.root.TraceID()] = keys, append(links[d.root.TraceID()], all...)
+		}
+	}
+	dropTwins(drafts, keysOf, false)
+	for i, d := range drafts {
+		if d.into != nil {
 			continue
 		}
-		if links == nil {
-			links, latest = map[pcommon.TraceID][]string{}, map[string]*draft{}
-		}
-		links[d.root.TraceID()] = append(links[d.root.TraceID()], all...)
-
-		turn := d
+		keys, turn := keysOf[i], d
 		for _, key := range slices.Concat(keys.seeks, keys.topics) {
 			earlier := latest[key]
 			if earlier == nil {
@@ -33,6 +37,10 @@ func join(drafts []*draft) map[pcommon.TraceID][]string {
 			}
 			if slices.Contains(keys.seeks, key) && earlier.isContinuedBy(d) {
 				turn = earlier.continueWith(d)
+				break
+			}
+			if last := earlier.last(); last != nil && d.last() != nil && areTwins(last.node, d.last().node) {
+				d.into, d.echoes, turn = earlier, true, earlier
 				break
 			}
 			if slices.Contains(keys.topics, key) && earlier.worksWith(d) {
@@ -44,6 +52,7 @@ func join(drafts []*draft) map[pcommon.TraceID][]string {
 			latest[key] = turn
 		}
 	}
+	dropTwins(drafts, keysOf, true)
 	for id, keys := range links {
 		slices.Sort(keys)
 		links[id] = slices.Compact(keys)
@@ -96,7 +105,7 @@ func (d *draft) combineWith(next *draft) *draft {
 }
 
 func (d *draft) absorb(next *draft) {
-	next.absorbed = true
+	next.into = d
 	for _, u := range next.units {
 		d.add(u)
 	}

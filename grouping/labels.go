@@ -7,6 +7,7 @@ import (
 
 	"go.opentelemetry.io/collector/pdata/pcommon"
 
+	"github.com/collector-evaluator/collector-evaluator/grouping/internal/evidence"
 	"github.com/collector-evaluator/collector-evaluator/grouping/internal/step"
 	"github.com/collector-evaluator/collector-evaluator/grouping/internal/storable"
 	"github.com/collector-evaluator/collector-evaluator/internal/literal"
@@ -32,6 +33,8 @@ const (
 	labelBatch
 	labelGoal
 	labelUser
+	// labelInferredUser counts only beside an inferred conversation id.
+	labelInferredUser
 	labelApp
 	labelVersion
 	labelCount
@@ -44,7 +47,9 @@ type labels struct {
 }
 
 const (
-	trustFramework  = 1 + iota // an id that a library may have made up
+	trustSession    = 1 + iota // a name that only ends like a session's id
+	trustInferred              // or like a conversation's
+	trustFramework             // an id that a library may have made up
 	trustOwn                   // conversation_id
 	trustConfigured            // and above: Keys.ConversationID
 )
@@ -83,8 +88,14 @@ var labelKeys = func() map[string][]labelKey {
 	return keys
 }()
 
-// labelsOf reads the labels among some attributes.
-func (k Keys) labelsOf(attributes pcommon.Map) labels {
+// labelsOf reads the labels among the attributes of a resource or an event.
+func (k Keys) labelsOf(attributes pcommon.Map) labels { return k.readLabels(attributes, false) }
+
+// spanLabels also infers ids. A resource's would be those of a process, which
+// serves many conversations.
+func (k Keys) spanLabels(attributes pcommon.Map) labels { return k.readLabels(attributes, true) }
+
+func (k Keys) readLabels(attributes pcommon.Map, isSpan bool) labels {
 	var found labels
 	var orders [labelCount]int
 	for name, value := range attributes.All() {
@@ -110,14 +121,34 @@ func (k Keys) labelsOf(attributes pcommon.Map) labels {
 		if orders[labelConversation] == 0 {
 			found.trust = trustOwn
 		}
+	} else if isSpan {
+		found.inferIDs(attributes)
 	}
 	for i, key := range k.ConversationID {
-		if id := labelText(step.Lookup(attributes, key), attributes); id != "" {
+		if id := labelText(step.LookupPath(attributes, key), attributes); id != "" {
 			found.values[labelConversation], found.trust = id, trustConfigured+len(k.ConversationID)-i
 			break
 		}
 	}
 	return found
+}
+
+func (l *labels) inferIDs(attributes pcommon.Map) {
+	ids := evidence.FindIDs(attributes)
+	text := func(kind evidence.IDKind) string {
+		if id := ids[kind]; strings.HasPrefix(id.Text, `"`) || id.Text == "null" {
+			return strings.TrimSpace(id.Decoded().Scalar())
+		}
+		return ids[kind].Scalar()
+	}
+	if id := text(evidence.ConversationID); id != "" {
+		l.values[labelConversation], l.trust = id, trustInferred
+	} else if id := text(evidence.SessionID); id != "" {
+		l.values[labelConversation], l.trust = id, trustSession
+	}
+	if l.trust > 0 {
+		l.values[labelInferredUser] = text(evidence.UserID)
+	}
 }
 
 func labelText(v literal.Value, attributes pcommon.Map) string {
@@ -149,13 +180,20 @@ func (l labels) fill(other labels) labels {
 // under returns l as seen below a span labelled outer. The nearest statement
 // counts, except among frameworks' ids, where an inner agent makes up its own.
 func (l labels) under(outer labels) labels {
-	if l.trust == trustFramework && outer.trust == trustFramework {
+	if l.trust <= trustFramework && l.trust == outer.trust {
 		l.values[labelConversation] = outer.values[labelConversation]
 	}
 	return l.fill(outer)
 }
 
 func (l labels) conversation() string { return l.values[labelConversation] }
+
+func (l labels) user() string {
+	if l.values[labelUser] == "" && l.trust < trustFramework {
+		return l.values[labelInferredUser]
+	}
+	return l.values[labelUser]
+}
 
 // SpanConversationID returns the conversation id that a span or its resource
 // bears, or "". The span's turn may yet take its id from another span.
@@ -170,5 +208,5 @@ func LogConversationID(log telemetry.Log) string {
 }
 
 func (k Keys) conversationID(attributes pcommon.Map, resource pcommon.Resource) string {
-	return new(storable.Repairer).ID(k.labelsOf(attributes).fill(k.labelsOf(resource.Attributes())).conversation())
+	return new(storable.Repairer).ID(k.spanLabels(attributes).fill(k.labelsOf(resource.Attributes())).conversation())
 }

@@ -30,14 +30,18 @@ type linkKeys struct {
 	offers, seeks []string
 	// topics are shared by the calls that work on one message.
 	topics []string
+	// twins are shared by the records of one call, the draft's last.
+	twins []string
+	last  *call
 }
 
 func (d *draft) linkKeys() linkKeys {
 	var keys linkKeys
-	who := cmp.Or(d.labels.conversation(), d.labels.values[labelUser])
+	who := cmp.Or(d.labels.conversation(), d.labels.user())
 	isBare := d.isBare()
 	if last := d.last(); last != nil {
-		if first := d.firstCall(); isBare || len(first.rounds) > 0 {
+		keys.twins, keys.last = d.twinKeys(), last
+		if first := d.firstCall(); isBare || len(first.rounds) > 0 && !d.units[0].input.Resumes {
 			keys.seeks = placeKeys(who, first, first.rounds, first.start())
 			if first.question.Role == "" && len(first.rounds) > 0 {
 				keys.seeks = resultKeys(who, first.rounds, first.start())
@@ -89,6 +93,8 @@ func placeKeys(who string, c *call, rounds []message.Message, at time.Time) []st
 	for _, m := range rounds {
 		if len(m.Calls) > 0 && m.Calls[0].ID != "" {
 			ids = append(ids, m.Calls[0].ID)
+		} else if len(m.Results) > 0 && m.Results[0].ID != "" && len(ids) == 0 { // the call was not sent again
+			ids = append(ids, m.Results[0].ID)
 		}
 	}
 	if len(ids) > mostCalls {

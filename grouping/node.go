@@ -10,7 +10,9 @@ import (
 
 	"github.com/collector-evaluator/collector-evaluator/conversation"
 	"github.com/collector-evaluator/collector-evaluator/grouping/dialect"
+	"github.com/collector-evaluator/collector-evaluator/grouping/internal/evidence"
 	"github.com/collector-evaluator/collector-evaluator/grouping/internal/step"
+	"github.com/collector-evaluator/collector-evaluator/internal/literal"
 	"github.com/collector-evaluator/collector-evaluator/internal/telemetry"
 )
 
@@ -21,7 +23,13 @@ type node struct {
 	step.Span
 	dialect *step.Dialect // nil for a span of no known producer
 	kind    step.Kind
-	own     labels
+	// inferred means that the kind comes from evidence and not from a dialect.
+	// The other two say so of a root's input and output.
+	inferred, inferredInput, inferredOutput bool
+	// inferredResult is a tool span's result, if only evidence shows it.
+	inferredResult literal.Value
+	clues          *evidence.Span
+	own            labels
 	// labels are own, with what the spans above add.
 	labels labels
 
@@ -50,7 +58,7 @@ type node struct {
 }
 
 func newNode(span step.Span, keys Keys) node {
-	n := node{Span: span, kind: step.Plain, own: keys.labelsOf(span.Attributes())}
+	n := node{Span: span, kind: step.Plain, own: keys.spanLabels(span.Attributes())}
 	n.oneShot = n.servesRequest() && (span.Str("http.request.method", "http.method") == "POST" || strings.HasPrefix(span.Name(), "POST "))
 	if span.Scope.Name() == telemetry.OwnScope || telemetry.IsOwnTrace(span.TraceID()) {
 		n.kind = step.Evaluation
@@ -62,22 +70,36 @@ func newNode(span step.Span, keys Keys) node {
 			break
 		}
 	}
-	if n.kind <= step.Function && (span.Has(keys.Input...) || span.Has(keys.Output...)) {
-		n.kind = step.Root
+	switch {
+	case n.dialect == nil, n.kind == step.Unclear:
+		n.infer()
+	case n.dialect.Name == step.PlainName && n.evidence().Stated >= step.Model:
+		n.kind = n.evidence().Stated // input.value is on the steps of OpenInference's imitators too
+	}
+	if (n.kind <= step.Function || n.inferred && n.evidence().Stated < step.Model) && (span.At(keys.Input...).Exists() || span.At(keys.Output...).Exists()) {
+		n.kind, n.inferred = step.Root, false
 	}
 	return n
 }
 
-// read returns the span's content. A span may be written in several dialects at
-// once, so the later ones are asked for what the first lacks.
+// read returns the span's content.
 func (n *node) read() *step.Content {
-	if n.content != nil {
-		return n.content
+	if n.content == nil {
+		n.content = new(step.Content)
+		if n.dialect != nil && (!n.inferred || n.kind == step.Model) {
+			n.readDialects(n.content)
+		}
+		n.fillFromEvidence(n.content)
+		if n.kind == step.Model {
+			n.content.Response = n.content.Response.WithFinalReply()
+		}
 	}
-	c := new(step.Content)
-	if n.content = c; n.dialect == nil {
-		return c
-	}
+	return n.content
+}
+
+// readDialects allows for a span that is written in several dialects at once: the
+// later ones are asked for what the first lacks.
+func (n *node) readDialects(c *step.Content) {
 	*c = n.dialect.Read(n.Span, n.kind)
 	for _, d := range dialects[slices.Index(dialects, n.dialect)+1:] {
 		hasInput, hasOutput := c.Input.Exists() || !c.Request.Empty(), c.Output.Exists() || !c.Response.Empty()
@@ -95,11 +117,26 @@ func (n *node) read() *step.Content {
 			c.Output, c.Response = other.Output, other.Response
 		}
 	}
-	return c
 }
 
-// failure returns why the span failed, or "".
+// failure returns why the span failed, or "". A pause for a person is no failure.
 func (n *node) failure() string {
+	text := n.errorText()
+	if text == "" {
+		return ""
+	}
+	if _, paused := n.pause(); paused {
+		return ""
+	}
+	for _, stackTrace := range []string{"\n    at ", "Traceback (most recent call last)"} {
+		if before, _, _ := strings.Cut(text, stackTrace); strings.TrimSpace(before) != "" {
+			text = strings.TrimSpace(before)
+		}
+	}
+	return text
+}
+
+func (n *node) errorText() string {
 	var text string
 	if n.dialect != nil && n.dialect.Error != nil {
 		text = n.dialect.Error(n.Span)
@@ -111,11 +148,6 @@ func (n *node) failure() string {
 		}
 		text = cmp.Or(text, "error")
 	}
-	for _, stackTrace := range []string{"\n    at ", "Traceback (most recent call last)"} {
-		if before, _, _ := strings.Cut(text, stackTrace); strings.TrimSpace(before) != "" {
-			text = strings.TrimSpace(before)
-		}
-	}
 	return text
 }
 
@@ -123,17 +155,26 @@ func (n *node) failure() string {
 func (n *node) usage() conversation.Usage {
 	if n.dialect != nil && n.dialect.Usage != nil {
 		if usage := n.dialect.Usage(n.Span); usage != (conversation.Usage{}) {
-			return usage
+			return filled(usage, n.echoUsage)
 		}
 	}
 	for _, d := range dialects {
 		if d.Usage != nil && !d.UsageOnAnySpan {
 			if usage := d.Usage(n.Span); usage != (conversation.Usage{}) {
-				return usage
+				return filled(usage, n.echoUsage)
 			}
 		}
 	}
+	if n.echoUsage == (conversation.Usage{}) && (n.kind == step.Model || n.inferred) {
+		return evidence.Usage(n.Span)
+	}
 	return n.echoUsage
+}
+
+// stoppedForTool reads the finish reason, which is there even without content.
+func (n *node) stoppedForTool() bool {
+	reason := evidence.FinishReason(n.Span)
+	return strings.Contains(reason, "tool") || strings.Contains(reason, "function_call")
 }
 
 // arrivedAt returns the latest arrival among the span and its log records.
@@ -166,12 +207,17 @@ func (n *node) startsBefore(end time.Time) bool {
 	return start.Before(end)
 }
 
+// isMarked says whether the span's producer calls it a root.
+func (n *node) isMarked() bool { return n.kind == step.Root && !n.inferred }
+
 func (n *node) servesRequest() bool {
 	return n.Kind() == ptrace.SpanKindServer || n.Kind() == ptrace.SpanKindConsumer
 }
 
 // inOneShot says whether all that happens around n answers one message.
 func (n *node) inOneShot() bool { return n.request != nil && n.request.oneShot }
+
+func compareStarts(a, b *node) int { return cmp.Compare(a.StartTimestamp(), b.StartTimestamp()) }
 
 // compareNodes orders spans by time. JavaScript's clock has only milliseconds,
 // so ties are common.

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/collector-evaluator/collector-evaluator/conversation"
 	"github.com/collector-evaluator/collector-evaluator/grouping/internal/chore"
 	"github.com/collector-evaluator/collector-evaluator/grouping/internal/step"
 	"github.com/collector-evaluator/collector-evaluator/internal/message"
@@ -13,59 +14,10 @@ import (
 
 // The rules here set aside what looks like a turn and is none.
 
-// wrapsTurns says whether a marked span stands for a whole conversation. Such a
-// span takes no input itself, and either signals the end or holds roots that
-// each take a message in turn; or it holds what the application called a turn.
-func (n *node) wrapsTurns(keys Keys) bool {
-	if !n.isDeclaredTurn() && slices.ContainsFunc(n.subtree[1:], (*node).isDeclaredTurn) {
-		return true
-	}
-	if input, output := n.says(keys, nil); !input.Blank() && input.Text != n.labels.conversation() || input.Cut {
-		return false
-	} else if n.Has(keyEnd) && output.Blank() && (len(n.subtree) == 1 || n.subtree[1].kind == step.Root) {
-		return true
-	}
-	var previous *unit
-	found := false
-	for i := 1; i < len(n.subtree); i++ {
-		inner := n.subtree[i]
-		if inner.kind == step.Model && inner.asCall().chore == chore.None {
-			return false // the span talks to a model itself
-		}
-		if inner.kind == step.Plain {
-			continue
-		}
-		i += len(inner.subtree) - 1
-		if inner.kind != step.Root {
-			continue
-		}
-		if input, _ := inner.says(keys, nil); input.Blank() {
-			continue
-		}
-		if u := newUnit(inner, keys); u.chore == chore.None {
-			found, previous = found || previous != nil && u.isTurnAfter(previous), u
-		}
-	}
-	return found
-}
-
-// isTurnAfter says whether u is the same assistant taking the next message.
-func (u *unit) isTurnAfter(earlier *unit) bool {
-	if u.answer == nil || earlier.answer == nil {
-		return u.Name() == earlier.Name() && !earlier.output.Blank() && !u.startsBefore(earlier.end())
-	}
-	return u.answer.follows(earlier.answer) || u.Name() == earlier.Name() && u.answer.voice() == earlier.answer.voice() &&
-		!earlier.output.Blank() && !u.startsBefore(earlier.end())
-}
-
 // choreKind says whether the whole unit is a chore and no turn.
 func (u *unit) choreKind() chore.Kind {
-	if u.thin || u.answer == nil && len(u.calls) > 0 || u.answer != nil && u.answer.chore != chore.None {
-		reply := u.output.Text
-		if u.answer != nil {
-			reply = u.answer.reply.Text
-		}
-		if kind := chore.Named(cmp.Or(u.read().Label, u.Name()), reply); kind != chore.None {
+	if (u.thin || u.answer == nil || u.answer.chore != chore.None) && !u.isDeclaredTurn() {
+		if kind := u.namedChore(); kind != chore.None {
 			return kind
 		}
 	}
@@ -98,6 +50,22 @@ func (u *unit) choreKind() chore.Kind {
 	return last.chore
 }
 
+// namedChore goes by the unit's name, and by that of the one root in a root that
+// says nothing itself.
+func (u *unit) namedChore() chore.Kind {
+	reply := u.output.Text
+	if u.answer != nil {
+		reply = u.answer.reply.Text
+	}
+	kind := chore.Named(cmp.Or(u.read().Label, u.Name()), reply)
+	if kind == chore.None && u.read().Empty() && len(u.subtree) > 1 {
+		if inner := u.subtree[1]; inner.kind == step.Root && len(inner.subtree) == len(u.subtree)-1 {
+			return chore.Named(cmp.Or(inner.read().Label, inner.Name()), cmp.Or(reply, inner.read().Output.Unwrap(conversation.RoleAssistant, nil).Text))
+		}
+	}
+	return kind
+}
+
 // wrapperAllowance is how much a function may add to a reply and still be said
 // to return it.
 const wrapperAllowance = 16
@@ -116,13 +84,17 @@ func (u *unit) isJudgeEcho() bool {
 		(u.input.Blank() || u.input.Text == u.calls[0].question.Text)
 }
 
-// isVacant says whether a marked root shows no sign of a chat, as a traced
-// health check does not.
+// isVacant says whether a unit shows no sign of a chat, as a traced health check
+// does not, or a function that is labelled a model call and only takes data.
 func (u *unit) isVacant() bool {
+	if !u.marked() {
+		c := u.calls[0]
+		return c.question.Unread && c.response.Empty() && !c.failed && c.usage() == (conversation.Usage{})
+	}
 	if len(u.calls) > 0 || !u.input.Blank() || u.input.Cut || u.labels.conversation() != "" || u.Has(keyMessages) {
 		return false
 	}
-	if !u.output.Blank() && !u.output.Opaque && !u.read().Input.Exists() {
+	if !u.output.Blank() && !u.output.Opaque && !u.output.Weak && !u.read().Input.Exists() {
 		return false
 	}
 	return !slices.ContainsFunc(u.subtree[1:], func(n *node) bool { return n.kind != step.Plain || n.own.conversation() != "" })
@@ -130,3 +102,6 @@ func (u *unit) isVacant() bool {
 
 // isDeclaredTurn says whether the application itself called the span a turn, through a client.
 func (n *node) isDeclaredTurn() bool { return n.Name() == "conversation.turn" }
+
+// isDeclared says whether the span's text is vouched for by a client or by an import.
+func (n *node) isDeclared() bool { return n.isDeclaredTurn() || n.Has(keyMessages) }

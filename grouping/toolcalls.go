@@ -21,13 +21,17 @@ type toolUse struct {
 	at pcommon.Timestamp
 	// place is its position, from 1, in the messages that were sent back.
 	place int
+	// fallback is a result that only evidence shows.
+	fallback literal.Value
+	// isGuess marks the run of a span that does not say that it is one.
+	isGuess bool
 	// matched is set once the source being merged has accounted for this use.
 	matched bool
 }
 
 // toolUses lists a turn's tool calls in the order in which the model asked.
 func (d *draft) toolUses(members []*node) []*toolUse {
-	var uses, runs []*toolUse
+	var uses, runs, inferred []*toolUse
 	for _, n := range members {
 		switch {
 		case n.kind == step.Model && n.asCall().chore == chore.None && !n.asCall().isJudge:
@@ -37,12 +41,21 @@ func (d *draft) toolUses(members []*node) []*toolUse {
 				if len(n.read().Runs) == 1 {
 					run.Error = cmp.Or(n.failure(), run.Error)
 				}
-				runs = append(runs, &toolUse{Call: run, at: n.StartTimestamp()})
+				use := &toolUse{Call: run, at: n.StartTimestamp(), fallback: n.inferredResult}
+				if !n.inferred {
+					runs = append(runs, use)
+					continue
+				}
+				use.Result, use.fallback, use.isGuess = literal.Value{}, run.Result, n.evidence().Stated != step.Tool
+				inferred = append(inferred, use)
 			}
 		}
 	}
 	uses = mergeUses(uses, runs, true)
-	addLoneResults(uses, members)
+	known := len(uses)
+	uses = mergeUses(uses, inferred, false)
+	// A span that only mentions a tool adds no call to those that are known.
+	uses = slices.DeleteFunc(uses, func(use *toolUse) bool { return use.isGuess && known > 0 })
 
 	// Messages repeat the turn's rounds, and are all there is of a call whose
 	// spans were lost.
@@ -57,26 +70,52 @@ func (d *draft) toolUses(members []*node) []*toolUse {
 	for i, use := range resent {
 		use.place = i + 1
 	}
-	uses = mergeUses(uses, resent, false)
+	own := len(uses)
+	if uses = mergeUses(uses, resent, false); d.opener.input.Resumes {
+		uses = uses[:own] // the rest were made before the pause
+	}
+	addResentResults(uses, members)
+	uses = slices.DeleteFunc(uses, func(use *toolUse) bool { return message.IsFinal(use.Name) })
+	for _, use := range uses {
+		if !use.Result.Exists() {
+			use.Result = use.fallback
+		}
+	}
 	slices.SortStableFunc(uses, func(a, b *toolUse) int { return cmp.Compare(a.at, b.at) })
 	orderByPlace(uses)
 	return uses
 }
 
-// addLoneResults takes results from the requests that hold nothing else.
-func addLoneResults(uses []*toolUse, members []*node) {
-	results := map[string]message.Call{}
+// addResentResults takes the results that are still missing from the request that
+// follows each call: by id, or else in order.
+func addResentResults(uses []*toolUse, members []*node) {
+	if !slices.ContainsFunc(uses, func(use *toolUse) bool { return !use.Result.Exists() }) {
+		return
+	}
+	byID := map[string]message.Call{}
+	var unnamed []message.Call
 	for _, n := range members {
-		if n.kind == step.Model && n.asCall().question.Role == "" {
-			for _, m := range n.asCall().rounds {
-				for _, result := range m.Results {
-					results[result.ID] = result
+		if n.kind != step.Model {
+			continue
+		}
+		var own []message.Call
+		for _, m := range n.asCall().rounds {
+			for _, result := range m.Results {
+				if own = append(own, result); result.ID != "" {
+					byID[result.ID] = result
 				}
 			}
 		}
+		if len(own) == len(uses) {
+			unnamed = own
+		}
 	}
-	for _, use := range uses {
-		if result, ok := results[use.ID]; ok && use.ID != "" && !use.Result.Exists() {
+	for i, use := range uses {
+		result, ok := byID[use.ID]
+		if !ok && unnamed != nil && (unnamed[i].ID == "" || use.ID == "") {
+			result = unnamed[i]
+		}
+		if !use.Result.Exists() && result.Result.Exists() {
 			use.Result, use.Error = result.Result, cmp.Or(use.Error, result.Error)
 		}
 	}
@@ -145,6 +184,7 @@ func mergeUses(uses, others []*toolUse, areRuns bool) []*toolUse {
 		func(u *toolUse) string { return toolKey(u.Name) + u.argumentsKey() },
 		func(u *toolUse) string { return toolKey(u.Name) },
 		(*toolUse).argumentsKey, // a span may be named after the function, not the tool
+		(*toolUse).handOverKey,
 	}
 	if areRuns {
 		others = withoutRetriedRuns(others, uses)
@@ -203,7 +243,9 @@ func withoutRetriedRuns(runs, asked []*toolUse) []*toolUse {
 
 func (u *toolUse) take(other *toolUse, isRun bool) {
 	u.matched, u.ID, u.Error = true, cmp.Or(u.ID, other.ID), cmp.Or(u.Error, other.Error)
-	u.place = other.place
+	if u.place = other.place; other.fallback.Exists() {
+		u.fallback = other.fallback
+	}
 	if !u.Arguments.Exists() || !isRun && u.Arguments.Opened().Kind != literal.Object && other.Arguments.Opened().Kind == literal.Object {
 		u.Arguments = other.Arguments
 	}
@@ -225,6 +267,17 @@ func (u *toolUse) argumentsKey() string {
 	}
 	slices.Sort(values)
 	return strings.Join(values, "\x00")
+}
+
+// handOverKey is the same for all hand-overs, since a model's call transfer_to_billing
+// may be recorded again as "handoff to Billing desk".
+func (u *toolUse) handOverKey() string {
+	for _, word := range []string{"transfer", "handoff", "handover"} {
+		if name := toolKey(u.Name); strings.HasPrefix(name, word+"to") || name == word && word != "transfer" {
+			return "hand-over"
+		}
+	}
+	return ""
 }
 
 // toolKey makes lookUp, look_up and Shop.look_up one name.

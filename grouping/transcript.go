@@ -2,10 +2,14 @@ package grouping
 
 import (
 	"slices"
+	"strings"
 
+	"github.com/collector-evaluator/collector-evaluator/conversation"
 	"github.com/collector-evaluator/collector-evaluator/grouping/internal/chore"
+	"github.com/collector-evaluator/collector-evaluator/grouping/internal/evidence"
 	"github.com/collector-evaluator/collector-evaluator/grouping/internal/prompt"
 	"github.com/collector-evaluator/collector-evaluator/grouping/internal/step"
+	"github.com/collector-evaluator/collector-evaluator/internal/literal"
 	"github.com/collector-evaluator/collector-evaluator/internal/message"
 )
 
@@ -19,6 +23,8 @@ type transcript struct {
 	doubtful bool
 	// guessed means that nothing but wording or layout says what the user typed.
 	guessed bool
+	// guessedReply means that the output reads as a program's data.
+	guessedReply bool
 }
 
 // transcribe takes the input and output from the root where it has them, and
@@ -40,16 +46,16 @@ func (d *draft) transcribe(members []*node, keys Keys) transcript {
 	if isPrompt {
 		input.Text = t.readPrompt(input.Text, members)
 	}
-	t.guessed = t.guessed || input.Guessed || isPrompt && asker != nil && asker.suspect
+	t.guessed = t.guessed || input.Guessed || input.Opaque || input.Unread || isPrompt && asker != nil && asker.suspect
 	if answer := d.last(); answer != nil {
-		if prefers(answer.reply, output) {
+		if prefers(answer.reply, output) && !answer.runsTool || d.lead.dresses(output.Text, answer.reply.Text) {
 			output = message.Said{Message: answer.reply}
 		}
 		if t.failure == "" && output.Blank() {
 			t.failure = answer.failure()
 		}
 	}
-	t.input, t.output = input.Message, output.Message
+	t.input, t.output, t.guessedReply = input.Message, output.Message, output.Opaque || output.Unread
 	t.fillFromSteps(members, d, keys)
 	if d.abandoned {
 		t.output = message.Message{}
@@ -81,7 +87,45 @@ func (t *transcript) readPrompt(sent string, members []*node) string {
 
 // prefers says whether a model call's message is better than a root's own.
 func prefers(model message.Message, own message.Said) bool {
-	return !model.Blank() && (own.Blank() || own.Opaque || own.Cut && !model.Cut)
+	return !model.Blank() && (own.Blank() || (own.Opaque || own.Weak) && !model.Unread || own.Cut && !model.Cut)
+}
+
+// dresses says whether a root's output is the reply with something ahead of it
+// that is no part of it: the speaker's name, or what was said before each tool.
+func (u *unit) dresses(output, reply string) bool {
+	rest, ok := strings.CutSuffix(strings.TrimSpace(output), strings.TrimSpace(reply))
+	if !ok || rest == "" || reply == "" || u.isDeclared() {
+		return false
+	}
+	for _, c := range u.calls {
+		for _, m := range c.response.Messages {
+			if c.asksForTool {
+				rest = strings.TrimSpace(strings.TrimPrefix(rest, strings.TrimSpace(m.Preamble+m.Text)))
+			}
+		}
+	}
+	speaker, isNamed := strings.CutSuffix(strings.TrimSpace(rest), ":")
+	return rest == "" || isNamed && message.RoleOf(speaker) == conversation.RoleAssistant
+}
+
+// repliedWithNothing tells a reply that is known to be empty, which is the
+// assistant's fault, from one that was not found, which may be ours.
+func (d *draft) repliedWithNothing(imported []conversation.Message) bool {
+	if len(imported) > 0 {
+		return slices.ContainsFunc(imported, func(m conversation.Message) bool {
+			return m.Role == conversation.RoleAssistant && len(m.ToolCalls) == 0
+		})
+	}
+	own, last := d.lead.read().Output.Unquoted(), d.last()
+	isEmpty := own.Kind == literal.String && own.Text == ""
+	if last == nil || d.lead.isDeclaredTurn() {
+		return isEmpty && !d.lead.paused
+	}
+	if last.isOpen() && (last.asksForTool || last.runsTool) || last.response.Empty() {
+		return false
+	}
+	reason := evidence.FinishReason(last.Span)
+	return isEmpty || reason != "" && last.usage().OutputTokens <= 1 || slices.Contains([]string{"length", "max_tokens", "content_filter"}, reason)
 }
 
 // asker returns the call whose last user message is the turn's input.
@@ -98,17 +142,17 @@ func (d *draft) asker() *call {
 	}
 	// A later round may have failed before it was recorded, or outgrown a limit.
 	for _, c := range slices.Backward(d.opener.calls) {
-		if asker.question.Blank() && c.asksForTool && c.chore == chore.None {
+		if asker.question.Blank() && c.asksForTool && c.chore == chore.None || c.runsTool && c.voice() == asker.voice() {
 			asker = c
 		}
 	}
-	if d.opener.marked() {
+	if d.opener.marked() && !d.opener.isStep() {
 		return asker
 	}
 	// Within one request, further user messages are the program's own:
 	// observations, or demands to correct a reply.
 	for _, u := range slices.Backward(d.units) {
-		if u.answer != nil && u.answer != asker && (asker.follows(u.answer) || asker.question.Blank() && u.answer.asksForTool) {
+		if u.answer != nil && u.answer != asker && (asker.follows(u.answer) || u.answer.runsTool && u.answer.voice() == asker.voice() || asker.question.Blank() && u.answer.asksForTool) {
 			asker = u.answer
 		}
 	}
@@ -123,18 +167,18 @@ func (t *transcript) fillFromSteps(members []*node, d *draft, keys Keys) {
 	if !ownKeys && !needsInput && !needsOutput {
 		return
 	}
-	inputIsOwn, outputIsOwn := d.opener.Has(keys.Input...) && d.opener.marked(), d.lead.Has(keys.Output...) && d.lead.marked()
+	inputIsOwn, outputIsOwn := d.opener.At(keys.Input...).Exists() && d.opener.marked(), d.lead.At(keys.Output...).Exists() && d.lead.marked()
 	for _, n := range members {
-		hasInput, hasOutput := !inputIsOwn && n.Has(keys.Input...), !outputIsOwn && n.Has(keys.Output...)
+		hasInput, hasOutput := !inputIsOwn && n.At(keys.Input...).Exists(), !outputIsOwn && n.At(keys.Output...).Exists()
 		if n.tool != d.lead.tool || !hasInput && !hasOutput && (n.kind != step.Root || n == d.opener.node) {
 			continue
 		}
 		input, output := n.says(keys, nil)
 		if (hasInput || needsInput) && !input.Blank() {
-			t.input, t.guessed, needsInput, inputIsOwn = input.Message, input.Guessed, false, hasInput
+			t.input, t.guessed, needsInput, inputIsOwn = input.Message, input.Guessed || input.Opaque, false, hasInput
 		}
 		if (hasOutput || needsOutput) && !output.Blank() {
-			t.output, needsOutput = output.Message, needsOutput && !hasOutput
+			t.output, t.guessedReply, needsOutput = output.Message, output.Opaque, needsOutput && !hasOutput
 		}
 	}
 }

@@ -49,7 +49,10 @@ func newTree(trace telemetry.Trace, o Options) *tree {
 	adoptOrphans(byTime)
 	t.arrange(byTime)
 	t.resolveEchoes()
-	t.resolveFunctions()
+	t.resolveTools()
+	t.markSearches()
+	t.markToolRuns()
+	t.resolveFunctions(o.Keys)
 	return t
 }
 
@@ -107,7 +110,7 @@ func breakCycles(nodes []*node) {
 func adoptOrphans(nodes []*node) {
 	var hosts []*node // by start, each ending later than the one before
 	for _, n := range nodes {
-		if n.parent == nil && (!n.orphan || n.kind == step.Root || n.servesRequest()) && n.kind <= step.Function &&
+		if n.parent == nil && (!n.orphan || n.isMarked() || n.servesRequest()) && n.kind <= step.Function &&
 			(len(hosts) == 0 || n.EndTimestamp() > hosts[len(hosts)-1].EndTimestamp()) {
 			hosts = append(hosts, n)
 		}
@@ -132,10 +135,10 @@ func (n *node) adopts(guest *node) bool {
 		return false
 	case !guest.orphan || guest.servesRequest():
 		// Another service's part of the turn.
-		return n.kind == step.Root && n.ParentSpanID().IsEmpty()
+		return n.isMarked() && n.ParentSpanID().IsEmpty()
 	}
 	// Two orphaned roots are overlapping turns of one connection.
-	return guest.kind != step.Root || !n.orphan
+	return !guest.isMarked() || !n.orphan
 }
 
 // arrange lists the nodes and passes down what each inherits.
@@ -177,62 +180,5 @@ func (n *node) inherit() {
 	}
 	if n.servesRequest() && !n.inOneShot() {
 		n.request = n
-	}
-}
-
-// resolveEchoes leaves one span for each model call that two layers recorded,
-// such as a framework and the client library below it.
-func (t *tree) resolveEchoes() {
-	enclosing := map[*node]*node{}
-	for _, n := range t.nodes {
-		if p := n.parent; p != nil && p.kind == step.Model {
-			enclosing[n] = p
-		} else if outer := enclosing[p]; outer != nil && p.kind == step.Plain {
-			enclosing[n] = outer
-		}
-	}
-	// From the inside out, so that each layer meets only the winners below it.
-	for _, n := range slices.Backward(t.nodes) {
-		if n.kind != step.Model {
-			continue
-		}
-		winners := []*node{n}
-		if n.echoesSayMore() {
-			winners, n.kind, n.echoes = n.echoes, step.Plain, nil
-		}
-		for _, echo := range n.echoes {
-			echo.kind, n.echoUsage = step.Plain, n.echoUsage.Plus(echo.usage())
-		}
-		if outer := enclosing[n]; outer != nil && len(winners) == 1 {
-			outer.echoes = append(outer.echoes, winners[0])
-		} else if outer != nil {
-			outer.kind = step.Plain // it encloses several calls, so it is none itself
-		}
-	}
-}
-
-func (n *node) echoesSayMore() bool {
-	answered, withContent := 0, false
-	for _, echo := range n.echoes {
-		withContent = withContent || !echo.read().Empty()
-		if echo.failure() == "" {
-			answered++
-		}
-	}
-	return withContent && (answered > 1 || n.read().Request.Empty() || n.read().Response.Empty())
-}
-
-// resolveFunctions makes roots of the traced functions that call a model.
-func (t *tree) resolveFunctions() {
-	aboveModel := map[*node]bool{}
-	for _, n := range slices.Backward(t.nodes) {
-		if n.kind == step.Model || aboveModel[n] {
-			aboveModel[n.parent] = true
-		}
-		if n.kind == step.Function {
-			if n.kind = step.Plain; aboveModel[n] {
-				n.kind = step.Root
-			}
-		}
 	}
 }

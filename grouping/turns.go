@@ -36,7 +36,7 @@ func Turns(traces []telemetry.Trace, o Options) Found {
 	return found
 }
 
-func (d *draft) isTurn() bool { return !d.absorbed && d.lead != nil }
+func (d *draft) isTurn() bool { return d.into == nil && d.lead != nil }
 
 func compareRefs(a, b conversation.SpanRef) int {
 	return cmp.Or(cmp.Compare(a.TraceID, b.TraceID), cmp.Compare(a.SpanID, b.SpanID))

@@ -1,13 +1,13 @@
 package grouping
 
 import (
-	"cmp"
 	"slices"
 	"strings"
 
 	"github.com/collector-evaluator/collector-evaluator/conversation"
 	"github.com/collector-evaluator/collector-evaluator/grouping/internal/chore"
 	"github.com/collector-evaluator/collector-evaluator/grouping/internal/step"
+	"github.com/collector-evaluator/collector-evaluator/internal/literal"
 	"github.com/collector-evaluator/collector-evaluator/internal/message"
 )
 
@@ -29,6 +29,8 @@ type unit struct {
 	// streams means that the root returned a stream, whose model calls may run
 	// after it has ended.
 	streams bool
+	// paused means that the unit stopped to wait for a person.
+	paused bool
 }
 
 // units returns the trace's units, and the tool and retriever spans that lie
@@ -53,7 +55,7 @@ func (t *tree) outermost(keys Keys, withinTools bool) (units []*unit, loose []*n
 			if u := newUnit(n, keys); !u.isJudgeEcho() && !u.isVacant() {
 				units = append(units, u)
 			}
-		case n.kind == step.Retriever, n.kind == step.Tool && !withinTools:
+		case n.kind == step.Retriever, n.kind == step.Reranker, n.kind == step.Tool && !withinTools:
 			loose = append(loose, n)
 		default:
 			continue
@@ -70,7 +72,7 @@ func newUnit(n *node, keys Keys) *unit {
 			u.calls = append(u.calls, member.asCall())
 		}
 	}
-	slices.SortStableFunc(u.calls, func(a, b *call) int { return cmp.Compare(a.StartTimestamp(), b.StartTimestamp()) })
+	slices.SortStableFunc(u.calls, func(a, b *call) int { return compareStarts(a.node, b.node) })
 	u.answer = answering(u.calls)
 	if u.marked() {
 		u.input, u.output = n.says(keys, u.calls)
@@ -81,6 +83,10 @@ func newUnit(n *node, keys Keys) *unit {
 			u.answer = writer
 		}
 		u.lookInside(keys)
+		if u.isStep() && u.answer != nil && (u.answer.asksForTool || u.answer.runsTool) {
+			u.output = message.Said{} // the tool's result
+		}
+		u.notePause()
 		if u.answer == nil && len(u.calls) == 0 && !n.read().Request.Empty() {
 			u.answer = n.asCall()
 		}
@@ -93,6 +99,11 @@ func newUnit(n *node, keys Keys) *unit {
 
 func (u *unit) marked() bool { return u.kind == step.Root }
 
+// isStep says whether the unit is one step of an agent whose own span is yet to come.
+func (u *unit) isStep() bool {
+	return u.orphan && u.parent == nil && (!u.marked() || u.input.Blank() || u.input.Opaque || !u.input.From.Empty())
+}
+
 // says returns the input and output that a span holds itself.
 func (n *node) says(keys Keys, calls []*call) (input, output message.Said) {
 	const mostEvidence = 16
@@ -102,17 +113,28 @@ func (n *node) says(keys Keys, calls []*call) (input, output message.Said) {
 		replies = append(replies, calls[len(calls)-1-i].reply.Text)
 	}
 	c := n.read()
-	say := func(role conversation.Role, own []string, payload message.Payload, list message.List, seen []string) message.Said {
-		if value := n.Get(own...); value.Exists() {
-			payload = message.Payload{Value: value}
+	say := func(role conversation.Role, own literal.Value, payload message.Payload, list message.List, seen []string) message.Said {
+		if own.Exists() {
+			payload = message.Payload{Value: own}
 		}
-		if payload.Exists() {
-			return payload.Unwrap(role, seen, n.labels.conversation(), n.labels.values[labelUser])
+		if !payload.Exists() {
+			return list.Said(role)
 		}
-		return list.Said(role)
+		if payload.Form == message.Plain && n.isDeclared() {
+			return message.Said{Message: message.New(role, payload.Value)}
+		}
+		return payload.Unwrap(role, seen, n.labels.conversation(), n.labels.values[labelUser])
 	}
-	return say(conversation.RoleUser, keys.Input, c.Input, c.Request.List, questions),
-		say(conversation.RoleAssistant, keys.Output, c.Output, c.Response, replies)
+	ownInput, ownOutput := n.At(keys.Input...), n.At(keys.Output...)
+	input = say(conversation.RoleUser, ownInput, c.Input, c.Request.List, questions)
+	output = say(conversation.RoleAssistant, ownOutput, c.Output, c.Response, replies)
+	if n.inferredInput && !ownInput.Exists() {
+		input = confirmedInput(input, questions)
+	}
+	if n.inferredOutput && !ownOutput.Exists() {
+		output = confirmedOutput(output, replies, calls)
+	}
+	return input, output
 }
 
 // lookInside takes the input of a root that has none from the outermost marked
@@ -125,7 +147,7 @@ func (u *unit) lookInside(keys Keys) {
 		if n.kind != step.Root || !n.read().Input.Exists() {
 			continue
 		}
-		if input, _ := n.says(keys, []*call{u.answer}); !input.Blank() && !input.Opaque {
+		if input, _ := n.says(keys, []*call{u.answer}); !input.Blank() && !input.Opaque && !input.Weak {
 			u.input = input
 		}
 	}

@@ -6,11 +6,8 @@
 package dialect
 
 import (
-	"strings"
-
 	"github.com/collector-evaluator/collector-evaluator/conversation"
 	"github.com/collector-evaluator/collector-evaluator/grouping/internal/step"
-	"github.com/collector-evaluator/collector-evaluator/internal/literal"
 	"github.com/collector-evaluator/collector-evaluator/internal/message"
 )
 
@@ -27,33 +24,16 @@ func All() []*step.Dialect {
 func readValues(kind step.Kind, name string, input, output message.Payload) step.Content {
 	switch kind {
 	case step.Model:
-		response := message.ReadReply(unquoted(output))
-		return step.Content{Request: readPrompt(unquoted(input)), Response: response}
+		response := message.ReadReply(output.Unquoted())
+		return step.Content{Request: message.ReadPrompt(input.Unquoted()), Response: response}
 	case step.Tool:
 		return step.Content{Runs: []message.Call{message.Ran(name, "", input.Value, output.Value)}}
-	case step.Retriever:
-		found := unquoted(output).Opened()
+	case step.Retriever, step.Reranker:
+		found := output.Unquoted().Opened()
 		return step.Content{Query: input.Unwrap(conversation.RoleUser, nil).Text, Documents: message.Documents(found), Cut: found.Cut}
 	default:
 		return step.Content{Input: input, Output: output}
 	}
-}
-
-// readPrompt reads a value that is either a request or a prompt's bare text.
-func readPrompt(v literal.Value) message.Request {
-	request := message.ReadRequest(v.Opened())
-	if request.Empty() && !request.Cut && len(request.Tools) == 0 && v.Kind == literal.String {
-		return message.ReadRequest(v)
-	}
-	return request
-}
-
-// unquoted returns a payload's value without the quotes of encoded text.
-func unquoted(p message.Payload) literal.Value {
-	if p.Form >= message.Encoded && (strings.HasPrefix(p.Text, `"`) || p.Text == "null") {
-		return p.Decoded()
-	}
-	return p.Value
 }
 
 // function is the kind of a span that a tracing decorator made. At the top of

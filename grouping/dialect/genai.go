@@ -14,7 +14,8 @@ import (
 // genAI is the OpenTelemetry GenAI conventions, with content in attributes,
 // span events or log records.
 var genAI = step.Dialect{
-	Name: "otel-genai",
+	Name:   "otel-genai",
+	Scopes: []string{"opentelemetry.", "opentelemetry/"},
 	ContentAdvice: "Set OTEL_INSTRUMENTATION_GENAI_CAPTURE_MESSAGE_CONTENT (true, or span_only with the latest conventions), " +
 		"and export logs here as well as traces.",
 	IDAdvice: "Put conversation_id in baggage and add a baggage span processor, or set gen_ai.conversation.id on the request span.",
@@ -46,7 +47,7 @@ func genAIKind(s step.Span) step.Kind {
 	case strings.HasPrefix(operation, "evaluat"), s.Has("gen_ai.evaluation.name"):
 		return step.Evaluation
 	case operation != "":
-		return step.Plain
+		return step.Unclear
 	case s.Has("gen_ai.input.messages", "gen_ai.output.messages", "gen_ai.prompt", "gen_ai.prompt.0.content", "gen_ai.completion.0.role"):
 		return step.Model
 	case s.Has("gen_ai.tool.name"):
@@ -67,7 +68,7 @@ func readGenAI(s step.Span, kind step.Kind) step.Content {
 		arguments := s.Get("gen_ai.tool.call.arguments", "tool_arguments", "input.value")
 		result := s.Get("gen_ai.tool.call.result", "tool_response", "output.value")
 		return step.Content{Runs: []message.Call{message.Ran(name, s.Str("gen_ai.tool.call.id"), arguments, result)}}
-	case step.Retriever:
+	case step.Retriever, step.Reranker:
 		found := s.Get("gen_ai.retrieval.documents").Opened()
 		return step.Content{Query: s.Str("gen_ai.retrieval.query.text"), Documents: message.Documents(found), Cut: found.Cut}
 	}
@@ -91,12 +92,12 @@ func readGenAI(s step.Span, kind step.Kind) step.Content {
 // readMessageAttributes fills what c lacks from a span's or an event's attributes.
 func readMessageAttributes(c *step.Content, get func(...string) literal.Value) {
 	if v := get("gen_ai.input.messages", "gen_ai.prompt"); v.Exists() && (c.Request.Empty() || c.Request.Cut) {
-		request := readPrompt(v)
+		request := message.ReadPrompt(v)
 		c.Request.List = request.List
 		c.Request.Instructions = cmp.Or(c.Request.Instructions, request.Instructions)
 	}
 	if v := get("gen_ai.output.messages", "gen_ai.completion"); v.Exists() && (c.Response.Empty() || c.Response.Cut) {
-		if opened := v.Opened(); opened.Kind == literal.Array {
+		if opened := message.OpenTexts(v); opened.Kind == literal.Array {
 			c.Response = message.ReadResponse(opened)
 		} else {
 			c.Response = message.ReadReply(v)
@@ -121,7 +122,7 @@ func readFlatMessages(s step.Span, prefix string, fallback conversation.Role) me
 		}
 		m := message.New(cmp.Or(role, fallback), message.OpenParts(fields.Get("content")))
 		for _, call := range step.Numbered(fields, "tool_calls.") {
-			m.Text, m.Calls = "", append(m.Calls, message.Call{
+			m.Ask(message.Call{
 				ID: call.Get("id").Str(), Name: call.Get("name", "function.name").Str(), Arguments: call.Get("arguments", "function.arguments"),
 			})
 		}

@@ -76,7 +76,9 @@ func mlflowKind(s step.Span) step.Kind {
 		return step.Evaluation
 	case "AGENT", "CHAIN", "WORKFLOW":
 		return step.Root
-	case "EMBEDDING", "PARSER", "RERANKER", "MEMORY", "GUARDRAIL":
+	case "RERANKER":
+		return step.Reranker
+	case "EMBEDDING", "PARSER", "MEMORY", "GUARDRAIL":
 		return step.Plain
 	}
 	return function(s.ParentSpanID().IsEmpty(), mlflowInputs(s))

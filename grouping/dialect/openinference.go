@@ -2,6 +2,7 @@ package dialect
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 
 	"github.com/collector-evaluator/collector-evaluator/conversation"
@@ -12,12 +13,14 @@ import (
 
 var openInference = step.Dialect{
 	Name:             "openinference",
+	Scopes:           []string{"openinference"},
 	ContentAdvice:    "Content is on by default; unset OPENINFERENCE_HIDE_INPUTS, OPENINFERENCE_HIDE_OUTPUTS and their relatives.",
 	IDAdvice:         "Wrap each turn in using_session(id) in Python, or setSession in JavaScript.",
 	ConversationKeys: []string{"metadata>conversation_id", "metadata>session_id", "metadata>thread_id"},
 	UserKeys:         []string{"metadata>user_id"},
 	ContentPrefixes: []string{
 		"llm.input_messages.", "llm.output_messages.", "llm.tools.", "llm.prompt", "llm.invocation_parameters", "retrieval.documents.",
+		"llm.choices.",
 	},
 	Kind: openInferenceKind,
 	Read: readOpenInference,
@@ -49,7 +52,9 @@ func openInferenceKind(s step.Span) step.Kind {
 		return step.Retriever
 	case "EVALUATOR":
 		return step.Evaluation
-	case "EMBEDDING", "RERANKER", "GUARDRAIL", "PROMPT":
+	case "RERANKER":
+		return step.Reranker
+	case "EMBEDDING", "GUARDRAIL", "PROMPT":
 		return step.Plain
 	}
 	return cmp.Or(plain.Kind(s), step.Plain)
@@ -59,14 +64,13 @@ func readOpenInference(s step.Span, kind step.Kind) step.Content {
 	if kind == step.Model {
 		return readOpenInferenceModel(s)
 	}
-	if kind == step.Retriever {
-		c := step.Content{Query: typed(s, "input.value", "input.mime_type").Unwrap(conversation.RoleUser, nil).Text}
-		for _, document := range s.Numbered("retrieval.documents.") {
-			if text := document.Get("document.content").Str(); text != "" {
-				c.Documents = append(c.Documents, text)
-			}
+	if kind == step.Retriever || kind == step.Reranker {
+		c := step.Content{
+			Query:      typed(s, "input.value", "input.mime_type").Unwrap(conversation.RoleUser, nil).Text,
+			Documents:  slices.Concat(numberedTexts(s, "retrieval.documents.", "document.content"), numberedTexts(s, "reranker.output_documents.", "document.content")),
+			Candidates: numberedTexts(s, "reranker.input_documents.", "document.content"),
 		}
-		if len(c.Documents) > 0 {
+		if len(c.Documents)+len(c.Candidates) > 0 {
 			return c
 		}
 	}
@@ -78,11 +82,17 @@ func readOpenInference(s step.Span, kind step.Kind) step.Content {
 	return c
 }
 
-// redacted stands in for content that the application chose to hide.
-const redacted = "__REDACTED__"
+func numberedTexts(s step.Span, prefix, member string) (texts []string) {
+	for _, item := range s.Numbered(prefix) {
+		if text := shown(item.Get(member)).Str(); text != "" {
+			texts = append(texts, text)
+		}
+	}
+	return texts
+}
 
 func shown(v literal.Value) literal.Value {
-	if v.Str() == redacted {
+	if v.Str() == step.Redacted {
 		return literal.Value{}
 	}
 	return v
@@ -92,6 +102,16 @@ func readOpenInferenceModel(s step.Span) step.Content {
 	var c step.Content
 	c.Request.List = readOpenInferenceMessages(s.Numbered("llm.input_messages."))
 	c.Response = firstChoice(readOpenInferenceMessages(s.Numbered("llm.output_messages.")))
+	if c.Request.Empty() { // a completion, not a chat
+		for _, text := range numberedTexts(s, "llm.prompts.", "prompt.text") {
+			c.Request.Messages = []message.Message{{Role: conversation.RoleUser, Text: text}}
+		}
+	}
+	if c.Response.Empty() {
+		for _, text := range slices.Backward(numberedTexts(s, "llm.choices.", "completion.text")) {
+			c.Response.Messages = []message.Message{message.New(conversation.RoleAssistant, literal.Of(text))}
+		}
+	}
 	for _, tool := range s.Numbered("llm.tools.") {
 		c.Request.Tools = append(c.Request.Tools, message.ReadTools(tool.Get("tool.json_schema"))...)
 	}
@@ -99,9 +119,12 @@ func readOpenInferenceModel(s step.Span) step.Content {
 	// At its attribute limit the JavaScript SDK drops the newest messages and
 	// the response, and Python's the oldest. The raw request may have survived.
 	dropped := s.DroppedAttributesCount() > 0
-	if dropped || c.Request.Question().Blank() {
-		raw := readPrompt(shown(s.Get("input.value", "llm.prompts")))
-		if !raw.Empty() && (!raw.Cut || c.Request.Empty()) {
+	if dropped || c.Request.Question().Blank() || lacksResult(c.Request.List) {
+		raw := message.ReadPrompt(shown(s.Get("input.value")))
+		if prompts := s.Get("llm.prompts"); prompts.Exists() && (raw.Empty() || raw.Question().Unread) {
+			raw = message.ReadPrompt(shown(prompts))
+		}
+		if !raw.Empty() && (!raw.Cut && !raw.Question().Unread || c.Request.Empty()) {
 			c.Request.List, c.Request.Instructions = raw.List, raw.Instructions
 			if len(raw.Tools) > 0 {
 				c.Request.Tools = raw.Tools
@@ -116,11 +139,17 @@ func readOpenInferenceModel(s step.Span) step.Content {
 	return c
 }
 
+// lacksResult says whether a request ends in a tool's message that was flattened to nothing.
+func lacksResult(request message.List) bool {
+	results := request.Messages[len(request.Messages)-1].Results
+	return len(results) == 1 && !results[0].Result.Exists()
+}
+
 func readOpenInferenceMessages(numbered []literal.Value) message.List {
 	list := message.List{Messages: make([]message.Message, 0, len(numbered))}
 	for _, fields := range numbered {
 		content := shown(fields.Get("message.content"))
-		m := message.Message{Role: message.RoleOf(fields.Get("message.role").Str()), Text: content.Str()}
+		m := message.New(message.RoleOf(fields.Get("message.role").Str()), literal.Of(content.Str()))
 		if parts := step.Numbered(fields, "message.contents."); len(parts) > 0 {
 			for _, part := range parts {
 				for i := range part.Items {
@@ -132,8 +161,8 @@ func readOpenInferenceMessages(numbered []literal.Value) message.List {
 			m.Text, m.Attachments = cmp.Or(read.Text, m.Text), read.Attachments
 		}
 		for _, call := range step.Numbered(fields, "message.tool_calls.") {
-			m.Role, m.Text = conversation.RoleAssistant, ""
-			m.Calls = append(m.Calls, message.Call{
+			m.Role = conversation.RoleAssistant
+			m.Ask(message.Call{
 				ID: call.Get("tool_call.id").Str(), Name: call.Get("tool_call.function.name").Str(), Arguments: call.Get("tool_call.function.arguments"),
 			})
 		}

@@ -11,6 +11,7 @@ import (
 
 var openLLMetry = step.Dialect{
 	Name:          "openllmetry",
+	Scopes:        []string{"traceloop", "opentelemetry.instrumentation."},
 	ContentAdvice: "Content is on by default; unset TRACELOOP_TRACE_CONTENT or set it to true.",
 	IDAdvice:      "Set the conversation id, or the association property session_id, at the start of each turn.",
 	ConversationKeys: []string{

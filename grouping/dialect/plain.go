@@ -9,7 +9,7 @@ import (
 
 // plain is a span that an application gave input.value and output.value.
 var plain = step.Dialect{
-	Name:            "plain",
+	Name:            step.PlainName,
 	ContentAdvice:   "Set input.value and output.value on the span that covers a turn.",
 	IDAdvice:        "Set conversation_id on that span, or put it in baggage and add a baggage span processor.",
 	UserKeys:        []string{"user.id", "user_id", "enduser.id"},

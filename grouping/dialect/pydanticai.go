@@ -68,7 +68,7 @@ func isCorrection(text string) bool {
 func withoutOutputTool(list message.List) message.List {
 	for i, m := range list.Messages {
 		if len(m.Calls) == 1 && strings.HasPrefix(m.Calls[0].Name, "final_result") {
-			list.Messages[i] = message.Message{Role: m.Role, Text: m.Calls[0].Arguments.String()}
+			list.Messages[i] = message.Message{Role: m.Role, Text: m.Calls[0].Arguments.String(), Final: true}
 		}
 	}
 	return list

@@ -83,7 +83,7 @@ func readTruLens(s step.Span, kind step.Kind) step.Content {
 	case step.Model:
 		arguments := s.Under("ai.observability.call.kwargs.")
 		prompt := arguments.Get("messages", "input", "prompt", "question", "query", "message")
-		return step.Content{Request: readPrompt(prompt), Response: message.ReadReply(returned)}
+		return step.Content{Request: message.ReadPrompt(prompt), Response: message.ReadReply(returned)}
 	}
 	return step.Content{Input: recorded(s.Get("ai.observability.record_root.input")), Output: recorded(s.Get("ai.observability.record_root.output"))}
 }

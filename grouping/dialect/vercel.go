@@ -62,10 +62,10 @@ func readVercel(s step.Span, kind step.Kind) step.Content {
 	}
 	c := step.Content{Label: s.Str("ai.telemetry.functionId"), Request: message.ReadRequest(s.Get("ai.prompt.messages", "ai.prompt").Opened())}
 	c.Request.Tools = message.ReadTools(s.Get("ai.prompt.tools"))
-	reply := message.Message{Role: conversation.RoleAssistant, Text: s.Str("ai.response.text", "ai.response.object")}
+	reply := message.New(conversation.RoleAssistant, literal.Of(s.Str("ai.response.text", "ai.response.object")))
 	calls := s.Get("ai.response.toolCalls").Opened()
 	for _, call := range calls.Items {
-		reply.Text, reply.Calls = "", append(reply.Calls, message.CallOf(call))
+		reply.Ask(message.CallOf(call))
 	}
 	if reply.Text != "" || len(reply.Calls) > 0 {
 		c.Response = message.List{Messages: []message.Message{reply}, Cut: calls.Cut}

@@ -43,7 +43,9 @@ type Config struct {
 	RetryFor time.Duration `yaml:"retry_for"`
 
 	Attributes grouping.Keys `yaml:"attributes"`
-	Limits     Limits        `yaml:"limits"`
+	// ContextTools name the tools whose results are retrieved context.
+	ContextTools []string `yaml:"context_tools"`
+	Limits       Limits   `yaml:"limits"`
 
 	Access  `yaml:",inline"`
 	Pages   `yaml:",inline"`
@@ -136,7 +138,7 @@ func (c *Config) Has(role string) bool { return slices.Contains(c.Roles, role) }
 // Grouping returns the settings of grouping.
 func (c *Config) Grouping() grouping.Options {
 	return grouping.Options{
-		Settle: c.Settle, Idle: c.Idle, Gap: c.Gap, Keys: c.Attributes,
+		Settle: c.Settle, Idle: c.Idle, Gap: c.Gap, Keys: c.Attributes, ContextTools: c.ContextTools,
 		MaxTurns: c.Limits.MaxBatchTurns, MaxDuration: c.Limits.MaxBatchDuration, MaxSpans: c.Limits.MaxSpansPerTrace,
 	}
 }

@@ -20,20 +20,29 @@ const (
 // what there is, marked Cut. It reports false for any other text.
 func Parse(text string) (Value, bool) { return parse(text, 0) }
 
+// Leading reads the literal that a text begins with, whatever follows it.
+func Leading(text string) Value {
+	value, _ := leading(text, 1)
+	return value
+}
+
 // parse allows what only Python writes at any depth but zero.
 func parse(text string, depth int) (Value, bool) {
-	p := parsers.Get().(*parser)
-	defer parsers.Put(p)
-	*p = parser{text: text, open: p.open}
-	value := p.value(depth)
-	if !value.Cut {
-		p.skipSpace()
-		p.invalid = p.invalid || p.at < len(text)
-	}
-	if p.invalid || value.Kind == Missing {
+	value, rest := leading(text, depth)
+	if value.Kind == Missing || rest && !value.Cut {
 		return Value{}, false
 	}
 	return value, true
+}
+
+func leading(text string, depth int) (value Value, rest bool) {
+	p := parsers.Get().(*parser)
+	defer parsers.Put(p)
+	*p = parser{text: text, open: p.open}
+	if value = p.value(depth); p.invalid {
+		return Value{}, false
+	}
+	return value, p.skipSpace()
 }
 
 // parsers keeps the stacks of open items, which would be a third of all that

@@ -24,6 +24,10 @@ type Message struct {
 	// Results are calls of which the message gives the outcome.
 	Results []Call
 	Cut     bool
+	// Unread means that the text is a whole structure in which no message was found.
+	Unread bool
+	// Final means that the text was given as the argument of a framework's tool for replying.
+	Final bool
 }
 
 // Call is a tool call as far as it is known.

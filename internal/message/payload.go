@@ -3,6 +3,7 @@ package message
 import (
 	"slices"
 	"strings"
+	"unicode"
 
 	"github.com/collector-evaluator/collector-evaluator/conversation"
 	"github.com/collector-evaluator/collector-evaluator/internal/literal"
@@ -31,11 +32,14 @@ type Said struct {
 	Message
 	// From is the list that the message was taken from, if any.
 	From List
-	// Opaque means that the text is a guess, or an object's name, to be used only
-	// for want of a model call.
-	Opaque bool
+	// Opaque means that the text is a program's data and not what a person would
+	// type or be shown, and Weak that little speaks for it. Either is used only for
+	// want of a model call.
+	Opaque, Weak bool
 	// Guessed means that another argument could as well have been the text.
 	Guessed bool
+	// Resumes marks a person's answer to a pause.
+	Resumes bool
 }
 
 // Blank says whether nothing was said.
@@ -45,45 +49,90 @@ func (m Message) Blank() bool { return m.Text == "" && len(m.Attachments) == 0 }
 // wrote for that role: they tell a wrapper from JSON that a user pasted, and
 // the message from a function's other arguments, as do the turn's known ids.
 func (p Payload) Unwrap(role conversation.Role, seen []string, ids ...string) Said {
-	if !p.Exists() || p.Form == Plain {
-		return Said{Message: Message{Text: p.String()}}
+	u := unwrapper{role: role, seen: seen, ids: ids, mayBeText: p.Form <= Plain && p.Kind == literal.String}
+	said := u.open(p)
+	if role == conversation.RoleAssistant {
+		said.Text = WithoutThinking(said.Text)
 	}
-	v := p.Opened()
-	if p.Form != Untyped {
-		v = p.Decoded()
+	return said
+}
+
+// Unquoted returns a payload's value without the quotes of encoded text.
+func (p Payload) Unquoted() literal.Value {
+	if p.Form >= Encoded && (strings.HasPrefix(p.Text, `"`) || p.Text == "null") {
+		return p.Decoded()
 	}
-	u := unwrapper{role: role, seen: seen, ids: ids, mayBeText: p.Form == Untyped && p.Kind == literal.String}
-	if v.Kind == literal.String {
-		return Said{Message: Message{Text: v.Text, Cut: v.Cut}, Opaque: isObjectName(v.Text)}
-	}
-	if v.Kind == literal.Null {
+	return p.Value
+}
+
+func (u unwrapper) open(p Payload) Said {
+	if !p.Exists() {
 		return Said{}
 	}
 	raw := p.String()
-	if p.Form != Arguments && u.wasSeenWhole(raw) {
-		return Said{Message: Message{Text: raw}}
+	whole := Said{Message: Message{Text: raw}}
+	if p.Form != Arguments && slices.Contains(u.seen, raw) {
+		return whole
 	}
-	if u.mayBeText && len(v.Items) == 0 {
-		return Said{Message: Message{Text: raw}, Opaque: true}
+	v := p.Opened()
+	if p.Form > Plain {
+		v = p.Decoded()
 	}
-	if said, ok := u.unwrap(v, p.Form == Arguments, 0); ok {
+	switch {
+	case v.Kind == literal.Null:
+		return Said{}
+	case v.Kind == literal.String:
+		return u.fromText(v)
+	case p.Form != Arguments && u.wasSeenWhole(raw):
+		return whole
+	case u.mayBeText && len(v.Items) == 0:
+		whole.Opaque = p.Form != Plain
+		return whole
+	}
+	said, ok := u.unwrap(v, p.Form == Arguments, 0)
+	switch {
+	case p.Form == Plain && !said.Resumes && (said.Blank() || !slices.Contains(u.seen, said.Text)):
+		whole.Opaque = isPrinted(raw)
+		return whole
+	case ok:
 		said.Cut = said.Cut || said.Blank() && v.Cut
+		// A wrapper's lone word, such as "success", is a status unless a model saw it.
+		said.Weak = said.Weak || !said.Resumes && isWord(said.Text) && !u.wasSeenWhole(said.Text)
+		said.Opaque = said.Opaque || isPrinted(said.Text) && !u.wasSeenWhole(said.Text)
 		return said
+	case v.Kind == literal.Number:
+		whole.Weak = true
+	default:
+		whole.Cut, whole.Opaque = v.Cut && !u.mayBeText, true
 	}
-	return Said{Message: Message{Text: raw, Cut: v.Cut && !u.mayBeText}, Opaque: v.Cut}
+	return whole
 }
 
-// isObjectName recognises what languages print for a stream or a response.
-func isObjectName(text string) bool {
-	return text == "None" || text == "null" || text == "undefined" || strings.HasPrefix(text, "[object ") ||
-		strings.HasPrefix(text, "<") && strings.HasSuffix(text, ">") && (strings.Contains(text, " object ") || !strings.ContainsAny(text, " /"))
+// fromText takes a text as it is, unless it is a printed object.
+func (u unwrapper) fromText(v literal.Value) Said {
+	whole := Said{Message: Message{Text: v.Text, Cut: v.Cut}}
+	if u.wasSeenWhole(v.Text) {
+		return whole
+	}
+	if !isPrinted(v.Text) {
+		// Text that was encoded twice.
+		if strings.HasPrefix(v.Text, `"`) && v.Decoded().Str() != "" && slices.Contains(u.seen, v.Decoded().Text) {
+			whole.Text = v.Decoded().Text
+		}
+		whole.Weak = strings.TrimSpace(v.Text) == "" || strings.EqualFold(v.Text, "true") || strings.EqualFold(v.Text, "false")
+		return whole
+	}
+	if object := v.Constructed(); object.Kind != literal.String {
+		if said, ok := u.unwrap(object, false, 0); ok && (said.Resumes || !said.Blank() && u.wasSeenWhole(said.Text)) {
+			return said
+		}
+	}
+	whole.Opaque = true
+	return whole
 }
 
-// IsStream says whether s is the printed name of a stream, not its text.
-func (s Said) IsStream() bool {
-	return isObjectName(s.Text) && slices.ContainsFunc([]string{"generator object ", "Generator]", "Stream"}, func(word string) bool {
-		return strings.Contains(s.Text, word)
-	})
+func isWord(text string) bool {
+	return text != "" && !strings.ContainsFunc(text, func(r rune) bool { return r > unicode.MaxASCII || r <= ' ' || strings.ContainsRune(".!?", r) })
 }
 
 // The names under which wrappers hold a turn's text, best first. The common
@@ -92,8 +141,8 @@ func (s Said) IsStream() bool {
 var (
 	textKeys = map[conversation.Role]struct{ telling, common []string }{
 		conversation.RoleUser: {
-			[]string{"user_input", "userInput", "user_message", "userMessage", "user_query", "user_prompt", "user_text", "question", "new_message"},
-			[]string{"input", "message", "query", "prompt", "text", "msg", "utterance", "content", "inputs", "request", "body", "state"},
+			[]string{"user_input", "userInput", "user_message", "userMessage", "user_query", "user_prompt", "user_text", "question", "new_message", "user_msg", "query_str"},
+			[]string{"input", "message", "query", "prompt", "text", "msg", "utterance", "content", "inputs", "request", "body", "state", "task"},
 		},
 		conversation.RoleAssistant: {
 			[]string{"final_answer", "final_output", "final_response", "answer", "reply", "generation"},
@@ -132,6 +181,9 @@ func Holds(prompt, text string) bool {
 // unwrap reports false if v is no wrapper that it knows.
 func (u unwrapper) unwrap(v literal.Value, isArguments bool, depth int) (Said, bool) {
 	const deepest = 5
+	if answer, ok := resumed(v); ok && u.role == conversation.RoleUser {
+		return Said{Message: Message{Text: answer}, Resumes: true}, true
+	}
 	switch {
 	case v.Kind == literal.String:
 		return Said{Message: Message{Text: v.Text, Cut: v.Cut}}, true
@@ -148,7 +200,8 @@ func (u unwrapper) unwrap(v literal.Value, isArguments bool, depth int) (Said, b
 	if isArguments {
 		return u.fromArguments(v.Items, depth), true
 	}
-	if said, ok := u.unwrap(u.named(v), false, depth+1); ok && !said.Blank() {
+	named := u.named(v)
+	if said, ok := u.unwrap(named, false, depth+1); ok && !said.Blank() {
 		return said, true
 	}
 	if state := v.Get("messages"); state.Exists() {
@@ -159,7 +212,8 @@ func (u unwrapper) unwrap(v literal.Value, isArguments bool, depth int) (Said, b
 			return u.unwrap(last[len(last)-1], false, depth+1)
 		}
 	}
-	return u.fromSeen(v, depth)
+	said, ok := u.fromSeen(v, depth)
+	return said, ok || named.Kind == literal.String // a wrapper whose text is blank
 }
 
 // named returns the member whose name says that it holds the text.
@@ -208,98 +262,4 @@ func (l List) Said(role conversation.Role) Said {
 	}
 	said.Cut = said.Cut || l.Cut
 	return said
-}
-
-// fromSeen looks in an unknown structure for a text that a model saw.
-func (u unwrapper) fromSeen(v literal.Value, depth int) (Said, bool) {
-	if text := u.findSeen(v); text != "" {
-		return Said{Message: Message{Text: text}}, true
-	}
-	// A streamed graph reports each update under its node's name.
-	if last := v.Items[len(v.Items)-1]; last.Kind == literal.Object {
-		if said, ok := u.unwrap(last, false, depth+1); ok && !said.Blank() && !said.From.Empty() {
-			return said, true
-		}
-	}
-	return Said{}, false
-}
-
-func (u unwrapper) findSeen(v literal.Value) string {
-	if len(u.seen) == 0 {
-		return ""
-	}
-	text := v.Str()
-	if v.Kind == literal.Array { // a stream's chunks
-		var chunks strings.Builder
-		for _, item := range v.Items {
-			chunks.WriteString(item.Str())
-		}
-		text = chunks.String()
-	}
-	if text != "" && slices.Contains(u.seen, text) {
-		return text
-	}
-	for _, item := range slices.Backward(v.Items) {
-		if text := u.findSeen(item); text != "" {
-			return text
-		}
-	}
-	return ""
-}
-
-// fromArguments picks the argument that is likeliest to be the message.
-func (u unwrapper) fromArguments(arguments []literal.Value, depth int) Said {
-	const mostArguments = 32
-	var best Said
-	bestRank, candidates := 0, 0
-	for _, argument := range arguments[:min(len(arguments), mostArguments)] {
-		said, ok := u.unwrap(argument, argument.Kind == literal.Object, depth+1)
-		if !ok || said.Blank() || isObjectName(said.Text) {
-			continue
-		}
-		rank := u.rank(argument, said)
-		if rank > history {
-			candidates++
-		}
-		if rank > bestRank || rank == bestRank && rank > 0 && len(said.Text) > len(best.Text) {
-			best, bestRank = said, rank
-		}
-	}
-	// With a model call to fall back on, a bare guess is not worth making.
-	best.Opaque = best.Guessed || bestRank <= guessed && len(arguments) > 1
-	best.Guessed = best.Guessed || bestRank <= guessed && candidates > 1 || bestRank == history && len(arguments) > 1
-	return best
-}
-
-// The ranks of an argument that holds earlier messages, and of the best that
-// nothing speaks for but its looks.
-const history, guessed = 1, 3
-
-func (u unwrapper) rank(argument literal.Value, said Said) int {
-	keys, key := textKeys[u.role], strings.ToLower(argument.Key)
-	_, _, since := said.From.Split()
-	isHistory := len(since) > 0 || strings.Contains(key, "history")
-	switch {
-	case slices.Contains(keys.telling, argument.Key):
-		return 9
-	case key == "self" || key == "id" || strings.HasSuffix(key, "_id") || strings.HasSuffix(argument.Key, "Id") || strings.Contains(key, "system"):
-		return 0
-	case isHistory:
-		return history
-	case slices.Contains(u.seen, said.Text):
-		return 8
-	case slices.Contains(keys.common, argument.Key):
-		return 7
-	case slices.Contains(u.ids, said.Text):
-		return history
-	case !said.From.Empty() || AreParts(argument):
-		return 6
-	case slices.ContainsFunc(u.seen, func(seen string) bool { return strings.HasSuffix(strings.TrimSpace(seen), said.Text) }):
-		return 5
-	case u.wasSeenWhole(said.Text):
-		return 4
-	case strings.Contains(said.Text, " "):
-		return guessed
-	}
-	return guessed - 1
 }

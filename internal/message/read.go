@@ -108,19 +108,10 @@ func (r Request) SystemPrompt() string {
 
 // ReadRequest reads the body of a request to a model, or just its messages.
 func ReadRequest(v literal.Value) Request {
-	if kwargs := v.Get("kwargs"); v.Has("args") && kwargs.Exists() {
-		if kwargs.Has("messages", "contents", "input", "prompt") {
-			v = kwargs
-		} else {
-			v = v.Get("args").First()
-		}
-	}
-	messages := v.Get("messages", "contents", "input", "prompt", "prompts")
+	v = withoutArguments(v)
+	messages := Sent(v)
 	if !messages.Exists() {
-		if v.Kind == literal.Object && !v.Has("content", "parts") {
-			return Request{List: List{Cut: v.Cut}, Tools: ReadTools(v.Get("tools"))}
-		}
-		messages = v
+		return Request{List: List{Cut: v.Cut}, Tools: ReadTools(v.Get("tools"))}
 	}
 	config := v.Get("config")
 	request := Request{List: readSent(messages), Tools: ReadTools(either(v.Get("tools", "functions"), config.Get("tools")))}
@@ -128,6 +119,40 @@ func ReadRequest(v literal.Value) Request {
 		v.Get("system", "instructions", "system_instruction", "systemInstruction"),
 		config.Get("system_instruction", "systemInstruction")))
 	return request
+}
+
+// ReadPrompt reads a value that is either a request or a prompt's bare text.
+func ReadPrompt(v literal.Value) Request {
+	opened := OpenTexts(v)
+	request := ReadRequest(opened)
+	if request.Empty() && !request.Cut && len(request.Tools) == 0 && v.Kind == literal.String {
+		if request = ReadRequest(v); opened.Kind != literal.String && !request.Empty() {
+			request.Messages[0].Unread = true
+		}
+	}
+	return request
+}
+
+// Sent returns the part of a request that holds its messages.
+func Sent(request literal.Value) literal.Value {
+	request = withoutArguments(request)
+	if messages := request.Get("messages", "contents", "input", "prompt", "prompts"); messages.Exists() {
+		return messages
+	}
+	if request.Kind == literal.Object && !request.Has("content", "parts") {
+		return literal.Value{}
+	}
+	return request
+}
+
+func withoutArguments(v literal.Value) literal.Value {
+	switch kwargs := v.Get("kwargs"); {
+	case !v.Has("args") || !kwargs.Exists():
+		return v
+	case kwargs.Has("messages", "contents", "input", "prompt"):
+		return kwargs
+	}
+	return v.Get("args").First()
 }
 
 // readSent reads the messages of a request.
@@ -188,7 +213,11 @@ func ReadReply(v literal.Value) List {
 	if list := ReadResponse(opened); !list.Empty() && (opened.First().Kind != literal.String || opened.First().Constructed().Kind == literal.Object) || opened.Cut {
 		return list
 	}
-	return Read(v, conversation.RoleAssistant)
+	list := Read(v, conversation.RoleAssistant)
+	if !list.Empty() {
+		list.Messages[0].Unread = isPrinted(v.Str()) || opened.Has("usage", "finish_reason", "finishReason", "stop_reason")
+	}
+	return list
 }
 
 func either(a, b literal.Value) literal.Value {

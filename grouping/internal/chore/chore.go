@@ -111,6 +111,10 @@ func Of(c Call) Kind {
 	if c.Tools > 1 {
 		return None
 	}
+	verdict := ofTask(c)
+	if verdict != None && verdict != Suspect {
+		return verdict
+	}
 	alone := c.System == "" && !c.HasHistory
 	system, question := opening(c.System), ""
 	if c.Tools == 1 {
@@ -122,7 +126,6 @@ func Of(c Call) Kind {
 	}
 	task, _, hasMaterial := strings.Cut(strings.ReplaceAll(question, "\n", ":"), ":")
 	mayBeTemplate := alone && hasMaterial
-	verdict := None
 	for _, p := range patterns {
 		if !p.fits(c.Reply) {
 			continue

@@ -20,6 +20,12 @@ func Named(name, reply string) Kind {
 			rest = append(rest, word)
 		}
 	}
+	has := func(any ...string) bool {
+		return slices.ContainsFunc(rest, func(word string) bool { return slices.Contains(any, word) })
+	}
+	if has("memory", "memories", "history") && has("save", "store", "add", "update", "put", "persist", "extract", "upsert", "append") {
+		return Upkeep
+	}
 	switch strings.Join(rest, " ") {
 	case "title", "titler", "titles", "titling", "autotitle":
 		if isShort(reply) || IsLabel(reply) {

@@ -76,3 +76,61 @@ func numberOf(name string) string {
 	}
 	return name[:end]
 }
+
+// ListName returns what precedes the first number in a name such as prompt.0.role.
+func ListName(name string) (list string, ok bool) {
+	for i := 1; i < len(name); i++ {
+		if name[i-1] != '.' {
+			continue
+		}
+		if end := i + len(numberOf(name[i:])); end > i && (end == len(name) || name[end] == '.') {
+			return name[:i-1], true
+		}
+	}
+	return "", false
+}
+
+// Nested rebuilds the list that was flattened into the attributes under a name.
+func (s Span) Nested(list string) literal.Value {
+	return nest(slices.DeleteFunc(s.Under(list+".").Items, func(member literal.Value) bool { return numberOf(member.Key) == "" || member.Text == Redacted }), 0)
+}
+
+// nest builds a value from members whose keys are paths into it.
+func nest(members []literal.Value, depth int) literal.Value {
+	const deepest = 8
+	if len(members) == 0 {
+		return literal.Value{}
+	}
+	if members[0].Key == "" || depth == deepest {
+		return members[0]
+	}
+	if numberOf(members[0].Key) != "" {
+		list := literal.Value{Kind: literal.Array, Items: regroup(members)}
+		for i, item := range list.Items {
+			list.Items[i] = nest(item.Items, depth+1)
+			list.Items[i].Key = ""
+		}
+		return list
+	}
+	var names []string
+	groups := map[string][]literal.Value{}
+	for _, member := range members {
+		name, rest, _ := strings.Cut(member.Key, ".")
+		if groups[name] == nil {
+			names = append(names, name)
+		}
+		member.Key = rest
+		groups[name] = append(groups[name], member)
+	}
+	object := literal.Value{Kind: literal.Object}
+	for _, name := range names {
+		member := nest(groups[name], depth+1)
+		member.Key = name
+		object.Items = append(object.Items, member)
+	}
+	// Some conventions name each item again, as in messages.0.message.role.
+	if len(names) == 1 && depth > 0 && slices.Contains([]string{"message", "message_content", "tool_call", "document"}, names[0]) && object.Items[0].Kind == literal.Object {
+		return object.Items[0]
+	}
+	return object
+}

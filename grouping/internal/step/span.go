@@ -13,6 +13,9 @@ import (
 	"github.com/collector-evaluator/collector-evaluator/internal/telemetry"
 )
 
+// Redacted stands in for content that an application chose to hide.
+const Redacted = "__REDACTED__"
+
 // Span is a span with the log records that belong to it, in order.
 type Span struct {
 	telemetry.Span
@@ -61,6 +64,11 @@ func EventName(log telemetry.Log) string {
 	return cmp.Or(log.EventName(), Lookup(log.Attributes(), "event.name").Str())
 }
 
+// LogEvent returns a log record as an event.
+func LogEvent(log telemetry.Log) Event {
+	return Event{EventName(log), log.Attributes(), literal.From(log.Body())}
+}
+
 // Named yields the span events and log records whose names begin with prefix.
 func (s Span) Named(prefix string) iter.Seq[Event] {
 	return func(yield func(Event) bool) {
@@ -70,7 +78,7 @@ func (s Span) Named(prefix string) iter.Seq[Event] {
 			}
 		}
 		for _, log := range s.Logs {
-			if name := EventName(log); strings.HasPrefix(name, prefix) && !yield(Event{name, log.Attributes(), literal.From(log.Body())}) {
+			if strings.HasPrefix(EventName(log), prefix) && !yield(LogEvent(log)) {
 				return
 			}
 		}

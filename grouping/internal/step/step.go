@@ -13,6 +13,8 @@ type Kind uint8
 const (
 	// Unknown is a dialect's answer for a span that is not its own.
 	Unknown Kind = iota
+	// Unclear is its answer for a span of its own whose part it cannot name.
+	Unclear
 	// Plain spans only give structure: requests, graph nodes, embeddings.
 	Plain
 	// Root spans are marked as a record, agent, chain or workflow.
@@ -23,9 +25,14 @@ const (
 	Model
 	Tool
 	Retriever
+	// Reranker spans choose among the passages that were retrieved.
+	Reranker
 	// Evaluation spans, and all below them, are no part of a conversation.
 	Evaluation
 )
+
+// PlainName is the name of the dialect of an application's own spans.
+const PlainName = "plain"
 
 // Dialect is how one producer writes its spans.
 type Dialect struct {
@@ -33,6 +40,9 @@ type Dialect struct {
 	// ContentAdvice and IDAdvice tell an operator how to make the producer send
 	// message content and a conversation id.
 	ContentAdvice, IDAdvice string
+	// Scopes are parts of the names of the producer's instrumentation scopes, if
+	// others write its conventions too. Its advice would not work for them.
+	Scopes []string
 
 	// Kind runs for every span, so it parses nothing large.
 	Kind func(Span) Kind
@@ -69,8 +79,9 @@ type Content struct {
 	// Runs are the calls that a tool span ran; nearly always one.
 	Runs []message.Call
 
-	Query     string
-	Documents []string
+	Query string
+	// Documents are what a retriever found, or what a reranker kept of its Candidates.
+	Documents, Candidates []string
 	// Cut is set if a limit cut something that the fields above cannot show.
 	Cut bool
 }

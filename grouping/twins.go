@@ -1,0 +1,86 @@
+package grouping
+
+import (
+	"slices"
+	"time"
+
+	"github.com/collector-evaluator/collector-evaluator/grouping/internal/evidence"
+)
+
+// A client library or a gateway may record a call in a trace of its own. The
+// two drafts are then twins, and only the one that says more is a turn.
+
+// twinKeys name the draft's last call by its response's id.
+func (d *draft) twinKeys() []string {
+	last := d.last()
+	id := evidence.ResponseID(last.Span)
+	if id == "" {
+		return nil
+	}
+	// Some servers give all responses one id, so a key is good only for a moment.
+	const moment = 2 * time.Second
+	var keys []string
+	for _, at := range []time.Time{last.start().Add(-clockSkew), last.start().Add(clockSkew)} {
+		when := at.Truncate(moment).String()
+		// A twin without content is bare, as the call that it echoes must then be.
+		if d.isBare() {
+			keys = append(keys, linkKey(time.Time{}, "response", id, when))
+		}
+		if !last.read().Empty() {
+			keys = append(keys, linkKey(time.Time{}, "response", id, when, last.question.Text))
+		}
+	}
+	slices.Sort(keys)
+	return slices.Compact(keys)
+}
+
+// dropTwins absorbs the poorer of each pair of twins. Until the rounds of a
+// turn have been joined, only drafts with as many calls can be compared.
+func dropTwins(drafts []*draft, keysOf []linkKeys, joined bool) {
+	const reach = 8
+	type holder struct {
+		*draft
+		call *call
+	}
+	holders := map[string][]holder{}
+	for i, part := range drafts {
+		for _, key := range keysOf[i].twins {
+			for _, other := range slices.Backward(holders[key][max(0, len(holders[key])-reach):]) {
+				a, b := other.whole(), part.whole()
+				if a == b || !areTwins(other.call.node, keysOf[i].last.node) || !joined && a.calls() != b.calls() {
+					continue
+				}
+				if b.richness() > a.richness() {
+					a, b = b, a
+				}
+				b.into, b.echoes, a.labels = a, true, a.labels.fill(b.labels)
+				break
+			}
+			holders[key] = append(holders[key], holder{part, keysOf[i].last})
+		}
+	}
+}
+
+func areTwins(a, b *node) bool {
+	if compareNodes(b, a) < 0 {
+		a, b = b, a
+	}
+	return a.TraceID() != b.TraceID() && a.isTwinOf(b)
+}
+
+func (d *draft) calls() (count int) {
+	for _, u := range d.units {
+		count += len(u.calls)
+	}
+	return count
+}
+
+// richness rates how much of its turn a draft shows.
+func (d *draft) richness() (score int) {
+	for _, has := range []bool{!d.lead.input.Blank() || d.last() != nil && !d.last().read().Empty(), d.lead.marked(), d.labels.conversation() != ""} {
+		if score *= 2; has {
+			score++
+		}
+	}
+	return score
+}
