@@ -10,6 +10,7 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"github.com/collector-evaluator/collector-evaluator/conversation"
+	"github.com/collector-evaluator/collector-evaluator/internal/dialogue"
 )
 
 // Snapshot reads one project as it stood at one moment.
@@ -108,36 +109,43 @@ func (s *Snapshot) BatchesOf(ctx context.Context, conversationID string, after P
 	return batches, wrap("list a conversation's batches", err)
 }
 
-// TurnResult is a row of eval.turns.
+// TurnResult is a row of eval.turns, with a greeting apart from the output.
 type TurnResult struct {
-	ID           string          `json:"id"`
-	Revision     int             `json:"revision"`
-	BatchID      string          `json:"-"`
-	Position     int             `json:"position"`
-	TraceID      string          `json:"trace_id"`
-	SpanID       string          `json:"span_id"`
-	StartedAt    time.Time       `json:"started_at"`
-	EndedAt      time.Time       `json:"ended_at"`
-	Input        string          `json:"input"`
-	Output       string          `json:"output"`
-	Error        *string         `json:"error"`
-	SystemPrompt *string         `json:"system_prompt"`
-	ToolCalls    json.RawMessage `json:"tool_calls"`
-	Context      json.RawMessage `json:"context"`
-	Metadata     json.RawMessage `json:"metadata"`
-	InputTokens  *int64          `json:"input_tokens"`
-	OutputTokens *int64          `json:"output_tokens"`
-	Cost         *float64        `json:"cost"`
-	Flags        []string        `json:"flags"`
+	ID           string                 `json:"id"`
+	Revision     int                    `json:"revision"`
+	BatchID      string                 `json:"-"`
+	Position     int                    `json:"position"`
+	TraceID      string                 `json:"trace_id"`
+	SpanID       string                 `json:"span_id"`
+	StartedAt    time.Time              `json:"started_at"`
+	EndedAt      time.Time              `json:"ended_at"`
+	Greeting     string                 `json:"greeting,omitempty" db:"-"`
+	Input        string                 `json:"input"`
+	Output       string                 `json:"output"`
+	Error        *string                `json:"error"`
+	SystemPrompt *string                `json:"system_prompt"`
+	ToolCalls    json.RawMessage        `json:"tool_calls"`
+	Context      json.RawMessage        `json:"context"`
+	Metadata     json.RawMessage        `json:"metadata"`
+	InputTokens  *int64                 `json:"input_tokens"`
+	OutputTokens *int64                 `json:"output_tokens"`
+	Cost         *float64               `json:"cost"`
+	Flags        []string               `json:"flags"`
+	Messages     []conversation.Message `json:"-"`
 }
 
 // TurnsOf returns the turns of some batches of one conversation, in order.
 func (s *Snapshot) TurnsOf(ctx context.Context, conversationID string, batchIDs []string) ([]TurnResult, error) {
 	turns, err := collect[TurnResult](ctx, s.tx, `
 		SELECT id, revision, batch_id, position, trace_id, span_id, started_at, ended_at, input, output, error,
-		       system_prompt, tool_calls, context, metadata, input_tokens, output_tokens, cost, flags
-		FROM eval.turns WHERE project = $1 AND conversation_id = $2 AND batch_id = ANY($3)
+		       system_prompt, coalesce(tool_calls, '[]'), coalesce(to_jsonb(context), '[]'), metadata,
+		       input_tokens, output_tokens, cost, flags, messages
+		FROM evaluator.turns WHERE is_current AND project = $1 AND conversation_id = $2 AND batch_id = ANY($3)
 		ORDER BY batch_id, position`, s.project, conversationID, batchIDs)
+	for i := range turns {
+		t := &turns[i]
+		t.Greeting, t.Output = dialogue.Split(t.Output, t.Messages)
+	}
 	return turns, wrap("read turns", err)
 }
 

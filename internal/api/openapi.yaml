@@ -264,6 +264,7 @@ components:
         span_id: {type: string}
         started_at: {type: string, format: date-time}
         ended_at: {type: string, format: date-time}
+        greeting: {type: string, description: "What the assistant said before the user spoke, if anything. Unlike the view's, this output leaves it out."}
         input: {type: string}
         output: {type: string}
         error: {type: [string, "null"]}
@@ -274,7 +275,13 @@ components:
         input_tokens: {type: [integer, "null"]}
         output_tokens: {type: [integer, "null"]}
         cost: {type: [number, "null"]}
-        flags: {type: array, items: {type: string}}
+        flags:
+          type: array
+          items: {type: string}
+          description: >-
+            What is doubtful. guessed: the input may not be what the user typed. guessed_reply: the output may not be
+            what the user saw. no_reply: the turn did not fail, yet no reply was found. A metric that needs such a part
+            is skipped. The others are root_missing, truncated, no_content, repaired and expired.
         scores: {type: array, items: {$ref: "#/components/schemas/Score"}}
     Score:
       type: object

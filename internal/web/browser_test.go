@@ -171,6 +171,19 @@ func TestBrowserFoldsALongConversation(t *testing.T) {
 	}
 }
 
+func TestBrowserShowsAGreetingFirst(t *testing.T) {
+	t.Parallel()
+	b := openBrowser(t)
+	s := serve(t, "")
+	s.send(apptest.Turn("c", 1).With("output.value", "Welcome.\n\nAnswer 1.").With("conversation_messages",
+		`[{"role":"assistant","content":"Welcome."},{"role":"user","content":"Question 1?"},{"role":"assistant","content":"Answer 1."}]`))
+	for _, path := range []string{"/conversations/c", "/turns/" + s.one(`SELECT id FROM eval.turns`), "/scores/" + s.one(`SELECT id FROM eval.scores`)} {
+		b.do(chromedp.Navigate(s.url(path)))
+		b.expect(`[...document.querySelectorAll('.bubble')].sort((a, b) => a.getBoundingClientRect().top - b.getBoundingClientRect().top)
+			.map(e => e.textContent).join('|') == 'Assistant: Welcome.|User: Question 1?|Assistant: Answer 1.'`)
+	}
+}
+
 func TestBrowserRefreshesTheFirstPage(t *testing.T) {
 	t.Parallel()
 	b := openBrowser(t)

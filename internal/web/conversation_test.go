@@ -40,6 +40,14 @@ func TestARevisedTurnKeepsWhatWasJudged(t *testing.T) {
 	s.get("/scores/" + s.one(`SELECT id FROM eval.score_history WHERE revision = 1`)).says("Answer 1.").omits("late_lookup")
 }
 
+func TestFlagsOfDoubtAreExplained(t *testing.T) {
+	t.Parallel()
+	s := serve(t, "")
+	s.send(apptest.Turn("c", 1))
+	s.db.Rows(`UPDATE evaluator.turns SET flags = '{guessed_reply,no_reply}'`)
+	s.get("/conversations/c").says("guessed_reply The reply may not be what the user saw", "no_reply The turn did not fail")
+}
+
 func TestAnyIDHasAnAddress(t *testing.T) {
 	t.Parallel()
 	s := serve(t, "")

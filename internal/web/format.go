@@ -157,12 +157,14 @@ func readableValue(value any) string {
 }
 
 var flagMeanings = map[conversation.Flag]string{
-	conversation.FlagRootMissing: "The root span had not arrived, so this turn was formed from the spans below it.",
-	conversation.FlagTruncated:   "A limit cut this turn's content, so part of it was not scored.",
-	conversation.FlagNoContent:   "The spans hold no messages, so text metrics skip this turn. Switch on content capture in the instrumentation.",
-	conversation.FlagGuessed:     "The input was picked by its wording, and may not be what a user typed. A span with input.value around each turn settles it.",
-	conversation.FlagRepaired:    "NUL characters or invalid UTF-8 were replaced with \uFFFD.",
-	"expired":                    "The text of this turn has passed its retention and was removed.",
+	conversation.FlagRootMissing:  "The root span had not arrived, so this turn was formed from the spans below it.",
+	conversation.FlagTruncated:    "A limit cut this turn's content, so part of it was not scored. If that left no input or no reply, metrics that need it skip this turn.",
+	conversation.FlagNoContent:    "The spans hold no messages, so text metrics skip this turn. Switch on content capture in the instrumentation.",
+	conversation.FlagGuessed:      "The input may not be what a user typed. Metrics that need it skip this turn. A span with input.value around each turn settles it.",
+	conversation.FlagGuessedReply: "The reply may not be what the user saw, but a framework's own data. Metrics that need it skip this turn. A span with output.value around each turn settles it.",
+	conversation.FlagNoReply:      "The turn did not fail, yet no reply was found: it is unfinished, the reply was lost, or the transcript ends here. Metrics that need a reply skip this turn.",
+	conversation.FlagRepaired:     "NUL characters or invalid UTF-8 were replaced with \uFFFD.",
+	"expired":                     "The text of this turn has passed its retention and was removed.",
 }
 
 func explainFlag(flag conversation.Flag) string { return flagMeanings[flag] }

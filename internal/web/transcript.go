@@ -6,6 +6,7 @@ import (
 	"strconv"
 
 	"github.com/collector-evaluator/collector-evaluator/conversation"
+	"github.com/collector-evaluator/collector-evaluator/internal/dialogue"
 	"github.com/collector-evaluator/collector-evaluator/storage"
 )
 
@@ -30,7 +31,7 @@ type transcript struct {
 
 type turnView struct {
 	storage.PlacedTurn
-	Question, Reply, Failure passage
+	Greeting, Question, Reply, Failure passage
 	// Extras are what happened between the two, and what the model was given.
 	Extras []extra
 	Pills  []pill
@@ -97,8 +98,9 @@ func newTranscript(turns []storage.PlacedTurn, with emphasis) transcript {
 // newTurnView shows the system prompt only where it is new or quoted.
 func newTurnView(turn storage.PlacedTurn, newPrompt bool, limit int, quotes []quote) turnView {
 	text := func(s string) passage { return newPassage(s, limit, quotes...) }
+	greeting, reply := dialogue.Split(turn.Output, turn.Messages)
 	v := turnView{
-		PlacedTurn: turn, Question: text(turn.Input), Reply: text(turn.Output), Failure: text(turn.Error),
+		PlacedTurn: turn, Greeting: text(greeting), Question: text(turn.Input), Reply: text(reply), Failure: text(turn.Error),
 		Totals: totalsOf(turn), URL: address("/turns/"+turn.ID, nil, "revision", strconv.Itoa(turn.Revision)),
 	}
 	if prompt := text(turn.SystemPrompt); turn.SystemPrompt != "" && (newPrompt || prompt.Marked()) {
