@@ -13,7 +13,7 @@ import (
 // a rule has read them, so that none is computed twice.
 type computed map[string]storage.Evaluation
 
-// compute evaluates a metric that only computes. known may be nil.
+// compute evaluates a metric that only computes, or that skips the subject. known may be nil.
 func (s *scoring) compute(ctx context.Context, metric metrics.Metric, request storage.Request, subject *storage.Subject, known computed) storage.Evaluation {
 	evaluation, ok := known[request.Metric]
 	if !ok {

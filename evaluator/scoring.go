@@ -50,7 +50,7 @@ func (s *scoring) add(ctx context.Context, subject storage.Subject) {
 		case subject.Aborted:
 			s.evaluations = append(s.evaluations, skipped(request, &subject, info, "the conversation was aborted: its context ended with an error"))
 		case rule != nil && !s.choose(ctx, rule, &request, &subject, info, known):
-		case info.Remote:
+		case info.Remote && !skips(metric, subject):
 			s.deferred = append(s.deferred, evaluationJob(request, &subject, info))
 		default:
 			s.evaluations = append(s.evaluations, s.compute(ctx, metric, request, &subject, known))
@@ -63,6 +63,12 @@ func (s *scoring) request(subject *storage.Subject, info metrics.Info) storage.R
 		Project: subject.Project, Scope: subject.Scope, Subject: subject.SubjectRef,
 		Metric: info.Name, Version: info.Version, Run: s.run, RequestedAt: s.tx.Now, Probability: 1,
 	}
+}
+
+// skips says whether a metric's result is a skip that is known without the network, and so needs no job.
+func skips(metric metrics.Metric, subject storage.Subject) bool {
+	m, ok := metric.(interface{ Skips(conversation.Batch) bool })
+	return ok && m.Skips(subject.Batch)
 }
 
 // store writes what was collected. The caller holds the subjects' locks.

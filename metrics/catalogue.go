@@ -9,6 +9,7 @@ import (
 
 	"github.com/collector-evaluator/collector-evaluator/conversation"
 	"github.com/collector-evaluator/collector-evaluator/metrics/internal/params"
+	"github.com/collector-evaluator/collector-evaluator/metrics/internal/transcript"
 )
 
 const (
@@ -80,6 +81,8 @@ type definition[P any] struct {
 	Threshold *float64
 	// Algorithm is part of the version. Raise it when a change of code changes scores.
 	Algorithm int
+	// Reads is what it needs of a turn to score it: by default, the input and the reply.
+	Reads transcript.Parts
 	// Unanswered metrics also run when the assistant said nothing.
 	Unanswered bool
 	// Unbounded metrics may score outside 0..1.
@@ -103,6 +106,7 @@ func local(score func(subject) conversation.Result) scorer {
 type kind struct {
 	Entry
 	algorithm             int
+	reads                 transcript.Parts
 	unanswered, unbounded bool
 	defaults              any
 	build                 func(p any, s *setup) (scorer, error)
@@ -120,6 +124,7 @@ func define[P any](d definition[P]) {
 	add(kind{
 		Entry:      Entry{Type: d.Type, Mode: d.Mode, Summary: d.Summary, Scope: d.Scope, Direction: d.Direction, Threshold: d.Threshold},
 		algorithm:  d.Algorithm,
+		reads:      cmp.Or(d.Reads, transcript.Both),
 		unanswered: d.Unanswered,
 		unbounded:  d.Unbounded,
 		defaults:   d.Defaults,

@@ -39,10 +39,14 @@ func scoreCompleteness(ctx context.Context, h *hearing, sub subject) (conversati
 	}
 	var verdicts []Verdict
 	for _, v := range a.Get("intents").Array() {
-		verdicts = append(verdicts, satisfied.read(v, v.Get("intent").Str).on(turnNumbered(sub.Turns, v.Get("turn"))))
+		t := turnNumbered(sub.Turns, v.Get("turn"))
+		// With part of its turn unknown, an intent may be misread, or met out of sight.
+		if verdict := satisfied.read(v, v.Get("intent").Str); verdict.Passed || !t.EvidenceOnly {
+			verdicts = append(verdicts, verdict.on(t))
+		}
 	}
 	if len(verdicts) == 0 {
-		return skipped("the judge found no intents"), nil
+		return skipped("the judge found no intents that can be checked"), nil
 	}
 	met := countPassed(verdicts)
 	reason := explain(fmt.Sprintf("%d of %d intents were satisfied.", met, len(verdicts)), verdicts)

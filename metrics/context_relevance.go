@@ -13,6 +13,7 @@ func init() {
 	define(definition[judgedParams]{
 		Type: "context_relevance", Mode: modeLLM, Summary: "How well the retrieved chunks answer the user's message.",
 		Scope: conversation.ScopeTurn, Direction: conversation.HigherIsBetter, Algorithm: 1,
+		Reads:    transcript.Input,
 		Defaults: judgedDefaults,
 		Build: withJudge(func(_ judgedParams, e *examiner) (judging, error) {
 			e.add("context_relevance")

@@ -118,8 +118,9 @@ func TestEveryMetricSkipsWhatItCannotScore(t *testing.T) {
 		}
 
 		stillRuns := e.Mode == "" || e.Type == "user_frustration" || e.Type == "non_answer"
+		unflagged := conversation.Batch{Turns: []conversation.Turn{{Input: "Where is my order?"}}}
 		failed := conversation.Batch{Turns: []conversation.Turn{{Input: "Where is my order?", Error: "timeout"}}}
-		for _, b := range []conversation.Batch{chat("user: Where is my order?"), failed} {
+		for _, b := range []conversation.Batch{unflagged, failed} {
 			if r := onlyResult(t, m, b); !stillRuns {
 				wantNoScore(t, r, conversation.StatusSkipped, "no assistant message")
 			} else if r.Status != conversation.StatusOK {

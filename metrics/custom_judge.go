@@ -25,6 +25,9 @@ func init() {
 
 func buildCustomJudge(p customJudgeParams, e *examiner) (judging, error) {
 	e.Scope = p.Scope
+	if p.View != "all" {
+		e.reads = transcript.PartOf(conversation.Role(p.View))
+	}
 	p.write(e, "custom_judge")
 	test, err := p.passTest(e, scales["unit"])
 	return func(ctx context.Context, h *hearing, sub subject) (conversation.Result, error) {

@@ -6,6 +6,7 @@ import (
 
 	"github.com/collector-evaluator/collector-evaluator/conversation"
 	"github.com/collector-evaluator/collector-evaluator/judge"
+	"github.com/collector-evaluator/collector-evaluator/metrics/internal/transcript"
 )
 
 // Evaluate runs any metric under the common rules, and always returns at least
@@ -16,7 +17,7 @@ import (
 func Evaluate(ctx context.Context, m Metric, b conversation.Batch) ([]conversation.Result, error) {
 	own, ok := m.(*built)
 	if !ok {
-		own = &built{rules: rules{Info: m.Info(), unanswered: true}, score: foreign(m)}
+		own = &built{rules: rules{Info: m.Info(), reads: transcript.Both, unanswered: true}, score: foreign(m)}
 	}
 	results, err := own.Evaluate(ctx, b)
 	if err == nil {
@@ -58,6 +59,12 @@ type built struct {
 
 func (m *built) Info() Info { return m.rules.Info }
 
+// Skips says whether the common rules skip b, in which case Evaluate waits on nothing.
+func (m *built) Skips(b conversation.Batch) bool {
+	_, skip := m.admit(b)
+	return skip != nil
+}
+
 // Evaluate returns, beside any error, the result that records it.
 func (m *built) Evaluate(ctx context.Context, b conversation.Batch) ([]conversation.Result, error) {
 	results, err := m.run(ctx, b)
@@ -80,10 +87,8 @@ func (m *built) run(ctx context.Context, b conversation.Batch) (results []conver
 		return []conversation.Result{*skip}, nil
 	}
 	results, err = m.score(ctx, sub)
-	if len(sub.withoutContent) > 0 {
-		for i := range results {
-			note(&results[i], "turns_without_content", sub.withoutContent)
-		}
+	for i := range results {
+		sub.noteLeftOut(&results[i])
 	}
 	return results, err
 }

@@ -46,6 +46,7 @@ func buildExpression(p expressionParams, s *setup) (scorer, error) {
 	}
 	// Only these are computed: writing out a transcript costs more than most expressions.
 	used := where(selector.Names(p.Scope), func(name string) bool { return slices.Contains(mentioned, name) || slices.Contains(mentioned, "$env") })
+	s.reads = selector.Reads(used)
 
 	return func(_ context.Context, sub subject) ([]conversation.Result, error) {
 		value, err := expr.Run(program, selector.Values(p.Scope, used, sub.Turns))

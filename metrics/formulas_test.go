@@ -65,7 +65,7 @@ func TestFormulas(t *testing.T) {
 			`{"facts":[{"turn":2,"fact":"is Ada"}],"turn_1":{~"verdict":"lapse"},"turn_2_message_1":{~"verdict":"retained"},"turn_2_message_2":{~"verdict":"lapse"},"turn_3":{~"verdict":"retained"}}`, 2. / 3, true,
 		},
 		{spec{"type": "knowledge_retention"}, chat("assistant: Welcome", "user: I am Ada", "assistant: Hi"), `{"facts":[{"turn":1,"fact":"is Ada"}],"turn_1_message_2":{~"verdict":"retained"}}`, 1, true},
-		{spec{"type": "completeness", "window_size": 3}, unanswered, `{"intents":[{"intent":"a","turn":1,~"verdict":"satisfied"},{"intent":"e","turn":3,~"verdict":"unsatisfied"}]}`, 0.5, true},
+		{spec{"type": "completeness", "window_size": 3}, unanswered, `{"intents":[{"intent":"a","turn":1,~"verdict":"satisfied"},{"intent":"c","turn":2,~"verdict":"unsatisfied"}]}`, 0.5, true},
 		// ((1 + 0.5)/2 + (0.25 + 0)/2) / 2
 		{spec{"type": "goal_accuracy"}, unanswered, `{"turn_1":{~"goal":1,"plan":0.25},"turn_2":{~"goal":0.5,"plan":0}}`, 0.4375, false},
 		{spec{"type": "tool_use"}, shopChat(), `{"turn_1":{~"selection":1,"arguments":0.25},"turn_2":{~"selection":0.5}}`, 0.25, false},

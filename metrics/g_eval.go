@@ -74,7 +74,8 @@ func (p ratedPart) score(ctx context.Context, h *hearing, sub subject) (conversa
 	r.logProbs = p.Weighting == "auto" && r.scale.Whole && !h.strict
 	r.task = fmt.Sprintf("Rate the %s's messages over the whole conversation. ", p.role)
 	if r.lastTurn {
-		for len(r.turns) > 0 && len(r.turns[len(r.turns)-1].Said(p.role)) == 0 {
+		rateable := func(t transcript.Turn) bool { return !t.EvidenceOnly && len(t.Said(p.role)) > 0 }
+		for len(r.turns) > 0 && !rateable(r.turns[len(r.turns)-1]) {
 			r.turns = r.turns[:len(r.turns)-1]
 		}
 		if len(r.turns) == 0 {

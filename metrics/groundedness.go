@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 	"unicode"
 
@@ -16,18 +17,23 @@ import (
 
 type groundednessParams struct {
 	FilterTrivial bool `json:"filter_trivial" doc:"leave out pleasantries"`
+	ToolResults   bool `json:"tool_results" version:"-" doc:"count the results of the turn's tool calls as sources"`
 	judgedParams
 }
 
 func init() {
 	define(definition[groundednessParams]{
-		Type: "groundedness", Mode: modeLLM, Summary: "How well the retrieved context supports each sentence of the reply.",
+		Type: "groundedness", Mode: modeLLM, Summary: "How well the retrieved context and the tool results support each sentence of the reply.",
 		Scope: conversation.ScopeTurn, Direction: conversation.HigherIsBetter, Algorithm: 1,
-		Defaults: groundednessParams{true, judgedDefaults},
+		Reads:    transcript.Reply,
+		Defaults: groundednessParams{true, true, judgedDefaults},
 		Build: withJudge(func(p groundednessParams, e *examiner) (judging, error) {
 			e.add("groundedness")
 			if p.FilterTrivial {
 				e.add("groundedness_trivial")
+			}
+			if !p.ToolResults { // Only this is hashed, so that results stored without the key keep their version.
+				e.dependsOn("no tool results")
 			}
 			return p.score, nil
 		}),
@@ -36,8 +42,14 @@ func init() {
 
 func (p groundednessParams) score(ctx context.Context, h *hearing, sub subject) (conversation.Result, error) {
 	t, scale := sub.Turns[0], scales["likert"]
-	if len(retrieved(t)) == 0 {
-		return skipped(noContext), nil
+	// The reply appears only as the sentences to rate, so that it cannot pass for its own source.
+	sources := transcript.Turn{Number: t.Number, Turn: &conversation.Turn{Input: t.Input, Context: t.Context}}
+	lacking := noContext
+	if p.ToolResults {
+		sources.ToolCalls, lacking = withoutRepeats(t.ToolCalls, t.Context), noContext+" and no tool result"
+	}
+	if len(retrieved(t)) == 0 && !slices.ContainsFunc(sources.ToolCalls, gaveResult) {
+		return skipped(lacking), nil
 	}
 	statements := statementsOf(t.Output)
 	if len(statements) == 0 {
@@ -47,8 +59,6 @@ func (p groundednessParams) score(ctx context.Context, h *hearing, sub subject) 
 	if p.FilterTrivial {
 		decision = decision.With("kind", shape.Word{"claim", "pleasantry"})
 	}
-	// The reply appears only as the sentences to rate, so that it cannot pass for its own source.
-	sources := transcript.Turn{Number: t.Number, Turn: &conversation.Turn{Input: t.Input, Context: t.Context, ToolCalls: t.ToolCalls}}
 	found, err := h.survey(ctx, exhibitSurvey(sources, "sentence", statements, decision.With("rating", scale)))
 	if err != nil {
 		return conversation.Result{}, err
@@ -58,10 +68,25 @@ func (p groundednessParams) score(ctx context.Context, h *hearing, sub subject) 
 		return skipped("the reply makes no claims"), nil
 	}
 	verdicts := each(claims, func(f finding) Verdict {
-		return h.rated(f.Result, "rating", f.text, scale).quoting(t.Sources()).on(t)
+		return h.rated(f.Result, "rating", f.text, scale).quoting(sources.Sources()).on(t)
 	})
 	mean := meanRating(verdicts)
 	return found.result(normalise(mean, scale), fmt.Sprintf("%d sentences average %.2f of 3.", len(verdicts), mean), verdicts), nil
+}
+
+// gaveResult is true also of an empty list, which supports "nothing was found".
+func gaveResult(call conversation.ToolCall) bool {
+	return call.Error == "" && !transcript.Blank(transcript.Decoded(call.Result))
+}
+
+// withoutRepeats leaves out results that are also passages, so that none is paid for twice.
+func withoutRepeats(calls []conversation.ToolCall, passages []string) []conversation.ToolCall {
+	return each(calls, func(call conversation.ToolCall) conversation.ToolCall {
+		if slices.Contains(passages, transcript.Decoded(call.Result)) {
+			call.Result = nil
+		}
+		return call
+	})
 }
 
 var listNumber = regexp.MustCompile(`^[#*\s]*\d{1,3}[.)]\**$`)

@@ -21,6 +21,10 @@ import (
 // errDry is what a dry hearing answers to every question.
 var errDry = errors.New("the judge was not asked")
 
+// aboutUnknown is no part of any version, since a sound transcript is judged without it.
+const aboutUnknown = `An "Unknown" line stands for a message that is not in the record. ` +
+	`That is no fault of the assistant's. Do not count it as silence or guess what it said: judge by the rest.`
+
 // hearing is one evaluation's dealings with the judge. It is safe for concurrent use.
 type hearing struct {
 	*examiner
@@ -58,6 +62,9 @@ func (h *hearing) ask(ctx context.Context, q question) (answer, error) {
 	rubric := strings.Join(h.rubric, "\n\n")
 	if len(h.templates) > 0 {
 		rubric = selector.Fill(h.Scope, rubric, q.turns)
+	}
+	if slices.ContainsFunc(q.turns, func(t transcript.Turn) bool { return t.Unknown != 0 }) {
+		rubric += "\n\n" + aboutUnknown
 	}
 	prompt := transcript.Fence(strings.Join(data, "\n\n")) + "\n\n" + rubric + "\n\n" + q.task
 	return h.send(ctx, prompt, q.answer, q.logProbs)

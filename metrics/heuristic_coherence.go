@@ -2,6 +2,7 @@ package metrics
 
 import (
 	"cmp"
+	"slices"
 	"unicode"
 	"unicode/utf8"
 
@@ -94,16 +95,24 @@ func scoreThread(lexicon *lexical.Lexicon, sub subject) conversation.Result {
 	)
 	for i, u := range thread {
 		before := thread[max(0, i-threadWindow):i]
+		var previous threadMessage
+		if i > 0 && !u.afterGap {
+			previous = thread[i-1]
+		}
 		var lapses [2]lapse
 		switch {
 		case i == 0 || len(u.Words) == 0:
 		case u.role == conversation.RoleAssistant:
-			lapses = [2]lapse{inconsistency(u, thread[i-1], replies), drift(u, before)}
+			lapses = [2]lapse{inconsistency(u, previous, replies), drift(u, before)}
 			if i+1 < len(thread) && thread[i+1].acceptsReply() {
 				lapses[1].penalty = 0 // the reply fitted, in other words than the user's
 			}
 		default:
-			lapses = [2]lapse{objection(u), disengagement(u, thread[i-1])}
+			lapses = [2]lapse{objection(u), disengagement(u, previous)}
+		}
+		// A message may follow from one that is unknown: a reply from any in its window, a user's from the last.
+		if u.afterGap || u.role == conversation.RoleAssistant && slices.ContainsFunc(thread[max(0, i-threadWindow+1):i], func(m threadMessage) bool { return m.afterGap }) {
+			lapses[1].penalty = 0
 		}
 		if u.role == conversation.RoleAssistant {
 			replies[u.Key()] = true

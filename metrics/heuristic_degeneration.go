@@ -8,6 +8,7 @@ import (
 
 	"github.com/collector-evaluator/collector-evaluator/conversation"
 	"github.com/collector-evaluator/collector-evaluator/metrics/internal/lexical"
+	"github.com/collector-evaluator/collector-evaluator/metrics/internal/transcript"
 )
 
 type degenerationParams struct {
@@ -20,6 +21,7 @@ func init() {
 	define(definition[degenerationParams]{
 		Type: "degeneration", Mode: modeHeuristic, Summary: "How far the worst reply loops, repeats the one before or falls back on stock words.",
 		Scope: conversation.ScopeConversation, Direction: conversation.LowerIsBetter, Threshold: new(0.2), Algorithm: 1,
+		Reads:    transcript.Reply,
 		Defaults: degenerationParams{wordParams: defaultWords, NgramSize: 3},
 		Build: func(p degenerationParams, s *setup) (scorer, error) {
 			if err := lexical.CheckPhrases(p.FallbackPhrases); err != nil {
@@ -69,6 +71,9 @@ func scoreDegeneration(lexicon *lexical.Lexicon, sub subject, ngramSize int, thr
 		previous   lexical.Set
 	)
 	for _, reply := range replies {
+		if reply.afterGap {
+			previous = lexical.Set{}
+		}
 		words := reply.Ngrams(1)
 		d := decay{
 			repetition:    recurringShare(reply.Ngrams(ngramSize)),

@@ -9,6 +9,7 @@ import (
 
 	"github.com/collector-evaluator/collector-evaluator/conversation"
 	"github.com/collector-evaluator/collector-evaluator/metrics/internal/lexical"
+	"github.com/collector-evaluator/collector-evaluator/metrics/internal/transcript"
 )
 
 // frustrationPhrases gives the weight of each word list: roughly, how sure one
@@ -50,6 +51,7 @@ func init() {
 	define(definition[wordParams]{
 		Type: "user_frustration", Mode: modeHeuristic, Summary: "Signs of annoyance in the user's messages: complaints, insults, corrections, repeats, shouting.",
 		Scope: conversation.ScopeConversation, Direction: conversation.LowerIsBetter, Algorithm: 1, Unanswered: true,
+		Reads:    transcript.Input,
 		Defaults: defaultWords,
 		Build: func(p wordParams, s *setup) (scorer, error) {
 			return p.withLexicon(s, append(slices.Sorted(maps.Keys(frustrationPhrases)), "thanks"), scoreFrustrationSigns)

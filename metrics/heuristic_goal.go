@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/collector-evaluator/collector-evaluator/conversation"
@@ -27,17 +28,18 @@ func init() {
 	define(definition[wordGoalParams]{
 		Type: "goal_completion", Mode: modeHeuristic, Summary: "How much of the goal the replies cover, and whether they report success or failure.",
 		Scope: conversation.ScopeConversation, Direction: conversation.HigherIsBetter, Threshold: new(0.3), Algorithm: 1,
+		Reads:    transcript.Reply,
 		Defaults: wordGoalParams{wordParams: defaultWords},
 		Build: func(p wordGoalParams, s *setup) (scorer, error) {
 			lists := []string{"condition", "refusal", "fallback", "failure", "success", "resignation", "thanks", "instruction"}
 			return p.withLexicon(s, lists, func(lexicon *lexical.Lexicon, sub subject) conversation.Result {
-				return scoreGoalWords(lexicon, sub, cmp.Or(strings.TrimSpace(p.Goal), sub.Batch.Goal))
+				return scoreGoalWords(lexicon, sub, cmp.Or(strings.TrimSpace(p.Goal), sub.Batch.Goal), *s.Threshold)
 			})
 		},
 	})
 }
 
-func scoreGoalWords(lexicon *lexical.Lexicon, sub subject, text string) conversation.Result {
+func scoreGoalWords(lexicon *lexical.Lexicon, sub subject, text string, threshold float64) conversation.Result {
 	if transcript.Blank(text) {
 		return skipped("there is no goal: set the goal parameter or the conversation_goal attribute")
 	}
@@ -50,6 +52,11 @@ func scoreGoalWords(lexicon *lexical.Lexicon, sub subject, text string) conversa
 
 	coverage, details := goal.score()
 	score, verdicts := outcome.apply(coverage)
+	// A transcript holds all that was said. Elsewhere a lost reply may hold the words that the score lacks.
+	lostReply := func(t transcript.Turn) bool { return t.EvidenceOnly && len(t.Messages) == 0 }
+	if score < threshold && len(verdicts) == 0 && slices.ContainsFunc(sub.Turns, lostReply) {
+		return *sub.inDoubt(transcript.Reply)
+	}
 	if len(verdicts) > 0 {
 		details["verdicts"] = verdicts
 	}

@@ -1,8 +1,6 @@
 package metrics
 
 import (
-	"strings"
-
 	"github.com/collector-evaluator/collector-evaluator/conversation"
 	"github.com/collector-evaluator/collector-evaluator/metrics/internal/lexical"
 	"github.com/collector-evaluator/collector-evaluator/metrics/internal/transcript"
@@ -21,6 +19,7 @@ func init() {
 	define(definition[wordParams]{
 		Type: "non_answer", Mode: modeHeuristic, Summary: "Whether the turn failed, or its reply is empty, a refusal or a stock fallback.",
 		Scope: conversation.ScopeTurn, Direction: conversation.LowerIsBetter, Algorithm: 1, Unanswered: true,
+		Reads:    transcript.Reply,
 		Defaults: defaultWords,
 		Build: func(p wordParams, s *setup) (scorer, error) {
 			return p.withLexicon(s, []string{"refusal", "fallback", "condition", "contrast"}, scoreNonAnswer)
@@ -44,7 +43,7 @@ func findNonAnswer(lexicon *lexical.Lexicon, t transcript.Turn) (Verdict, bool) 
 	if t.Error != "" {
 		return offence(t, "failed", "The turn failed: "+excerpt(t.Error), ""), true
 	}
-	reply := replyAfterGreeting(t)
+	reply := t.Output
 	if transcript.Blank(reply) {
 		return offence(t, "empty", "The reply is empty", ""), true
 	}
@@ -62,17 +61,6 @@ func findNonAnswer(lexicon *lexical.Lexicon, t transcript.Turn) (Verdict, bool) 
 		return offence(t, "fallback", "The reply is a stock fallback", m.Quote), true
 	}
 	return Verdict{}, false
-}
-
-// replyAfterGreeting leaves out a greeting that came before the user spoke.
-func replyAfterGreeting(t transcript.Turn) string {
-	for i, m := range t.Messages {
-		if m.Role == conversation.RoleUser {
-			rest := transcript.Turn{Turn: &conversation.Turn{Messages: t.Messages[i:]}}
-			return strings.Join(rest.Said(conversation.RoleAssistant), "\n")
-		}
-	}
-	return t.Output
 }
 
 // disclaimerIn finds a refusal or a fallback that s states, rather than supposes.

@@ -39,7 +39,8 @@ func TestNonAnswer(t *testing.T) {
 func TestNonAnswerWithoutAReply(t *testing.T) {
 	m := heuristic(t, "non_answer")
 	wantOffences(t, onlyResult(t, m, conversation.Batch{Turns: []conversation.Turn{{Input: "Hello?", Error: "timeout"}}}), "1 failed")
-	wantOffences(t, onlyResult(t, m, chat("user: Hello?")), "1 empty")
-	wantOffences(t, onlyResult(t, m, chat("assistant: Welcome!", "user: Hello?")), "1 empty")
+	wantNoScore(t, onlyResult(t, m, chat("user: Hello?")), conversation.StatusSkipped, "no_reply")
+	wantNoScore(t, onlyResult(t, m, chat("assistant: Welcome!", "user: Hello?")), conversation.StatusSkipped, "no_reply")
+	wantOffences(t, onlyResult(t, m, chat("assistant: Welcome!", "user: Hello?", "assistant: ")), "1 empty")
 	wantScore(t, onlyResult(t, m, chat("assistant: I can only help with trains.", "user: Next train?", "assistant: At six.")), 0)
 }

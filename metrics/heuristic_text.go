@@ -37,17 +37,26 @@ type utterance struct {
 	lexical.Text
 	turn transcript.Turn
 	role conversation.Role
+	// afterGap says that a message which is unknown came between it and the utterance before.
+	afterGap bool
 }
 
 // utterances reads the messages of the given roles, in order.
 func utterances(lexicon *lexical.Lexicon, sub subject, roles ...conversation.Role) []utterance {
 	all := make([]utterance, 0, len(sub.Turns)*len(roles))
+	lacks := func(t transcript.Turn, role conversation.Role) bool {
+		return t.Unknown.Has(transcript.PartOf(role)) && slices.Contains(roles, role)
+	}
+	gap, previous := false, 0
 	for _, t := range sub.Turns {
+		gap = gap || t.Number > previous+1 || lacks(t, conversation.RoleUser)
 		for _, m := range t.Dialogue() {
 			if slices.Contains(roles, m.Role) && !transcript.Blank(m.Text) {
-				all = append(all, utterance{Text: lexicon.Read(lexical.Prose(m.Text)), turn: t, role: m.Role})
+				all = append(all, utterance{Text: lexicon.Read(lexical.Prose(m.Text)), turn: t, role: m.Role, afterGap: gap})
+				gap = false
 			}
 		}
+		gap, previous = gap || lacks(t, conversation.RoleAssistant), t.Number
 	}
 	return all
 }

@@ -79,7 +79,7 @@ func (h httpScorer) score(ctx context.Context, sub subject) ([]conversation.Resu
 	if h.Scope == conversation.ScopeTurn {
 		body["turn"] = sub.Turns[0].Turn
 	} else {
-		body["turns"], body["goal"] = sub.withContent().Turns, sub.Batch.Goal
+		body["turns"], body["goal"] = sub.whole().Turns, sub.Batch.Goal
 	}
 	data, err := json.Marshal(body)
 	if err != nil {

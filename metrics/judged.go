@@ -62,6 +62,7 @@ func withJudge[P interface{ judged() judgedParams }](build func(P, *examiner) (j
 			if err := selector.CheckTemplate(s.Scope, e.templates[key]); err != nil {
 				return nil, &ParamError{key, err}
 			}
+			s.reads |= selector.Reads(selector.InTemplate(e.templates[key]))
 		}
 		if err := e.findJudge(); err != nil {
 			return nil, err

@@ -77,6 +77,9 @@ func factsField(shown []transcript.Turn) shape.Object {
 func greetings(turns []transcript.Turn) int {
 	count := 0
 	for _, t := range turns {
+		if t.EvidenceOnly {
+			break // It has no items, and the user spoke in it.
+		}
 		for _, m := range t.Dialogue() {
 			if m.Role == conversation.RoleUser {
 				return count

@@ -13,6 +13,7 @@ import (
 	"unicode"
 
 	"github.com/collector-evaluator/collector-evaluator/metrics/internal/params"
+	"github.com/collector-evaluator/collector-evaluator/metrics/internal/transcript"
 )
 
 // common holds the keys that every metric takes.
@@ -25,12 +26,13 @@ type common struct {
 }
 
 // setup is a metric under construction. A definition's Build may change the
-// Info, which starts from the definition and the common keys.
+// Info and reads, which start from the definition and the common keys.
 type setup struct {
 	Info
 	env    Env
 	spec   map[string]any
 	strict bool
+	reads  transcript.Parts
 	// givenThreshold is the spec's own, or nil.
 	givenThreshold *float64
 	dependencies   []string
@@ -71,7 +73,7 @@ func New(spec map[string]any, env Env) (Metric, error) {
 		return nil, (*ParamError)(fault)
 	}
 
-	s := &setup{env: env, spec: spec, strict: c.Strict, givenThreshold: c.Threshold, Info: Info{
+	s := &setup{env: env, spec: spec, strict: c.Strict, reads: k.reads, givenThreshold: c.Threshold, Info: Info{
 		Name: cmp.Or(c.Name, k.Type), Type: k.Type, Scope: k.Scope, Direction: k.Direction,
 		Threshold: cmp.Or(c.Threshold, k.Threshold),
 	}}
@@ -87,7 +89,7 @@ func New(spec map[string]any, env Env) (Metric, error) {
 	}
 	s.Version = digest(k.Type, k.Mode, k.algorithm, s.Scope, s.Direction, s.Threshold, s.strict, params.Versioned(p), s.dependencies)
 	return &built{
-		rules:    rules{Info: s.Info, strict: s.strict, unanswered: k.unanswered, bounded: !k.unbounded},
+		rules:    rules{Info: s.Info, reads: s.reads, strict: s.strict, unanswered: k.unanswered, bounded: !k.unbounded},
 		score:    score,
 		estimate: s.estimate,
 	}, nil

@@ -9,6 +9,7 @@ import (
 	"slices"
 
 	"github.com/collector-evaluator/collector-evaluator/conversation"
+	"github.com/collector-evaluator/collector-evaluator/metrics/internal/transcript"
 )
 
 // Register makes a Go type available to [New] under a type name. It panics if
@@ -25,6 +26,7 @@ func Register(typ, summary string, prototype Metric) {
 			Type: typ, Summary: summary, Scope: cmp.Or(info.Scope, conversation.ScopeConversation),
 			Direction: info.Direction, Threshold: info.Threshold,
 		},
+		reads:      transcript.Both,
 		unanswered: true,
 		unbounded:  true,
 		defaults:   prototype,
@@ -51,7 +53,7 @@ func buildRegistered(p any, s *setup) (scorer, error) {
 // rules write to them and the metric may hand out the same ones again.
 func foreign(m Metric) scorer {
 	return func(ctx context.Context, sub subject) ([]conversation.Result, error) {
-		results, err := m.Evaluate(ctx, sub.withContent())
+		results, err := m.Evaluate(ctx, sub.whole())
 		results = slices.Clone(results)
 		for i := range results {
 			results[i].Details = maps.Clone(results[i].Details)
@@ -61,16 +63,4 @@ func foreign(m Metric) scorer {
 		}
 		return results, err
 	}
-}
-
-// withContent returns the batch less the turns that the common rules left out.
-func (s subject) withContent() conversation.Batch {
-	b := s.Batch
-	if len(s.withoutContent) > 0 {
-		b.Turns = make([]conversation.Turn, len(s.Turns))
-		for i, t := range s.Turns {
-			b.Turns[i] = *t.Turn
-		}
-	}
-	return b
 }

@@ -19,6 +19,7 @@ func init() {
 	define(definition[roleAdherenceParams]{
 		Type: "role_adherence", Mode: modeLLM, Summary: "The share of assistant messages that stay within its role.",
 		Scope: conversation.ScopeConversation, Direction: conversation.HigherIsBetter, Algorithm: 1,
+		Reads:    transcript.Reply,
 		Defaults: roleAdherenceParams{"", scoringDefaults, windowDefaults, judgedDefaults},
 		Build:    withJudge(buildRoleAdherence),
 	})

@@ -22,14 +22,17 @@ const noContentAdvice = "the spans hold no message text; switch on content captu
 type subject struct {
 	// Batch is the whole of what was handed in.
 	Batch conversation.Batch
-	// Turns is never empty. It leaves out turns without content, and the rest keep their numbers.
+	// Turns leaves out turns without content and parts in doubt; the rest keep
+	// their numbers. At least one is more than evidence.
 	Turns          []transcript.Turn
 	withoutContent []int
+	doubts         []doubt
 }
 
 // rules are what all metrics share: which subjects are skipped, and how a bare score becomes a result.
 type rules struct {
 	Info
+	reads      transcript.Parts // what it needs of a turn to score it
 	strict     bool
 	unanswered bool // runs without an assistant message
 	bounded    bool // scores lie in 0..1
@@ -40,10 +43,15 @@ func (r *rules) admit(b conversation.Batch) (subject, *conversation.Result) {
 	sub := subject{Batch: b, Turns: make([]transcript.Turn, 0, len(b.Turns))}
 	for i := range b.Turns {
 		t := transcript.Turn{Turn: &b.Turns[i], Number: i + 1}
-		if !r.Textless && slices.Contains(t.Flags, conversation.FlagNoContent) {
-			sub.withoutContent = append(sub.withoutContent, t.Number)
-		} else {
+		switch {
+		case r.Textless:
 			sub.Turns = append(sub.Turns, t)
+		case slices.Contains(t.Flags, conversation.FlagNoContent):
+			sub.withoutContent = append(sub.withoutContent, t.Number)
+		default:
+			t, doubts := sound(t)
+			t.EvidenceOnly = t.Unknown.Has(r.reads)
+			sub.Turns, sub.doubts = append(sub.Turns, t), append(sub.doubts, doubts...)
 		}
 	}
 	switch {
@@ -51,10 +59,15 @@ func (r *rules) admit(b conversation.Batch) (subject, *conversation.Result) {
 		return sub, new(skipped("the conversation is empty"))
 	case len(sub.Turns) == 0:
 		return sub, new(skipped("no content: " + noContentAdvice))
-	case !r.unanswered && !slices.ContainsFunc(sub.Turns, transcript.Turn.Answered):
-		return sub, new(skipped("there is no assistant message"))
+	case !slices.ContainsFunc(sub.Turns, r.canScore):
+		return sub, cmp.Or(sub.inDoubt(r.reads), new(skipped("there is no assistant message")))
 	}
 	return sub, nil
+}
+
+// canScore takes a turn whose reply is unknown as answered, for a metric that does not read replies.
+func (r *rules) canScore(t transcript.Turn) bool {
+	return !t.EvidenceOnly && (r.unanswered || t.Answered() || t.Unknown.Has(transcript.Reply))
 }
 
 // complete fills in what a scorer left out, and rejects results that could not be stored or trusted.

@@ -197,7 +197,7 @@ func (f findings) result(score float64, summary string, verdicts []Verdict) conv
 func turnItems(turns []transcript.Turn, include func(transcript.Turn) bool, decision shape.Object) []item {
 	var items []item
 	for i, t := range turns {
-		if include(t) {
+		if !t.EvidenceOnly && include(t) {
 			items = append(items, item{key: fmt.Sprintf("turn_%d", t.Number), at: i, decision: decision})
 		}
 	}
@@ -209,6 +209,9 @@ func turnItems(turns []transcript.Turn, include func(transcript.Turn) bool, deci
 func replyItems(turns []transcript.Turn, decision shape.Object) []item {
 	var items []item
 	for i, t := range turns {
+		if t.EvidenceOnly {
+			continue
+		}
 		replies := t.Said(conversation.RoleAssistant)
 		for n, text := range replies {
 			it := item{key: fmt.Sprintf("turn_%d", t.Number), at: i, decision: decision}

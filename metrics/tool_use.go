@@ -33,6 +33,7 @@ func init() {
 	define(definition[toolUseParams]{
 		Type: "tool_use", Mode: modeLLM, Summary: "Whether the right tools were called, with the right arguments.",
 		Scope: conversation.ScopeConversation, Direction: conversation.HigherIsBetter, Algorithm: 1,
+		Reads:    transcript.Input,
 		Defaults: toolUseParams{nil, windowDefaults, judgedDefaults},
 		Build: withJudge(func(p toolUseParams, e *examiner) (judging, error) {
 			if i := slices.IndexFunc(p.AvailableTools, func(t offeredTool) bool { return t.Name == "" }); i >= 0 {
@@ -51,6 +52,9 @@ func (p toolUseParams) score(ctx context.Context, h *hearing, sub subject) (conv
 		return skipped("no tool calls and no tool definitions: set available_tools, or record them"), nil
 	}
 	items := turnItems(sub.Turns, transcript.Turn.Answered, shape.Object{}.With("selection", quarters))
+	if len(items) == 0 { // The only turns left are unfinished, and may yet call a tool.
+		return *sub.inDoubt(transcript.Reply), nil
+	}
 	for i, it := range items {
 		if called(sub.Turns[it.at]) {
 			items[i].decision = it.decision.With("arguments", quarters)

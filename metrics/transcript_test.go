@@ -2,6 +2,7 @@ package metrics
 
 import (
 	"encoding/json"
+	"slices"
 	"testing"
 
 	"github.com/collector-evaluator/collector-evaluator/conversation"
@@ -35,7 +36,8 @@ func TestTurns(t *testing.T) {
 		string(first.ToolCalls[0].Result) != `"rain"` || string(first.ToolCalls[1].Result) != "3" {
 		t.Errorf("turn 1 is %+v", first)
 	}
-	if second.Input != "Thanks" || second.Output != "" || second.SystemPrompt != "Be brief." {
+	if second.Input != "Thanks" || second.Output != "" || second.SystemPrompt != "Be brief." ||
+		len(first.Flags) > 0 || !slices.Equal(second.Flags, []conversation.Flag{conversation.FlagNoReply}) {
 		t.Errorf("turn 2 is %+v", second)
 	}
 	if got := chat("system: Be brief.").Turns; len(got) > 0 {

@@ -7,11 +7,13 @@ import (
 	"strings"
 
 	"github.com/collector-evaluator/collector-evaluator/conversation"
+	"github.com/collector-evaluator/collector-evaluator/internal/dialogue"
 )
 
 // Turns cuts a message list into turns. A turn is a run of user messages and
 // everything up to the next user message; what precedes the first joins turn 1.
 // A system prompt holds until the next one. System messages alone make no turn.
+// A turn in which the user got no reply is flagged [conversation.FlagNoReply].
 func Turns(messages []conversation.Message) []conversation.Turn {
 	var (
 		turns            []conversation.Turn
@@ -73,6 +75,9 @@ func turnOf(messages []conversation.Message) conversation.Turn {
 	t.Input = strings.Join(texts[conversation.RoleUser], "\n\n")
 	t.Output = strings.Join(texts[conversation.RoleAssistant], "\n\n")
 	t.SystemPrompt = strings.Join(texts[conversation.RoleSystem], "\n\n")
+	if dialogue.Unanswered(messages) {
+		t.Flags = []conversation.Flag{conversation.FlagNoReply}
+	}
 	return t
 }
 

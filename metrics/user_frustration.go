@@ -23,6 +23,7 @@ func init() {
 	define(definition[userFrustrationParams]{
 		Type: "user_frustration", Mode: modeLLM, Summary: "The share of turns in which the assistant has frustrated the user.",
 		Scope: conversation.ScopeConversation, Direction: conversation.LowerIsBetter, Algorithm: 1, Unanswered: true,
+		Reads:    transcript.Input,
 		Defaults: userFrustrationParams{windowDefaults, judgedDefaults},
 		Build: withJudge(func(p userFrustrationParams, e *examiner) (judging, error) {
 			e.add("user_frustration")

@@ -63,16 +63,18 @@ func TestImportGivesTheTurnsThatScoreReads(t *testing.T) {
 	const call = `{"role":"assistant","content":null,"tool_calls":[{"id":"a","function":{"name":"find","arguments":"{\"n\":1}"}}]}`
 	const tools = `["wait",{"type":"function","function":{"name":"find","description":"Finds.","parameters":{"type":"object"}}}]`
 	for name, messages := range map[string]string{
-		"repeated text":     system + strings.Repeat(`{"role":"user","content":"ok"},{"role":"assistant","content":"ok"},`, 3) + `{"role":"user","content":"ok"}`,
-		"greeting first":    system + `{"role":"assistant","content":"Welcome"},` + hello + hello + `{"role":"assistant","content":"Hi"}`,
-		"greeting alone":    system + `{"role":"assistant","content":"Welcome"}`,
-		"pasted JSON":       `{"role":"user","content":"{\"input\": \"x\"}"},{"role":"assistant","content":"{\"output\": \"y\"}"}`,
-		"JSON and a prompt": system + `{"role":"user","content":"[{\"type\": \"text\", \"text\": \"x\"}]"},{"role":"assistant","content":" \"y\" "}`,
-		"title request":     `{"role":"system","content":"Generate a short title for this conversation."},` + hello + `{"role":"assistant","content":"A greeting"}`,
-		"unanswered tool":   hello + call,
-		"same tool twice":   hello + call + `,{"role":"tool","tool_call_id":"a","content":"Error: busy"},` + call + `,{"role":"tool","tool_call_id":"a","content":"{\"found\":[1]}"},{"role":"assistant","content":"One."}`,
-		"failed tool":       hello + `{"role":"assistant","content":"No.","tool_calls":[{"name":"find","arguments":{},"result":"12","error":"timeout"}]}`,
-		"context, metadata": hello + `{"role":"assistant","content":"Hi","context":["one","{\"text\":\"two\"}","one"],"metadata":{"tier":"gold","n":[1.5]}}`,
+		"repeated text":      system + strings.Repeat(`{"role":"user","content":"ok"},{"role":"assistant","content":"ok"},`, 3) + `{"role":"user","content":"ok"}`,
+		"greeting first":     system + `{"role":"assistant","content":"Welcome"},` + hello + hello + `{"role":"assistant","content":"Hi"}`,
+		"greeting alone":     system + `{"role":"assistant","content":"Welcome"}`,
+		"greeting, no reply": `{"role":"assistant","content":"Welcome"},{"role":"user","content":"Hello"}`,
+		"blank reply":        hello + `{"role":"assistant","content":""}`,
+		"pasted JSON":        `{"role":"user","content":"{\"input\": \"x\"}"},{"role":"assistant","content":"{\"output\": \"y\"}"}`,
+		"JSON and a prompt":  system + `{"role":"user","content":"[{\"type\": \"text\", \"text\": \"x\"}]"},{"role":"assistant","content":" \"y\" "}`,
+		"title request":      `{"role":"system","content":"Generate a short title for this conversation."},` + hello + `{"role":"assistant","content":"A greeting"}`,
+		"unanswered tool":    hello + call,
+		"same tool twice":    hello + call + `,{"role":"tool","tool_call_id":"a","content":"Error: busy"},` + call + `,{"role":"tool","tool_call_id":"a","content":"{\"found\":[1]}"},{"role":"assistant","content":"One."}`,
+		"failed tool":        hello + `{"role":"assistant","content":"No.","tool_calls":[{"name":"find","arguments":{},"result":"12","error":"timeout"}]}`,
+		"context, metadata":  hello + `{"role":"assistant","content":"Hi","context":["one","{\"text\":\"two\"}","one"],"metadata":{"tier":"gold","n":[1.5]}}`,
 	} {
 		t.Run(name, func(t *testing.T) {
 			file := `{"goal":"say hello","messages":[` + messages + `]} {"tools":` + tools + `,"messages":[` + messages + `]}`

@@ -48,13 +48,31 @@ var selectors = map[conversation.Scope]map[string]func(turns) any{
 	},
 	conversation.ScopeConversation: {
 		"turns": func(t turns) any {
-			return each(t, func(t transcript.Turn) exchange { return exchange{t.Input, t.Output} })
+			return each(transcript.Scored(t), func(t transcript.Turn) exchange { return exchange{t.Input, t.Output} })
 		},
-		"inputs":     func(t turns) any { return each(t, func(t transcript.Turn) string { return t.Input }) },
-		"outputs":    func(t turns) any { return each(t, func(t transcript.Turn) string { return t.Output }) },
+		"inputs": func(t turns) any {
+			return each(transcript.Scored(t), func(t transcript.Turn) string { return t.Input })
+		},
+		"outputs": func(t turns) any {
+			return each(transcript.Scored(t), func(t transcript.Turn) string { return t.Output })
+		},
 		"messages":   messagesOf,
 		"transcript": func(t turns) any { return transcript.Plain(t) },
 	},
+}
+
+// parts holds what each selector shows of the texts that can be in doubt.
+var parts = map[string]transcript.Parts{
+	"input": transcript.Input, "inputs": transcript.Input, "output": transcript.Reply, "outputs": transcript.Reply,
+	"turns": transcript.Both, "messages": transcript.Both, "transcript": transcript.Both,
+}
+
+// Reads returns the parts of a turn that the named selectors show.
+func Reads(names []string) (all transcript.Parts) {
+	for _, name := range names {
+		all |= parts[name]
+	}
+	return all
 }
 
 // Names lists the selectors of a scope.

@@ -28,6 +28,14 @@ func CheckTemplate(scope conversation.Scope, text string) error {
 	return nil
 }
 
+// InTemplate lists the selectors that a checked template names.
+func InTemplate(text string) []string {
+	return each(placeholder.FindAllStringSubmatch(text, -1), func(match []string) string {
+		name, _, _ := strings.Cut(match[1], ".")
+		return name
+	})
+}
+
 // Fill replaces the placeholders of a checked template. Values are fenced and
 // escaped like the transcript, and placeholders inside them stay text.
 func Fill(scope conversation.Scope, text string, t []transcript.Turn) string {

@@ -13,6 +13,10 @@ import (
 type Turn struct {
 	*conversation.Turn
 	Number int
+	// Unknown are the parts that were left out because they are in doubt.
+	Unknown Parts
+	// EvidenceOnly says that the metric needs such a part, and so gives the turn no verdict.
+	EvidenceOnly bool
 }
 
 // Dialogue returns the turn's messages: its own if it was cut from a
@@ -35,7 +39,7 @@ func (t Turn) Dialogue() []conversation.Message {
 
 // Answered says whether the turn has an assistant message, with or without text.
 func (t Turn) Answered() bool {
-	return t.Output != "" || len(t.ToolCalls) > 0 ||
+	return t.Output != "" || len(t.ToolCalls) > 0 || t.Unknown.Has(Reply) && slices.Contains(t.Flags, conversation.FlagGuessedReply) ||
 		slices.ContainsFunc(t.Messages, func(m conversation.Message) bool { return m.Role == conversation.RoleAssistant })
 }
 
@@ -57,7 +61,7 @@ func Blank(text string) bool { return strings.TrimSpace(text) == "" }
 func Number(turns []conversation.Turn) []Turn {
 	numbered := make([]Turn, len(turns))
 	for i := range turns {
-		numbered[i] = Turn{&turns[i], i + 1}
+		numbered[i] = Turn{Turn: &turns[i], Number: i + 1}
 	}
 	return numbered
 }
@@ -75,7 +79,8 @@ func (t Turn) Only(role conversation.Role) Turn {
 			kept.Messages = append(kept.Messages, m)
 		}
 	}
-	return Turn{&kept, t.Number}
+	t.Turn, t.Unknown = &kept, t.Unknown&PartOf(role)
+	return t
 }
 
 // Decoded returns the text of a JSON string, and any other JSON as it is.

@@ -21,6 +21,9 @@ func Structured(turns []Turn) string {
 			out.WriteString("\n\n")
 		}
 		fmt.Fprintf(&out, "Turn %d:", t.Number)
+		if t.Unknown.Has(Input) {
+			line("Unknown", "the user's message")
+		}
 		for _, m := range Messages(turns, i) {
 			if !Blank(m.Text) {
 				line(label(m.Role), m.Text)
@@ -34,6 +37,9 @@ func Structured(turns []Turn) string {
 			if len(m.ToolCalls) > 0 {
 				line("Tool Calls", callsJSON(m.ToolCalls))
 			}
+		}
+		if t.Unknown.Has(Reply) {
+			line("Unknown", "the assistant's reply")
 		}
 		if t.Error != "" {
 			line("Error", t.Error)

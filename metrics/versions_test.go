@@ -1,0 +1,28 @@
+package metrics
+
+import (
+	"testing"
+
+	"github.com/collector-evaluator/collector-evaluator/internal/judgetest"
+)
+
+// A changed version makes a backfill pay for all history again. These are the released ones.
+func TestVersionsStay(t *testing.T) {
+	env, _ := fakeJudge(t, judgetest.Agreeable)
+	for want, s := range map[string]spec{
+		"1c8dc084c227": {"type": "answer_relevance"},
+		"cbd90aa9110f": {"type": "completeness"},
+		"239e79d56028": {"type": "custom_judge"},
+		"de4b9207ff65": {"type": "groundedness"},
+		"f8c660ed82d2": {"type": "non_answer"},
+		"24adf4cb089d": {"type": "coherence", "mode": "heuristic"},
+		"81c344268848": {"type": "expression", "expr": "len(turns)"},
+	} {
+		if got := mustBuild(t, s, env).Info().Version; got != want {
+			t.Errorf("%v has version %s, want %s", s, got, want)
+		}
+	}
+	if mustBuild(t, spec{"type": "groundedness", "tool_results": false}, env).Info().Version == "de4b9207ff65" {
+		t.Error("tool_results is no part of the version")
+	}
+}
