@@ -181,6 +181,10 @@ func (c *change) compareEnds(trace storage.TraceKey, found []grouping.End, store
 func digestOf(turn *grouping.Turn) (int64, error) {
 	rest := turn.Turn
 	rest.Input, rest.Output, rest.SystemPrompt, rest.Context = "", "", "", nil
+	if len(rest.Messages) > 0 {
+		// The messages say as much, and turns were stored without the flag.
+		rest.Flags = slices.DeleteFunc(slices.Clone(rest.Flags), func(flag conversation.Flag) bool { return flag == conversation.FlagNoReply })
+	}
 	encoded, err := json.Marshal(&rest)
 	if err != nil {
 		return 0, fmt.Errorf("%w: encode a turn: %w", storage.ErrBadData, err)

@@ -12,6 +12,7 @@ import (
 	"github.com/collector-evaluator/collector-evaluator/grouping/internal/evidence"
 	"github.com/collector-evaluator/collector-evaluator/grouping/internal/step"
 	"github.com/collector-evaluator/collector-evaluator/grouping/internal/storable"
+	"github.com/collector-evaluator/collector-evaluator/internal/dialogue"
 	"github.com/collector-evaluator/collector-evaluator/internal/literal"
 	"github.com/collector-evaluator/collector-evaluator/internal/message"
 )
@@ -78,7 +79,11 @@ func (d *draft) assemble(o Options) Turn {
 	flag(isEmpty, conversation.FlagNoContent)
 	flag(said.guessed, conversation.FlagGuessed)
 	flag(said.guessedReply && turn.Output != "", conversation.FlagGuessedReply)
-	flag(turn.Output == "" && turn.Error == "" && !isEmpty && !a.cut && !said.doubtful && !d.repliedWithNothing(turn.Messages), conversation.FlagNoReply)
+	lacksReply := turn.Output == "" && !isEmpty && !a.cut && !said.doubtful && !d.repliedWithNothing()
+	if len(turn.Messages) > 0 {
+		lacksReply = dialogue.Unanswered(turn.Messages)
+	}
+	flag(lacksReply && turn.Error == "", conversation.FlagNoReply)
 	flag(a.Repaired, conversation.FlagRepaired)
 	return turn
 }

@@ -21,10 +21,8 @@ func (n *node) wrapsTurns(keys Keys) bool {
 	switch {
 	case input.Cut, len(n.subtree) == 1 && !n.Has(keyEnd):
 		return false
-	case n.inferredInput && !input.Blank(), input.Opaque, input.Weak:
-		return n.holdsExchanges()
 	case !input.Blank() && input.Text != n.labels.conversation():
-		return false
+		return (n.inferredInput || input.Opaque || input.Weak) && n.holdsExchanges()
 	case n.Has(keyEnd) && output.Blank() && (len(n.subtree) == 1 || n.subtree[1].kind == step.Root):
 		return true
 	}

@@ -48,7 +48,7 @@ func (d *draft) transcribe(members []*node, keys Keys) transcript {
 	}
 	t.guessed = t.guessed || input.Guessed || input.Opaque || input.Unread || isPrompt && asker != nil && asker.suspect
 	if answer := d.last(); answer != nil {
-		if prefers(answer.reply, output) && !answer.runsTool || d.lead.dresses(output.Text, answer.reply.Text) {
+		if prefers(answer.reply, output) && !answer.runsTool || isSigned(output.Text, answer.reply.Text) {
 			output = message.Said{Message: answer.reply}
 		}
 		if t.failure == "" && output.Blank() {
@@ -90,38 +90,22 @@ func prefers(model message.Message, own message.Said) bool {
 	return !model.Blank() && (own.Blank() || (own.Opaque || own.Weak) && !model.Unread || own.Cut && !model.Cut)
 }
 
-// dresses says whether a root's output is the reply with something ahead of it
-// that is no part of it: the speaker's name, or what was said before each tool.
-func (u *unit) dresses(output, reply string) bool {
-	rest, ok := strings.CutSuffix(strings.TrimSpace(output), strings.TrimSpace(reply))
-	if !ok || rest == "" || reply == "" || u.isDeclared() {
-		return false
-	}
-	for _, c := range u.calls {
-		for _, m := range c.response.Messages {
-			if c.asksForTool {
-				rest = strings.TrimSpace(strings.TrimPrefix(rest, strings.TrimSpace(m.Preamble+m.Text)))
-			}
-		}
-	}
-	speaker, isNamed := strings.CutSuffix(strings.TrimSpace(rest), ":")
-	return rest == "" || isNamed && message.RoleOf(speaker) == conversation.RoleAssistant
+// isSigned says whether a root's output is a printed message: the reply, after
+// its speaker's name.
+func isSigned(output, reply string) bool {
+	speaker, rest, _ := strings.Cut(output, ": ")
+	return rest == reply && reply != "" && message.RoleOf(speaker) == conversation.RoleAssistant
 }
 
 // repliedWithNothing tells a reply that is known to be empty, which is the
 // assistant's fault, from one that was not found, which may be ours.
-func (d *draft) repliedWithNothing(imported []conversation.Message) bool {
-	if len(imported) > 0 {
-		return slices.ContainsFunc(imported, func(m conversation.Message) bool {
-			return m.Role == conversation.RoleAssistant && len(m.ToolCalls) == 0
-		})
-	}
+func (d *draft) repliedWithNothing() bool {
 	own, last := d.lead.read().Output.Unquoted(), d.last()
 	isEmpty := own.Kind == literal.String && own.Text == ""
 	if last == nil || d.lead.isDeclaredTurn() {
 		return isEmpty && !d.lead.paused
 	}
-	if last.isOpen() && (last.asksForTool || last.runsTool) || last.response.Empty() {
+	if last.asksForTool || last.runsTool || last.response.Empty() {
 		return false
 	}
 	reason := evidence.FinishReason(last.Span)

@@ -16,8 +16,8 @@ import (
 type Message struct {
 	Role conversation.Role
 	// Text leaves out the model's reasoning, and whatever came before a call of
-	// the application's tools, which is the Preamble.
-	Text, Preamble string
+	// the application's tools.
+	Text string
 	// Attachments name the kinds of the parts that are not text.
 	Attachments []string
 	Calls       []Call
@@ -42,7 +42,7 @@ type Call struct {
 // Ask adds a tool call to m.
 func (m *Message) Ask(call Call) {
 	if m.Calls = append(m.Calls, call); !call.Hosted {
-		m.Preamble, m.Text = m.Preamble+m.Text, ""
+		m.Text = ""
 	}
 }
 

@@ -211,7 +211,7 @@ func (m *Message) addParts(parts []literal.Value) {
 			}
 		}
 		if (part.Kind == CallPart || part.Kind == ResultPart) && !part.Call.Hosted {
-			m.Preamble, texts = m.Preamble+joinTexts(texts), nil
+			texts = nil
 		}
 	}
 	m.Text = joinTexts(texts)

@@ -81,6 +81,9 @@ func (u unwrapper) open(p Payload) Said {
 	switch {
 	case v.Kind == literal.Null:
 		return Said{}
+	case v.Kind == literal.String && p.Form == Plain && raw == "null":
+		whole.Weak = true
+		return whole
 	case v.Kind == literal.String:
 		return u.fromText(v)
 	case p.Form != Arguments && u.wasSeenWhole(raw):

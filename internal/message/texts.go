@@ -46,7 +46,7 @@ func giveRoles(messages []Message) {
 		case i > 1 && (m.Text == "" || m.Text == "null") && speaker == conversation.RoleUser:
 			*m = Message{Role: conversation.RoleTool, Results: []Call{{}}}
 			i--
-			messages[i] = Message{Role: conversation.RoleAssistant, Preamble: messages[i].Text}
+			messages[i] = Message{Role: conversation.RoleAssistant}
 		case speaker == conversation.RoleUser:
 			speaker = conversation.RoleAssistant
 		default:

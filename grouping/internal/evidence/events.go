@@ -70,7 +70,7 @@ func readChoice(fields literal.Value) message.List {
 	response := message.Read(content, conversation.RoleAssistant)
 	// The conventions once had the calls beside the message, and some still do.
 	if calls := fields.Get("tool_calls").Items; len(calls) > 0 && !response.AsksForTool() {
-		m := message.Message{Role: conversation.RoleAssistant, Text: response.Reply().Text}
+		m := message.Message{Role: conversation.RoleAssistant}
 		for _, call := range calls {
 			m.Ask(message.CallOf(call))
 		}
