@@ -108,6 +108,9 @@ func (a *assembly) text(m message.Message) string {
 
 func (d *draft) systemPrompt() string {
 	if last := d.last(); last != nil && last.system != "" {
+		if !last.request.Empty() && last.request.Messages[0].Presumed {
+			return last.request.Instructions
+		}
 		return last.system
 	}
 	if d.abandoned {

@@ -137,16 +137,23 @@ func (t *tree) chooseRoots(drafts []*draft) {
 	}
 }
 
-// members returns the turn's spans in order of time.
-func (d *draft) members() []*node {
+// tops returns spans below which all of the turn's lie.
+func (d *draft) tops() []*node {
 	tops := slices.Concat([]*node{d.root}, d.extras)
-	if len(d.units) == 1 && len(tops) == 1 && d.units[0].draft == d {
-		tops = slices.Clone(d.root.subtree)
-	} else {
-		for _, u := range d.units {
+	for _, u := range d.units {
+		if u.draft != d || u.TraceID() != d.root.TraceID() {
 			tops = append(tops, u.node)
 		}
-		var all []*node
+	}
+	return tops
+}
+
+// members returns the turn's spans in order of time.
+func (d *draft) members() []*node {
+	var all []*node
+	if tops := d.tops(); len(tops) == 1 {
+		all = slices.Clone(d.root.subtree)
+	} else {
 		seen := map[*node]bool{}
 		for _, top := range tops {
 			if seen[top] {
@@ -158,10 +165,9 @@ func (d *draft) members() []*node {
 				}
 			}
 		}
-		tops = all
 	}
-	slices.SortStableFunc(tops, compareStarts)
-	return tops
+	slices.SortStableFunc(all, compareStarts)
+	return all
 }
 
 // readLabels settles the turn's conversation id and other labels: those at and

@@ -37,12 +37,15 @@ func (t *tree) resolveEchoes() {
 	}
 }
 
-// demoteWrappers lets an inferred model call yield to any below it.
+// demoteWrappers lets an inferred model call yield to any below it, and sets aside
+// the functions that are labelled as model calls but only prepare one.
 func (t *tree) demoteWrappers() {
 	var aboveModel map[*node]bool
 	for _, n := range slices.Backward(t.nodes) {
 		if n.kind == step.Model && n.inferred && aboveModel[n] {
 			n.kind = step.Function
+		} else if n.kind == step.Model && n.returnsRequest() {
+			n.kind, n.content = step.Plain, new(step.Content)
 		}
 		if n.kind == step.Model || aboveModel[n] && n.kind != step.Tool {
 			if aboveModel == nil {
@@ -51,6 +54,12 @@ func (t *tree) demoteWrappers() {
 			aboveModel[n.parent] = true
 		}
 	}
+}
+
+func (n *node) returnsRequest() bool {
+	c := n.read()
+	_, question, _ := c.Response.Split()
+	return question.Role != "" && (c.Request.Empty() || c.Request.Question().Unread) && n.usage() == (conversation.Usage{})
 }
 
 // resolveNested settles the model calls that are recorded inside one another.

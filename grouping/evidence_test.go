@@ -173,6 +173,10 @@ func TestToolsAndContextFromAnyEvidence(t *testing.T) {
 			agentSpan(1), spanAt(3).named("hours").under(1).with("x.span.type", "TOOL", "x.result", "9 to 6"), replies),
 		"a hand-over": reads(exchange+` | transfer_to_desk="desk"`,
 			agentSpan(1), modelSpan(2, "user: Is it open?", "call: transfer_to_desk").under(1), toolSpan(3, "handoff to Front Desk", "desk").under(1), replies),
+		"an agent that a tool runs in another trace": reads(exchange+` | ask="We shut at six."`, agentSpan(1),
+			asks.with("gen_ai.output.messages", `[{"role":"assistant","parts":[{"type":"tool_call","name":"ask","arguments":{"task":"Find our hours."}}]}]`),
+			toolSpan(3, "ask", "We shut at six.").at(3, 5).under(1), replies,
+			agentSpan(4).at(3.1, 4.9).inTrace(1).with("session.id", "own"), modelSpan(5, "user: Find our hours.", "assistant: We shut at six.").at(3.2, 4).under(4).inTrace(1)),
 		"a final answer": reads(exchange, response(attrs{"type": "tool_call", "name": "final_answer", "arguments": attrs{"answer": "Until six."}})),
 		"a hosted tool": reads("#1: Is it open? > I will search.\nUntil six. | web_search={\"hits\":1}", response(
 			attrs{"type": "text", "content": "I will search."},
@@ -218,9 +222,12 @@ func TestWhatIsNoTurnAndNoReply(t *testing.T) {
 		"reasoning without start": reads(exchange, modelSpan(1, "user: Is it open?", "assistant: Hm.\n</think>\n\nUntil six.")),
 		"a reply about the tag":   reads("#1: How? > Write <think>x</think>.", modelSpan(1, "user: How?", "assistant: Write <think>x</think>.")),
 
-		"tags":                  {spans: []fakeSpan{task("Nenne Themen.\n<chat_history>\nUSER: Hallo\nASSISTANT: Tag.\n</chat_history>", `{"tags":["Gruß"]}`)}},
-		"facts to keep":         {spans: []fakeSpan{modelSpan(1, `system: Reply as {"facts": []}.`, "user: I am vegan", `assistant: {"facts":["is vegan"]}`)}},
-		"a memory's write":      {spans: []fakeSpan{plainRoot(1, "I am vegan.", "Stored it.").named("Memory.add").with("session.id", "c")}},
+		"tags":             {spans: []fakeSpan{task("Nenne Themen.\n<chat_history>\nUSER: Hallo\nASSISTANT: Tag.\n</chat_history>", `{"tags":["Gruß"]}`)}},
+		"facts to keep":    {spans: []fakeSpan{modelSpan(1, `system: Reply as {"facts": []}.`, "user: I am vegan", `assistant: {"facts":["is vegan"]}`)}},
+		"a memory's write": {spans: []fakeSpan{plainRoot(1, "I am vegan.", "Stored it.").named("Memory.add").with("session.id", "c")}},
+		"a title in any language": reads("#1 c: Is it open? > Until six.", inSession("c",
+			agentSpan(1).at(1, 3), modelSpan(2, shopPrompt, "user: Is it open?", "assistant: Until six.").under(1),
+			agentSpan(4).at(4, 6).inTrace(1), modelSpan(5, germanTitle, "user: Is it open?", "assistant: Zeiten").under(4).inTrace(1))...),
 		"a user who wants tags": reads(`#1: Give "tags" for my post as JSON. > {"tags":["a"]}`, task(`Give "tags" for my post as JSON.`, `{"tags":["a"]}`)),
 
 		"a lost reply":     reads("#1: Is it open? > | [no_reply]", modelSpan(1, "user: Is it open?", "")),

@@ -17,7 +17,7 @@ func join(drafts []*draft) map[pcommon.TraceID][]string {
 	keysOf := make([]linkKeys, len(drafts))
 	for i, d := range drafts {
 		keys := d.linkKeys()
-		if all := slices.Concat(keys.offers, keys.seeks, keys.topics, keys.twins); len(all) > 0 {
+		if all := slices.Concat(keys.offers, keys.seeks, keys.topics, keys.twins, keys.tasksGiven, keys.tasksTaken); len(all) > 0 {
 			if links == nil {
 				links, latest = map[pcommon.TraceID][]string{}, map[string]*draft{}
 			}
@@ -53,6 +53,7 @@ func join(drafts []*draft) map[pcommon.TraceID][]string {
 		}
 	}
 	dropTwins(drafts, keysOf, true)
+	adoptDelegates(drafts, keysOf)
 	for id, keys := range links {
 		slices.Sort(keys)
 		links[id] = slices.Compact(keys)
@@ -74,6 +75,8 @@ func (d *draft) worksWith(next *draft) bool {
 	switch {
 	case next.awaitsStream():
 		return false
+	case !d.isBare() && !d.awaitsStream() && earlier != nil, !next.isBare():
+		return earlier != nil && later != nil && (d.labelsOnly(later) || next.labelsOnly(earlier))
 	case earlier == nil:
 		return true
 	case later == nil:
@@ -83,6 +86,13 @@ func (d *draft) worksWith(next *draft) bool {
 	}
 	isOther := later.voice() != earlier.voice() || later.system == "" && later.question.Text != earlier.question.Text && !sameTemplate(earlier, later)
 	return isOther && !later.recalls(earlier) && (d.lead.thin || next.lead.thin || earlier.asksForTool && !later.hasHistory)
+}
+
+// labelsOnly says whether the draft gives a label to the message that another call answers.
+func (d *draft) labelsOnly(answer *call) bool {
+	c := d.last()
+	return d.lead.thin && !d.lead.isDeclared() && !c.hasHistory && c.reply.Text != "" && !c.speaks() &&
+		answer.speaks() && c.voice() != answer.voice() && c.question.Text == answer.question.Text
 }
 
 func (d *draft) continueWith(next *draft) *draft {

@@ -33,6 +33,8 @@ type linkKeys struct {
 	// twins are shared by the records of one call, the draft's last.
 	twins []string
 	last  *call
+	// tasksGiven and tasksTaken connect a turn with the agents that its tools run.
+	tasksGiven, tasksTaken []string
 }
 
 func (d *draft) linkKeys() linkKeys {
@@ -41,6 +43,7 @@ func (d *draft) linkKeys() linkKeys {
 	isBare := d.isBare()
 	if last := d.last(); last != nil {
 		keys.twins, keys.last = d.twinKeys(), last
+		keys.tasksGiven, keys.tasksTaken = d.taskKeys()
 		if first := d.firstCall(); isBare || len(first.rounds) > 0 && !d.units[0].input.Resumes {
 			keys.seeks = placeKeys(who, first, first.rounds, first.start())
 			if first.question.Role == "" && len(first.rounds) > 0 {
@@ -55,6 +58,9 @@ func (d *draft) linkKeys() linkKeys {
 	}
 	if (isBare || d.awaitsStream()) && who != "" {
 		keys.topics = d.topics(who)
+	} else if last := d.last(); last != nil && who != "" && !last.hasHistory && last.question.Text != "" {
+		// A chat's first message is often sent a second time, to be named.
+		keys.topics = topicKeys(who, []string{last.question.Text}, d.root.start(), d.root.end().Add(longestStepPause))
 	}
 	return keys
 }
@@ -146,6 +152,10 @@ func (d *draft) topics(who string) []string {
 	if d.lead == nil || d.lead.thin || d.waitsForTool() || d.awaitsStream() {
 		moments = append(moments, d.root.end().Add(longestStepPause), d.root.start().Add(-longestStepPause))
 	}
+	return topicKeys(who, texts, moments...)
+}
+
+func topicKeys(who string, texts []string, moments ...time.Time) []string {
 	var keys []string
 	for _, text := range texts {
 		for _, at := range moments {
@@ -153,6 +163,16 @@ func (d *draft) topics(who string) []string {
 				keys = append(keys, key)
 			}
 		}
+	}
+	return keys
+}
+
+// momentKeys are keys that are good for a few seconds only, from one time to another.
+func momentKeys(from, to time.Time, parts ...string) []string {
+	const moment = 4 * time.Second
+	var keys []string
+	for at := from.Truncate(moment); !at.After(to); at = at.Add(moment) {
+		keys = append(keys, linkKey(at, append(parts, at.Format(time.TimeOnly))...))
 	}
 	return keys
 }

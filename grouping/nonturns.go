@@ -50,20 +50,27 @@ func (u *unit) choreKind() chore.Kind {
 	return last.chore
 }
 
-// namedChore goes by the unit's name, and by that of the one root in a root that
-// says nothing itself.
+// namedChore goes by the unit's name. A root that says nothing itself also bears
+// the names of the roots in it that enclose all that it does.
 func (u *unit) namedChore() chore.Kind {
-	reply := u.output.Text
-	if u.answer != nil {
-		reply = u.answer.reply.Text
-	}
-	kind := chore.Named(cmp.Or(u.read().Label, u.Name()), reply)
-	if kind == chore.None && u.read().Empty() && len(u.subtree) > 1 {
-		if inner := u.subtree[1]; inner.kind == step.Root && len(inner.subtree) == len(u.subtree)-1 {
-			return chore.Named(cmp.Or(inner.read().Label, inner.Name()), cmp.Or(reply, inner.read().Output.Unwrap(conversation.RoleAssistant, nil).Text))
+	for i, n := range u.subtree {
+		if i > 0 && (!u.read().Empty() || len(n.subtree) < len(u.subtree)-i || n.kind != step.Root && n.kind != step.Plain) {
+			break
+		}
+		if i > 0 && n.kind == step.Plain {
+			continue
+		}
+		reply := u.output.Text
+		if u.answer != nil {
+			reply = u.answer.reply.Text
+		} else if i > 0 {
+			reply = n.read().Output.Unwrap(conversation.RoleAssistant, nil).Text
+		}
+		if kind := chore.Named(cmp.Or(n.read().Label, n.Name()), reply); kind != chore.None {
+			return kind
 		}
 	}
-	return kind
+	return chore.None
 }
 
 // wrapperAllowance is how much a function may add to a reply and still be said

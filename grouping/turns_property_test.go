@@ -103,9 +103,9 @@ func TestLinksChainNeitherAConversationNorStrangers(t *testing.T) {
 			}
 		}
 	}
-	marked := childrenOf(plainRoot(1, "Hi", "Hello.").at(1, 9).with("session.id", "s"), modelSpan(2, "user: Hi", "assistant: Hello."))
+	marked := childrenOf(plainRoot(1, "Hi", "Hello.").at(1, 9).with("session.id", "s"), modelSpan(2, "user: Ho", "assistant: Yes?", "user: Hi", "assistant: Hello."))
 	if links := grouping.Turns(fakeTraces(marked...), spanOptions).Links; len(links) > 0 {
-		t.Errorf("a marked root has the keys %v", links)
+		t.Errorf("a marked root in the middle of a chat has the keys %v", links)
 	}
 }
 

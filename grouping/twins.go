@@ -2,7 +2,6 @@ package grouping
 
 import (
 	"slices"
-	"time"
 
 	"github.com/collector-evaluator/collector-evaluator/grouping/internal/evidence"
 )
@@ -18,20 +17,16 @@ func (d *draft) twinKeys() []string {
 		return nil
 	}
 	// Some servers give all responses one id, so a key is good only for a moment.
-	const moment = 2 * time.Second
+	from, to := last.start().Add(-clockSkew), last.start().Add(clockSkew)
 	var keys []string
-	for _, at := range []time.Time{last.start().Add(-clockSkew), last.start().Add(clockSkew)} {
-		when := at.Truncate(moment).String()
-		// A twin without content is bare, as the call that it echoes must then be.
-		if d.isBare() {
-			keys = append(keys, linkKey(time.Time{}, "response", id, when))
-		}
-		if !last.read().Empty() {
-			keys = append(keys, linkKey(time.Time{}, "response", id, when, last.question.Text))
-		}
+	// A twin without content is bare, as the call that it echoes must then be.
+	if d.isBare() {
+		keys = momentKeys(from, to, "response", id)
 	}
-	slices.Sort(keys)
-	return slices.Compact(keys)
+	if !last.read().Empty() {
+		keys = append(keys, momentKeys(from, to, "response", id, last.question.Text)...)
+	}
+	return keys
 }
 
 // dropTwins absorbs the poorer of each pair of twins. Until the rounds of a

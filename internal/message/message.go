@@ -26,6 +26,8 @@ type Message struct {
 	Cut     bool
 	// Unread means that the text is a whole structure in which no message was found.
 	Unread bool
+	// Presumed means that only its place gave the message its role.
+	Presumed bool
 	// Final means that the text was given as the argument of a framework's tool for replying.
 	Final bool
 }

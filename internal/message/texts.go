@@ -37,10 +37,10 @@ func OpenTexts(v literal.Value) literal.Value {
 
 // giveRoles works out the roles of messages that were recorded as bare texts.
 // The speakers alternate back from the end, and a tool's message has no text.
-// What stands before the first question is left as it is.
+// One that is left over at the start is presumed to be the system prompt.
 func giveRoles(messages []Message) {
 	speaker := conversation.RoleUser
-	for i := len(messages) - 1; i > 0; i-- {
+	for i := len(messages) - 1; i >= 0; i-- {
 		m := &messages[i]
 		switch {
 		case i > 1 && (m.Text == "" || m.Text == "null") && speaker == conversation.RoleUser:
@@ -49,6 +49,8 @@ func giveRoles(messages []Message) {
 			messages[i] = Message{Role: conversation.RoleAssistant}
 		case speaker == conversation.RoleUser:
 			speaker = conversation.RoleAssistant
+		case i == 0:
+			m.Role, m.Presumed = conversation.RoleSystem, true
 		default:
 			m.Role, speaker = speaker, conversation.RoleUser
 		}

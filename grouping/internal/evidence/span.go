@@ -55,8 +55,9 @@ const mostValues = 16
 func (e *Span) note(name string, value pcommon.Value) {
 	switch w := wordsOf(name); {
 	case namesKind(w):
-		if e.Stated == step.Unknown {
-			e.Stated = kindNamed(value.Str())
+		// An agent's kind may be stamped on all its steps, so any other is more telling.
+		if kind := kindNamed(value.Str()); kind != step.Unknown && (e.Stated == step.Unknown || e.Stated == step.Root) {
+			e.Stated = kind
 		}
 	case w[0] == "name" && w.has("tool"):
 		e.toolName = value.Str()
