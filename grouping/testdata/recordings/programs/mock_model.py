@@ -42,7 +42,21 @@ class Model:
         for prompt, key in ASIDES.items():
             if prompts[prompt] in system:
                 return {"content": self.turn[key]}
-        return self.answers.pop(0) if self.answers else None
+        answer = self.answers.pop(0) if self.answers else None
+        for call in (answer or {}).get("tool_calls", []):
+            fit(call["function"], request.get("tools") or [])
+        return answer
+
+
+def fit(call: Json, tools: list[Json]) -> None:
+    """Follows the tool's declaration: a plugin prefixes its name, and one made from an agent names its own argument."""
+    name = call["name"]
+    for tool in (tool.get("function", tool) for tool in tools):
+        if tool.get("name", "").rpartition("-")[2] == name:
+            call["name"] = tool["name"]
+            if len(required := (tool.get("parameters") or {}).get("required") or []) == 1:
+                (value,) = ARGUMENTS[name].values()
+                call["arguments"] = json.dumps({required[0]: value})
 
 
 def tool_call(name: str) -> Json:
@@ -66,9 +80,8 @@ def completion(answer: Json) -> Json:
 def response(answer: Json) -> Json:
     """The answer as the Responses API gives it."""
     text = {"type": "output_text", "text": answer["content"], "annotations": []}
-    output: list[Json] = [
-        {"type": "message", "id": "msg_1", "role": "assistant", "status": "completed", "content": [text]}
-    ]
+    message = {"type": "message", "id": f"msg_{uuid.uuid4().hex[:12]}", "role": "assistant", "status": "completed"}
+    output: list[Json] = [{**message, "content": [text]}] if answer["content"] else []
     for call in answer.get("tool_calls", []):
         output.append({"type": "function_call", "id": f"fc_{call['id']}", "call_id": call["id"], **call["function"]})
     usage = {
@@ -80,6 +93,28 @@ def response(answer: Json) -> Json:
     }
     head = {"id": f"resp_{uuid.uuid4().hex[:12]}", "object": "response", "created_at": 1, "model": "gpt-4o-mini"}
     return {**head, "status": "completed", "output": output, "usage": usage}
+
+
+def response_events(answer: Json) -> Iterator[Json]:
+    """The answer as the Responses API streams it."""
+    whole = response(answer)
+    yield {"type": "response.created", "response": {**whole, "status": "in_progress", "output": [], "usage": None}}
+    for index, item in enumerate(whole["output"]):
+        place = {"output_index": index, "item_id": item["id"]}
+        empty = {"content": []} if item["type"] == "message" else {"arguments": ""}
+        yield {"type": "response.output_item.added", "output_index": index, "item": {**item, **empty}}
+        if item["type"] == "message":
+            part, place = item["content"][0], {**place, "content_index": 0}
+            yield {"type": "response.content_part.added", **place, "part": {**part, "text": ""}}
+            for delta in part["text"][:5], part["text"][5:]:
+                yield {"type": "response.output_text.delta", **place, "delta": delta, "logprobs": []}
+            yield {"type": "response.output_text.done", **place, "text": part["text"], "logprobs": []}
+            yield {"type": "response.content_part.done", **place, "part": part}
+        else:
+            yield {"type": "response.function_call_arguments.delta", **place, "delta": item["arguments"]}
+            yield {"type": "response.function_call_arguments.done", **place, "arguments": item["arguments"]}
+        yield {"type": "response.output_item.done", "output_index": index, "item": {**item, "status": "completed"}}
+    yield {"type": "response.completed", "response": whole}
 
 
 def chunks(answer: Json) -> Iterator[Json]:

@@ -38,6 +38,10 @@ class Handler(BaseHTTPRequestHandler):
         answer = self.server.model.answer(request)
         if answer is None:
             self.respond(500, json.dumps({"error": {"message": "The model is overloaded.", "type": "server_error"}}))
+        elif "input" in request and request.get("stream"):
+            numbered = [{**event, "sequence_number": i} for i, event in enumerate(mock_model.response_events(answer))]
+            text = "".join(f"event: {event['type']}\ndata: {json.dumps(event)}\n\n" for event in numbered)
+            self.respond(200, text, "text/event-stream")
         elif "input" in request:
             self.respond(200, json.dumps(mock_model.response(answer)))
         elif request.get("stream"):
