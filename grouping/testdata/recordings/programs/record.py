@@ -27,9 +27,34 @@ NO_TELEMETRY = {
 }
 
 
+def build_go(program: str, work: Path) -> list[str]:
+    """The program is a folder of go/, and a module of its own."""
+    binary = work / "bin" / program
+    subprocess.run(["go", "build", "-trimpath", "-o", binary], cwd=HERE / "go" / program, check=True)
+    return [str(binary)]
+
+
+def build_java(program: str, home: Path) -> list[str]:
+    """Maven fetches the jars that java/requirements/NAME.xml names, where NAME is that of home."""
+    if not (home / "lib").exists():
+        home.mkdir(parents=True, exist_ok=True)
+        shutil.copy(HERE / "java/requirements" / f"{home.name}.xml", home / "pom.xml")
+        fetch = ["mvn", "--batch-mode", "--quiet", "dependency:copy-dependencies", "-Dmdep.prependGroupId"]
+        subprocess.run([*fetch, "-DoutputDirectory=lib"], cwd=home, check=True)
+    path = ["-cp", os.pathsep.join([str(home / "classes"), str(home / "lib/*")])]
+    javac = ["javac", "-encoding", "UTF-8", "-parameters", "-proc:none", *path, "-d", home / "classes"]
+    subprocess.run([*javac, "Scenario.java", program], cwd=HERE / "java", check=True)
+    short_traces = "-XX:MaxJavaStackTraceDepth=8"  # stack traces would be most of a recording
+    return ["java", "-Dfile.encoding=UTF-8", short_traces, *path, program.removesuffix(".java")]
+
+
 def install(recording: Json, work: Path) -> list[str]:
     """Returns the command that runs a copy of the recording's program."""
     program, *arguments = recording["program"].split()
+    if program.startswith("go/"):
+        return [*build_go(program.removeprefix("go/"), work), *arguments]
+    if program.endswith(".java"):
+        return [*build_java(program, work / recording["requirements"]), *arguments]
     if program.endswith(".ts"):
         home = work / recording.get("requirements", "javascript")
         shutil.copytree(HERE / "javascript", home, dirs_exist_ok=True)
