@@ -197,7 +197,7 @@ func (a *assembly) messages() []conversation.Message {
 }
 
 // usage sums the model calls. Roots repeat that sum, or a running total, so
-// they count only in a turn without model spans.
+// they count only in a turn without a model span for each round.
 func (a *assembly) usage() conversation.Usage {
 	var models, anySpan conversation.Usage
 	hasModels := false
@@ -208,6 +208,11 @@ func (a *assembly) usage() conversation.Usage {
 		case n.kind == step.Model && !n.asCall().isJudge:
 			models, hasModels = models.Plus(n.usage()), true
 		}
+	}
+	if call := a.last(); len(a.lead.calls) == 1 && a.lead.marked() && call != nil && call.spansRounds(a.members) {
+		own, total := call.usage(), a.lead.usage()
+		models.InputTokens += max(0, total.InputTokens-own.InputTokens)
+		models.OutputTokens += max(0, total.OutputTokens-own.OutputTokens)
 	}
 	if !hasModels && anySpan == (conversation.Usage{}) {
 		return a.root.usage()

@@ -7,6 +7,7 @@ import (
 
 	"github.com/collector-evaluator/collector-evaluator/conversation"
 	"github.com/collector-evaluator/collector-evaluator/grouping/internal/chore"
+	"github.com/collector-evaluator/collector-evaluator/grouping/internal/step"
 	"github.com/collector-evaluator/collector-evaluator/internal/message"
 	"github.com/collector-evaluator/collector-evaluator/internal/telemetry"
 )
@@ -99,6 +100,13 @@ func lostToolCalls(response message.List) bool {
 	reply := response.Reply()
 	return reply.Blank() || !reply.Final && !strings.ContainsAny(reply.Text[:min(1, len(reply.Text))], "{[") &&
 		!slices.ContainsFunc(response.Messages, func(m message.Message) bool { return len(m.Calls) > 0 })
+}
+
+// spansRounds says whether the span stands for several calls: tools ran before it replied.
+func (c *call) spansRounds(members []*node) bool {
+	return !c.asksForTool && slices.ContainsFunc(members, func(n *node) bool {
+		return n.kind == step.Tool && n.tool == c.tool && n.StartTimestamp() > c.StartTimestamp() && n.EndTimestamp() < c.EndTimestamp()
+	})
 }
 
 // voice is the first sentence of the system prompt. It tells one assistant from

@@ -102,6 +102,8 @@ func TestContentAndIDsUnderAnyName(t *testing.T) {
 			"llm.prompts.0.prompt.text", "Is it open?", "llm.choices.0.completion.text", "Until six.")),
 		"a function that fills a template": reads(exchange, spanAt(1).at(1, 9).with("x.input", `{"q":"Is it open?"}`, "x.args", `"Is it open?"`),
 			modelSpan(2, "user: Asked:\nIs it open?", "assistant: Until six.").under(1)),
+		"a function that rewords the reply": reads("#1: Is it open? > We close at 18:00.",
+			spanAt(1).at(1, 9).with("x.input", "Is it open?", "x.output", "We close at 18:00."), answers(2).under(1)),
 		"an input that no prompt bears out": reads(exchange, spanAt(1).at(1, 9).with("form.input", "open", "form.result", "saved to disk."), answers(2).under(1)),
 		"no model span":                     reads(named, spanAt(1).with("input", "Is it open?", "output", "Until six.", "conversation.id", "c")),
 

@@ -153,16 +153,27 @@ func confirmedInput(input message.Said, questions []string) message.Said {
 	return message.Said{}
 }
 
-// confirmedOutput drops an inferred output if the last model call shows another
-// reply, or that there is none yet.
-func confirmedOutput(output message.Said, replies []string, calls []*call) message.Said {
+// confirmedOutput drops an inferred output if the last model call shows that there
+// is no reply yet, or shows another one. Only a span that took the user's message
+// can have reworded the model's, and a part or an extension of it is no rewording.
+func confirmedOutput(output message.Said, tookMessage bool, replies []string, calls []*call) message.Said {
 	if len(calls) == 0 || slices.Contains(replies, output.Text) {
 		return output
 	}
-	if last := calls[len(calls)-1]; last.asksForTool || last.failed || slices.ContainsFunc(replies, isText) && !last.response.Empty() {
+	last := calls[len(calls)-1]
+	if last.asksForTool || last.failed {
 		return message.Said{}
 	}
-	return output
+	if last.response.Empty() || !slices.ContainsFunc(replies, isText) {
+		return output
+	}
+	overlaps := func(reply string) bool {
+		return reply != "" && (message.Holds(output.Text, strings.TrimSpace(reply)) || message.Holds(reply, strings.TrimRight(output.Text, ".… \n")))
+	}
+	if tookMessage && isSpeech(output.Text) && !slices.ContainsFunc(replies, overlaps) {
+		return output
+	}
+	return message.Said{}
 }
 
 func isText(text string) bool { return text != "" }

@@ -62,7 +62,9 @@ type labelKey struct {
 	member string
 }
 
-var labelKeys = func() map[string][]labelKey {
+var labelKeys = labelKeysOf(dialects)
+
+func labelKeysOf(dialects []*step.Dialect) map[string][]labelKey {
 	names := [labelCount][]string{
 		labelConversation: {keyConversation, "ai.observability.conversation_id", "gen_ai.conversation.id", "session.id"},
 		labelBatch:        {keyBatch},
@@ -86,7 +88,7 @@ var labelKeys = func() map[string][]labelKey {
 		}
 	}
 	return keys
-}()
+}
 
 // labelsOf reads the labels among the attributes of a resource or an event.
 func (k Keys) labelsOf(attributes pcommon.Map) labels { return k.readLabels(attributes, false) }

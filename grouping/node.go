@@ -74,7 +74,8 @@ func newNode(span step.Span, keys Keys) node {
 	case n.dialect == nil, n.kind == step.Unclear:
 		n.infer()
 	case n.dialect.Name == step.PlainName && n.evidence().Stated >= step.Model:
-		n.kind = n.evidence().Stated // input.value is on the steps of OpenInference's imitators too
+		n.dialect = nil // input.value is on the steps of OpenInference's imitators too
+		n.infer()
 	}
 	if (n.kind <= step.Function || n.inferred && n.evidence().Stated < step.Model) && (span.At(keys.Input...).Exists() || span.At(keys.Output...).Exists()) {
 		n.kind, n.inferred = step.Root, false

@@ -2,6 +2,7 @@ package grouping_test
 
 import (
 	"encoding/json"
+	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
@@ -34,31 +35,42 @@ type scriptedTurn struct {
 	Tools, Context []string
 	Flags          []conversation.Flag
 	Failed         bool
+	// These are nil where the library does not export them.
+	Tokens      *[2]int64
+	ToolResults *int `json:"tool_results"`
+}
+
+var recordedOptions = grouping.Options{Settle: 5 * time.Second, Idle: 15 * time.Minute, Gap: 2 * time.Hour}
+
+func recordings(t *testing.T) map[string][]scriptedConversation {
+	answers, err := filepath.Glob("testdata/recordings/*/expected.json")
+	if err != nil || len(answers) == 0 {
+		t.Fatalf("no recordings: %v", err)
+	}
+	scripts := map[string][]scriptedConversation{}
+	for _, file := range answers {
+		var expected struct{ Conversations []scriptedConversation }
+		decodeRecorded(t, file, func(data []byte) (any, error) { return nil, json.Unmarshal(data, &expected) })
+		scripts[filepath.Dir(file)] = expected.Conversations
+	}
+	return scripts
 }
 
 // TestRecordings compares what real instrumentation libraries exported with
 // what the scripted user typed and saw. See testdata/recordings/README.md.
 func TestRecordings(t *testing.T) {
-	answers, err := filepath.Glob("testdata/recordings/*/expected.json")
-	if err != nil || len(answers) == 0 {
-		t.Fatalf("no recordings: %v", err)
-	}
-	for _, file := range answers {
-		folder := filepath.Dir(file)
+	for folder, script := range recordings(t) {
 		t.Run(filepath.Base(folder), func(t *testing.T) {
 			t.Parallel()
-			var expected struct{ Conversations []scriptedConversation }
-			decodeRecorded(t, file, func(data []byte) (any, error) { return nil, json.Unmarshal(data, &expected) })
-			options := grouping.Options{Settle: 5 * time.Second, Idle: 15 * time.Minute, Gap: 2 * time.Hour}
-			t.Run("as sent", func(t *testing.T) {
-				compareWithScript(t, expected.Conversations, grouping.Turns(recordedTraces(t, folder, false), options).Turns)
-			})
-			t.Run("reversed", func(t *testing.T) {
-				compareWithScript(t, expected.Conversations, grouping.Turns(recordedTraces(t, folder, true), options).Turns)
-			})
-			t.Run("by linked sets", func(t *testing.T) {
-				compareWithScript(t, expected.Conversations, turnsOfLinkedSets(recordedTraces(t, folder, false), options))
-			})
+			for order, turns := range map[string][]grouping.Turn{
+				"as sent":        grouping.Turns(recordedTraces(t, folder, false), recordedOptions).Turns,
+				"reversed":       grouping.Turns(recordedTraces(t, folder, true), recordedOptions).Turns,
+				"by linked sets": turnsOfLinkedSets(recordedTraces(t, folder, false), recordedOptions),
+			} {
+				for _, difference := range differences(script, turns) {
+					t.Errorf("%s: %s", order, difference)
+				}
+			}
 		})
 	}
 }
@@ -89,38 +101,55 @@ func turnsOfLinkedSets(traces []telemetry.Trace, options grouping.Options) []gro
 	return turns
 }
 
-func compareWithScript(t *testing.T, want []scriptedConversation, rebuilt []grouping.Turn) {
-	t.Helper()
+// byConversation writes turns as the script would, leaving out what it does not state.
+func byConversation(script []scriptedConversation, turns []grouping.Turn) map[string][]scriptedTurn {
 	got := map[string][]scriptedTurn{}
-	for _, turn := range rebuilt {
+	for _, turn := range turns {
 		found := scriptedTurn{
-			Input:   strings.TrimSpace(turn.Input),
-			Output:  strings.TrimSpace(turn.Output),
-			Context: turn.Context,
-			Flags:   turn.Flags,
-			Failed:  turn.Error != "",
+			Input:       strings.TrimSpace(turn.Input),
+			Output:      strings.TrimSpace(turn.Output),
+			Context:     turn.Context,
+			Flags:       turn.Flags,
+			Failed:      turn.Error != "",
+			Tokens:      &[2]int64{turn.Usage.InputTokens, turn.Usage.OutputTokens},
+			ToolResults: new(0),
 		}
 		for _, call := range turn.ToolCalls {
-			found.Tools = append(found.Tools, call.Name)
+			if found.Tools = append(found.Tools, call.Name); call.Result != nil {
+				*found.ToolResults++
+			}
 		}
 		got[turn.ConversationID] = append(got[turn.ConversationID], found)
 	}
+	for _, want := range script {
+		for i := range got[want.ID] {
+			turn := &got[want.ID][i]
+			if want.MayBeTruncated {
+				turn.Flags = slices.DeleteFunc(slices.Clone(turn.Flags), func(flag conversation.Flag) bool { return flag == conversation.FlagTruncated })
+			}
+			if i >= len(want.Turns) || want.Turns[i].Tokens == nil {
+				turn.Tokens = nil
+			}
+			if i >= len(want.Turns) || want.Turns[i].ToolResults == nil {
+				turn.ToolResults = nil
+			}
+		}
+	}
+	return got
+}
 
-	for _, script := range want {
-		turns := got[script.ID]
-		delete(got, script.ID)
-		for i, turn := range turns {
-			turns[i].Flags = slices.DeleteFunc(turn.Flags, func(flag conversation.Flag) bool {
-				return script.MayBeTruncated && flag == conversation.FlagTruncated
-			})
+func differences(script []scriptedConversation, turns []grouping.Turn) (found []string) {
+	got := byConversation(script, turns)
+	for _, want := range script {
+		if diff := cmp.Diff(want.Turns, got[want.ID], cmpopts.EquateEmpty()); diff != "" {
+			found = append(found, fmt.Sprintf("%s (-want +got):\n%s", want.ID, diff))
 		}
-		if diff := cmp.Diff(script.Turns, turns, cmpopts.EquateEmpty()); diff != "" {
-			t.Errorf("%s (-want +got):\n%s", script.ID, diff)
-		}
+		delete(got, want.ID)
 	}
 	for id, turns := range got {
-		t.Errorf("stray conversation %q: %+v", id, turns)
+		found = append(found, fmt.Sprintf("stray conversation %q: %+v", id, turns))
 	}
+	return found
 }
 
 // recordedTraces receives a folder's requests. Log requests are never

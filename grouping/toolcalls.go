@@ -23,8 +23,6 @@ type toolUse struct {
 	place int
 	// fallback is a result that only evidence shows.
 	fallback literal.Value
-	// isGuess marks the run of a span that does not say that it is one.
-	isGuess bool
 	// matched is set once the source being merged has accounted for this use.
 	matched bool
 }
@@ -46,16 +44,18 @@ func (d *draft) toolUses(members []*node) []*toolUse {
 					runs = append(runs, use)
 					continue
 				}
-				use.Result, use.fallback, use.isGuess = literal.Value{}, run.Result, n.evidence().Stated != step.Tool
+				use.Result, use.fallback = literal.Value{}, run.Result
 				inferred = append(inferred, use)
 			}
 		}
 	}
 	uses = mergeUses(uses, runs, true)
-	known := len(uses)
-	uses = mergeUses(uses, inferred, false)
-	// A span that only mentions a tool adds no call to those that are known.
-	uses = slices.DeleteFunc(uses, func(use *toolUse) bool { return use.isGuess && known > 0 })
+	// Inferred runs add no call to those that are known.
+	if known := len(uses); known > 0 {
+		uses = mergeUses(uses, inferred, false)[:known]
+	} else {
+		uses = inferred
+	}
 
 	// Messages repeat the turn's rounds, and are all there is of a call whose
 	// spans were lost.

@@ -51,7 +51,7 @@ func (d *draft) transcribe(members []*node, keys Keys) transcript {
 		if prefers(answer.reply, output) && !answer.runsTool || isSigned(output.Text, answer.reply.Text) {
 			output = message.Said{Message: answer.reply}
 		}
-		if t.failure == "" && output.Blank() {
+		if t.failure == "" && (output.Blank() || output.Opaque) {
 			t.failure = answer.failure()
 		}
 	}

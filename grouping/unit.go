@@ -132,7 +132,7 @@ func (n *node) says(keys Keys, calls []*call) (input, output message.Said) {
 		input = confirmedInput(input, questions)
 	}
 	if n.inferredOutput && !ownOutput.Exists() {
-		output = confirmedOutput(output, replies, calls)
+		output = confirmedOutput(output, !input.Blank() && !input.Opaque, replies, calls)
 	}
 	return input, output
 }

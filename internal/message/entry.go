@@ -32,7 +32,9 @@ func EntryOf(v literal.Value) Entry {
 	case roleIn(v.Get("message")) != "": // a choice
 		return EntryOf(v.Get("message"))
 	default:
-		e.Role = cmp.Or(RoleOf(classOf(v)), RoleOf(v.Get("type").Str()))
+		if !v.Has("function") { // the type of a call, which is also a role
+			e.Role = cmp.Or(RoleOf(classOf(v)), RoleOf(v.Get("type").Str()))
+		}
 		if data := v.Get("data"); data.Kind == literal.Object {
 			e.Fields = data
 		}

@@ -75,7 +75,8 @@ func kindOf(part literal.Value) (PartKind, literal.Value) {
 		return ResultPart, part
 	}
 	switch {
-	case slices.Contains(hostedCalls, name), strings.HasPrefix(name, "tool_") && part.Has("toolCallId") && part.Has("state"):
+	case slices.Contains(hostedCalls, name), name == "function" && part.Get("function").Has("arguments"),
+		strings.HasPrefix(name, "tool_") && part.Has("toolCallId") && part.Has("state"):
 		return CallPart, part
 	case slices.Contains(hostedResults, name):
 		return ResultPart, part
@@ -181,6 +182,9 @@ func New(role conversation.Role, content literal.Value) Message {
 		m.Text = content.Text
 	} else {
 		m.addParts(content.List())
+	}
+	if m.Text == "<elided>" { // content capture is off
+		m.Text = ""
 	}
 	if role == conversation.RoleAssistant {
 		m.Text = WithoutThinking(m.Text)

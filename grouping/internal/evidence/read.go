@@ -84,6 +84,9 @@ func (e *Span) response(orText bool) message.List {
 		}
 	}
 	if i := slices.IndexFunc(e.outputs, isOwnText); orText && i >= 0 {
+		if texts := message.OpenTexts(e.outputs[i]); texts.Kind == literal.Array && wordsOf(texts.Key).has("completion", "completions") {
+			return message.ReadResponse(texts)
+		}
 		return message.ReadReply(payload(e.outputs[i]).Unquoted())
 	}
 	return message.List{}

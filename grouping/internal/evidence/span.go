@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"go.opentelemetry.io/collector/pdata/pcommon"
+	"go.opentelemetry.io/collector/pdata/ptrace"
 
 	"github.com/collector-evaluator/collector-evaluator/conversation"
 	"github.com/collector-evaluator/collector-evaluator/grouping/internal/step"
@@ -109,7 +110,7 @@ func (e *Span) HasValues() bool { return len(e.inputs)+len(e.outputs) > 0 }
 // is at least a Function; what is below it decides whether that matters.
 func (e *Span) Kind() step.Kind {
 	switch {
-	case e.Stated == step.Model && !e.HasValues() && !e.namesModel && !e.hasMessageEvents():
+	case e.Stated == step.Model && !e.HasValues() && !e.namesModel && !e.hasMessageEvents() && e.span.Status().Code() != ptrace.StatusCodeError:
 		return step.Plain
 	case e.Stated != step.Unknown:
 		return e.Stated

@@ -1,4 +1,4 @@
-"""Run the programs that the *.toml tables name, and save what they export, with the script's right answers."""
+"""Run the programs of recordings.toml and save what they export, with the script's right answers."""
 
 import argparse
 import json
@@ -96,17 +96,23 @@ def right_answers(conversation: Json, recording: Json) -> Json:
         turns = [{**turn, "output": "", "flags": ["truncated"]} for turn in turns]
     elif conversation["scenario"] == recording.get("guesses_input_in"):
         turns = [{**turn, "flags": ["guessed"]} for turn in turns]
+    elif conversation["scenario"] == recording.get("guesses_reply_in"):
+        turns = [{**turn, "flags": ["guessed_reply"]} if turn["output"].startswith("{") else turn for turn in turns]
+    elif conversation["scenario"] == recording.get("loses_input_in"):
+        turns = [{**turn, "input": "", "flags": ["no_content"]} if "failed" in turn else turn for turn in turns]
     elif conversation["scenario"] in ("cut", "long"):
         return {"conversation_id": conversation["id"], "may_be_truncated": True, "turns": turns}
     return {"conversation_id": conversation["id"], "turns": turns}
 
 
 def right_answer(turn: Json, recording: Json) -> Json:
+    renames = recording.get("renames_tools", {})
+    passages = turn.get("passages", []) if recording.get("marks_retrieval") else []
     answer = {
         "input": turn["user"],
         "output": turn.get("reply", ""),
-        "tools": [name for step in turn.get("rounds", []) for name in step["tools"]],
-        "context": turn.get("passages", []) if recording.get("marks_retrieval") else [],
+        "tools": [renames.get(name, name) for step in turn.get("rounds", []) for name in step["tools"]],
+        "context": ["\n".join(passages)] if passages and recording.get("joins_passages") else passages,
     }
     checks = recording.get("checks", "").split()
     if "tool_results" in checks:
@@ -152,9 +158,7 @@ def record(name: str, recording: Json, work: Path, folder: Path) -> None:
 
 
 def main() -> None:
-    recordings: Json = {}
-    for table in sorted(HERE.glob("recordings*.toml")):
-        recordings |= tomllib.loads(table.read_text(encoding="utf-8"))
+    recordings = tomllib.loads((HERE / "recordings.toml").read_text(encoding="utf-8"))
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--work", type=Path, required=True, help="where libraries are installed")
     parser.add_argument("--out", type=Path, default=HERE.parent, help="where recordings are saved")

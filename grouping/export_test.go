@@ -1,0 +1,17 @@
+package grouping
+
+import (
+	"slices"
+	"testing"
+
+	"github.com/collector-evaluator/collector-evaluator/grouping/internal/step"
+)
+
+// SwitchOff has spans read without one dialect until the test ends. No parallel
+// test may be running.
+func SwitchOff(t *testing.T, dialect string) {
+	all, keys := dialects, labelKeys
+	t.Cleanup(func() { dialects, labelKeys = all, keys })
+	dialects = slices.DeleteFunc(slices.Clone(all), func(d *step.Dialect) bool { return d.Name == dialect })
+	labelKeys = labelKeysOf(dialects)
+}
