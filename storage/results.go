@@ -108,7 +108,7 @@ func (s *Snapshot) BatchesOf(ctx context.Context, conversationID string, after P
 	return batches, wrap("list a conversation's batches", err)
 }
 
-// TurnResult is a row of eval.turns.
+// TurnResult is a row of eval.turns, with the rest of what metrics read.
 type TurnResult struct {
 	ID           string          `json:"id"`
 	Revision     int             `json:"revision"`
@@ -123,8 +123,10 @@ type TurnResult struct {
 	Error        *string         `json:"error"`
 	SystemPrompt *string         `json:"system_prompt"`
 	ToolCalls    json.RawMessage `json:"tool_calls"`
+	Tools        json.RawMessage `json:"tools"`
 	Context      json.RawMessage `json:"context"`
 	Metadata     json.RawMessage `json:"metadata"`
+	Messages     json.RawMessage `json:"messages"`
 	InputTokens  *int64          `json:"input_tokens"`
 	OutputTokens *int64          `json:"output_tokens"`
 	Cost         *float64        `json:"cost"`
@@ -135,8 +137,9 @@ type TurnResult struct {
 func (s *Snapshot) TurnsOf(ctx context.Context, conversationID string, batchIDs []string) ([]TurnResult, error) {
 	turns, err := collect[TurnResult](ctx, s.tx, `
 		SELECT id, revision, batch_id, position, trace_id, span_id, started_at, ended_at, input, output, error,
-		       system_prompt, tool_calls, context, metadata, input_tokens, output_tokens, cost, flags
-		FROM eval.turns WHERE project = $1 AND conversation_id = $2 AND batch_id = ANY($3)
+		       system_prompt, coalesce(tool_calls, '[]'), coalesce(tools, '[]'), coalesce(to_jsonb(context), '[]'), metadata,
+		       coalesce(messages, '[]'), input_tokens, output_tokens, cost, flags
+		FROM evaluator.turns WHERE is_current AND project = $1 AND conversation_id = $2 AND batch_id = ANY($3)
 		ORDER BY batch_id, position`, s.project, conversationID, batchIDs)
 	return turns, wrap("read turns", err)
 }

@@ -269,8 +269,10 @@ components:
         error: {type: [string, "null"]}
         system_prompt: {type: [string, "null"]}
         tool_calls: {type: array, items: {type: object, description: "Has name, arguments and result."}}
+        tools: {type: array, items: {type: object, description: "A tool that the model was offered. Has name, description and schema."}}
         context: {type: array, items: {type: string}}
         metadata: {type: [object, "null"]}
+        messages: {type: array, items: {type: object}, description: "The original messages of a turn that was imported from a transcript; otherwise empty."}
         input_tokens: {type: [integer, "null"]}
         output_tokens: {type: [integer, "null"]}
         cost: {type: [number, "null"]}
