@@ -11,14 +11,14 @@ import (
 )
 
 func init() {
-	command("import", "Store and score transcripts or OTLP JSON files, or store labels.", &importCommand{})
+	command("import", "Store and score files of transcripts or traces, or store labels.", &importCommand{})
 }
 
 type importCommand struct {
 	historyFlags
-	Files  []string `arg:"" name:"file" env:"-" help:"JSON or JSON Lines; - is standard input."`
+	Files  []string `arg:"" name:"file" env:"-" help:"Transcripts as JSON or ShareGPT, a CSV of messages, a conversation from the API, or traces as JSON from OTLP, Tempo or Jaeger; - is standard input."`
 	App    string   `default:"import" env:"-" placeholder:"NAME" help:"The app that transcripts are listed under (import)."`
-	Close  bool     `env:"-" help:"Close the conversations in OTLP files that have no end signal, however recent."`
+	Close  bool     `env:"-" help:"Close the conversations in files of traces that have no end signal, however recent."`
 	Labels bool     `env:"-" help:"The files hold labels, as CSV or JSON Lines."`
 }
 

@@ -17,12 +17,12 @@ import (
 )
 
 func init() {
-	command("score", "Score transcripts or OTLP JSON files, with no database.", &scoreCommand{})
+	command("score", "Score files of transcripts or traces, with no database.", &scoreCommand{})
 }
 
 type scoreCommand struct {
 	output
-	Files     []string `arg:"" name:"file" env:"-" help:"JSON or JSON Lines; - is standard input."`
+	Files     []string `arg:"" name:"file" env:"-" help:"Transcripts as JSON or ShareGPT, a CSV of messages, a conversation from the API, or traces as JSON from OTLP, Tempo or Jaeger; - is standard input."`
 	FailUnder []string `placeholder:"[METRIC=]N" help:"Fail if a metric's mean is under N, from 0 to 1. Where lower is better, 1 minus the mean counts."`
 }
 

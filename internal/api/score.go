@@ -81,7 +81,7 @@ func readTranscript(r *request) (*input.Transcript, []string, error) {
 		if err != nil {
 			return nil, nil, refuse(http.StatusBadRequest, "%v", err)
 		}
-		if record.Transcript != nil {
+		if record.Transcript != nil && record.Transcript.Turns == nil {
 			return record.Transcript, options.Metrics, nil
 		}
 	}

@@ -49,7 +49,7 @@ func recite(t *input.Transcript, app string, at time.Time) (traces ptrace.Traces
 		r.turn(&turns[i])
 	}
 	end := r.root("end").Attributes()
-	end.PutStr("conversation_end", "ok")
+	end.PutStr("conversation_end", outcomeOf(t))
 	end.PutInt("conversation_turn_count", int64(len(turns)))
 	return traces, r.conversationID, r.batchID, nil
 }
@@ -67,11 +67,12 @@ func digestOf(t *input.Transcript) [sha256.Size]byte {
 	for _, tool := range t.Tools {
 		facts = append(facts, []any{tool.Name, tool.Description, tool.Schema})
 	}
-	return sha256.Sum256([]byte(encode(facts)))
+	return sha256.Sum256([]byte(encode(append(facts, storedFacts(t)...))))
 }
 
 func (r *recital) turn(turn *conversation.Turn) {
 	root := r.root("turn")
+	markFaults(root, turn)
 	attributes := root.Attributes()
 	if turn.SystemPrompt == "" {
 		attributes.PutStr("input.value", turn.Input)

@@ -1,20 +1,20 @@
-// Package input reads files of transcripts and of OTLP JSON, one record at a
-// time. A file holds JSON objects: one a line, pretty-printed, or in an array.
+// Package input reads files of transcripts and of traces, one record at a time.
+// A file holds JSON objects (one a line, pretty-printed, or in an array), or a
+// table with a row for each message.
 package input
 
 import (
 	"encoding/json"
-	"errors"
 	"fmt"
 	"io"
 	"iter"
+	"slices"
 
-	"github.com/tidwall/gjson"
 	"go.opentelemetry.io/collector/pdata/plog"
 	"go.opentelemetry.io/collector/pdata/ptrace"
 
 	"github.com/collector-evaluator/collector-evaluator/conversation"
-	"github.com/collector-evaluator/collector-evaluator/internal/otlp"
+	"github.com/collector-evaluator/collector-evaluator/internal/sheet"
 	"github.com/collector-evaluator/collector-evaluator/metrics"
 )
 
@@ -22,9 +22,7 @@ import (
 // read one record at a time and its sender cannot be asked for smaller ones.
 const maxRecordBytes = 256 << 20
 
-var otlpLimits = otlp.Limits{Records: 1_000_000, Values: 10_000_000, Depth: otlp.MaxDepth}
-
-// Record is one object of a file. Exactly one of its pointers is set.
+// Record is one conversation of a file, or one request. Exactly one of its pointers is set.
 type Record struct {
 	File string
 	// Line is where the record starts, counted from 1.
@@ -44,10 +42,18 @@ type Transcript struct {
 	// Tools are those that the assistant was offered.
 	Tools  []conversation.Tool
 	Labels map[string]json.RawMessage
+
+	// Turns stand in place of Messages and Tools in a batch that a server has already cut.
+	Turns []conversation.Turn `json:",omitempty"`
+	// Aborted marks such a batch that ended with an error.
+	Aborted bool `json:",omitempty"`
 }
 
 // Batch cuts the transcript into turns, for scoring.
 func (t *Transcript) Batch() conversation.Batch {
+	if t.Turns != nil {
+		return conversation.Batch{ConversationID: t.ConversationID, Goal: t.Goal, Turns: slices.Clone(t.Turns)}
+	}
 	turns := metrics.Turns(t.Messages)
 	for i := range turns {
 		turns[i].Tools = t.Tools
@@ -66,112 +72,53 @@ func (e *Error) Error() string { return fmt.Sprintf("%s:%d: %v", e.File, e.Line,
 func (e *Error) Unwrap() error { return e.Err }
 
 // Read yields each record of r, or an [*Error] in place of a broken one, and
-// then reads on. Only a failure of r itself ends it early. An OTLP record with
-// some bad spans is yielded without them, followed by an error. OTLP metrics
-// are passed over.
+// then reads on. Only a failure of r itself, or a table that cannot be
+// understood, ends it early. A record with some bad spans is yielded without
+// them, followed by an error. OTLP metrics are passed over.
 func Read(name string, r io.Reader) iter.Seq2[Record, error] {
 	return func(yield func(Record, error) bool) {
-		for p := range split(r, maxRecordBytes) {
-			record := Record{File: name, Line: p.line}
-			place := record
-			if p.err == nil {
-				p.err = record.decode(&p)
+		emit := func(record Record, err error) bool {
+			place := Record{File: name, Line: record.Line}
+			if record.File = name; record != place && !yield(record, nil) {
+				return false
 			}
-			if record != place && !yield(record, nil) {
-				return
-			}
-			if p.err != nil && !yield(place, &Error{name, p.line, p.err}) {
+			return err == nil || yield(place, &Error{name, place.Line, err})
+		}
+		text := sheet.Decode(r)
+		if table := findTable(text); table != nil {
+			readTable(table, emit)
+			return
+		}
+		for p := range split(text, maxRecordBytes) {
+			if !p.decode(emit) {
 				return
 			}
 		}
 	}
 }
 
-type kind int
+// emitter takes a record, a fault at its line, or both, and says whether to read on.
+type emitter func(Record, error) bool
 
-const (
-	kindUnknown kind = iota
-	kindTranscript
-	kindTraces
-	kindLogs
-	kindMetrics
-)
-
-var kindByKey = map[string]kind{
-	"messages":      kindTranscript,
-	"resourceSpans": kindTraces, "resource_spans": kindTraces,
-	"resourceLogs": kindLogs, "resource_logs": kindLogs,
-	"resourceMetrics": kindMetrics, "resource_metrics": kindMetrics,
-}
-
-// kindOf tells records apart by their keys. The object need not be whole.
-func kindOf(object []byte) (k kind) {
-	gjson.ParseBytes(object).ForEach(func(key, _ gjson.Result) bool {
-		k = kindByKey[key.Str]
-		return k == kindUnknown
-	})
-	return k
-}
-
-func (r *Record) decode(p *piece) (err error) {
-	switch kindOf(p.text) {
+func (p *piece) decode(emit emitter) bool {
+	record, err := Record{Line: p.line}, p.err
+	if err != nil {
+		return emit(record, err)
+	}
+	switch k, list := kindOf(p.text); k {
 	case kindTraces:
-		return r.decodeTraces(p)
+		err = record.decodeTraces(p)
 	case kindLogs:
-		return r.decodeLogs(p)
+		err = record.decodeLogs(p)
 	case kindMetrics:
-		return p.checkSyntax()
+		err = p.checkSyntax()
+	case kindTempo, kindJaeger, kindJaegerTrace:
+		err = record.decodeDownload(p, k, list)
+	case kindStored:
+		return readStored(p, emit)
 	default:
-		r.Transcript, err = readTranscript(p)
-		return err
+		record.Transcript, err = readTranscript(p)
 	}
-}
-
-func (r *Record) decodeTraces(p *piece) error {
-	request, err := screen(p, otlp.Traces)
-	if err != nil {
-		return err
-	}
-	traces, err := request.Traces()
-	if err != nil {
-		return err
-	}
-	if n := otlp.RemoveSpans(traces, otlp.Unidentified); n > 0 {
-		request.Rejected += n
-		if request.Fault == nil {
-			request.Fault = errors.New("a trace id or span id is empty or all zero")
-		}
-	}
-	r.Traces = &traces
-	return rejections(request, "spans")
-}
-
-func (r *Record) decodeLogs(p *piece) error {
-	request, err := screen(p, otlp.Logs)
-	if err != nil {
-		return err
-	}
-	logs, err := request.Logs()
-	if err != nil {
-		return err
-	}
-	r.Logs = &logs
-	return rejections(request, "log records")
-}
-
-func screen(p *piece, signal *otlp.Signal) (otlp.Request, error) {
-	request, err := otlp.Screen(p.text, signal, otlp.JSON, otlpLimits)
-	if err != nil && p.depth <= otlp.MaxDepth {
-		if syntax := p.checkSyntax(); syntax != nil {
-			return request, syntax // It knows the line.
-		}
-	}
-	return request, err
-}
-
-func rejections(request otlp.Request, what string) error {
-	if request.Rejected == 0 {
-		return nil
-	}
-	return fmt.Errorf("%d of %d %s were left out: %w", request.Rejected, request.Records, what, request.Fault)
+	record.Line = p.line // of a fault in the syntax
+	return emit(record, err)
 }

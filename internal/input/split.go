@@ -9,9 +9,10 @@ import (
 	"io"
 	"iter"
 	"strings"
+	"unicode/utf8"
 
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
+	"github.com/collector-evaluator/collector-evaluator/internal/otlp"
+	"github.com/collector-evaluator/collector-evaluator/internal/sheet"
 )
 
 const (
@@ -41,6 +42,20 @@ func (p *piece) checkSyntax() error {
 	return fmt.Errorf("invalid JSON: %w", syntax)
 }
 
+// checkText reports what would keep a transcript from being read as it was meant.
+func (p *piece) checkText() error {
+	if p.depth > otlp.MaxDepth {
+		return fmt.Errorf("values are nested more than %d deep", otlp.MaxDepth)
+	}
+	if err := p.checkSyntax(); err != nil {
+		return err
+	}
+	if !utf8.Valid(p.text) {
+		return sheet.ErrNotUTF8
+	}
+	return nil
+}
+
 // splitter finds where objects start and end by their brackets. A json.Decoder
 // could not go on after a broken one.
 type splitter struct {
@@ -53,14 +68,14 @@ type splitter struct {
 
 func split(r io.Reader, limit int) iter.Seq[piece] {
 	return func(yield func(piece) bool) {
-		text := transform.NewReader(r, unicode.BOMOverride(transform.Nop))
-		s := &splitter{in: bufio.NewReaderSize(text, 64<<10), limit: limit, line: 1}
+		s := &splitter{in: bufio.NewReaderSize(r, 64<<10), limit: limit, line: 1}
 		arrayLine := 0 // where the open array began
 		sawObject := false
+		var start preamble
 		for c, ok := s.next(); ok; c, ok = s.next() {
 			switch {
 			case c == '{':
-				if sawObject = true; !yield(s.object()) {
+				if sawObject = true; !start.report(yield) || !yield(s.object()) {
 					return
 				}
 			case isSpace(c), c == ',':
@@ -79,10 +94,15 @@ func split(r io.Reader, limit int) iter.Seq[piece] {
 				if !sawObject && bytes.ContainsAny(p.text, binaryBytes) {
 					p.err = errBinary
 				}
-				if !yield(p) || errors.Is(p.err, errBinary) {
+				if !sawObject && !errors.Is(p.err, errBinary) {
+					start.add(p)
+				} else if !yield(p) || errors.Is(p.err, errBinary) {
 					return
 				}
 			}
+		}
+		if !start.report(yield) {
+			return
 		}
 		if !errors.Is(s.err, io.EOF) {
 			yield(piece{line: s.line, err: s.err})
@@ -90,6 +110,28 @@ func split(r io.Reader, limit int) iter.Seq[piece] {
 			yield(piece{line: arrayLine, err: errors.New("the array that starts here never closes: the file may be cut short")})
 		}
 	}
+}
+
+// preamble is the lines before the first object. They get one error, since
+// they may be all the rows of a table whose header is not known.
+type preamble struct {
+	first piece
+	lines int
+}
+
+func (a *preamble) add(p piece) {
+	if a.lines++; a.lines == 1 {
+		a.first = p
+	}
+}
+
+func (a *preamble) report(yield func(piece) bool) bool {
+	p, lines := a.first, a.lines
+	if a.lines = 0; lines > 1 {
+		p.err = fmt.Errorf("expected a JSON object, or a CSV header with columns such as conversation_id, role and text; found %d lines of neither, the first being %.80q",
+			lines, bytes.TrimSpace(p.text))
+	}
+	return lines == 0 || yield(p)
 }
 
 func (s *splitter) next() (c byte, ok bool) {
@@ -121,7 +163,7 @@ func (s *splitter) opensArray() bool {
 	return len(rest) == 0 || rest[0] == '{' || rest[0] == ']'
 }
 
-var errBinary = errors.New("this is not JSON text: decompress a compressed file first, and export OTLP as JSON, not protobuf")
+var errBinary = errors.New("this is not JSON text or CSV: decompress a compressed file, save a workbook as CSV, and export OTLP as JSON, not protobuf")
 
 // junk consumes the rest of a line that starts no object.
 func (s *splitter) junk(first byte) piece {
@@ -188,7 +230,8 @@ func (s *splitter) startsRecord(last byte, inString, secondLine bool) bool {
 		return secondLine && inString && len(line) == 0
 	}
 	valueIsDue := !inString && strings.IndexByte("[,:", last) >= 0
-	return !valueIsDue || kindOf(line) != kindUnknown
+	k, _ := kindOf(line)
+	return !valueIsDue || k != kindUnknown && k != kindJaegerTrace
 }
 
 func isSpace(c byte) bool { return c == ' ' || c == '\n' || c == '\r' || c == '\t' }

@@ -1,35 +1,36 @@
 package input
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"strings"
-	"unicode/utf8"
 
 	"github.com/tidwall/gjson"
 
-	"github.com/collector-evaluator/collector-evaluator/internal/otlp"
+	"github.com/collector-evaluator/collector-evaluator/conversation"
 )
 
 // readTranscript refuses what it would have to guess at, since a score over a
 // misread transcript is worse than none.
-func readTranscript(p *piece) (*Transcript, error) {
-	if p.depth > otlp.MaxDepth {
-		return nil, fmt.Errorf("values are nested more than %d deep", otlp.MaxDepth)
-	}
-	if err := p.checkSyntax(); err != nil {
+func readTranscript(p *piece) (_ *Transcript, err error) {
+	if err := p.checkText(); err != nil {
 		return nil, err
 	}
-	if !utf8.Valid(p.text) {
-		return nil, errors.New("the text is not UTF-8: save the file as UTF-8")
+	root := gjson.ParseBytes(p.text)
+	fields := root.Map()
+	var prompt string
+	if !fields["messages"].Exists() && fields["conversations"].IsArray() {
+		if prompt, err = fromShareGPT(fields); err != nil {
+			return nil, err
+		}
 	}
-	fields := gjson.ParseBytes(p.text).Map()
-	if !fields["messages"].Exists() && fields["role"].Exists() {
+	if !fields["messages"].Exists() && (fields["role"].Exists() || fields["from"].Exists()) {
 		return nil, errors.New(`this is a single message: put each conversation's messages in {"messages": [...]}`)
 	}
 	if !fields["messages"].IsArray() {
-		return nil, errors.New(`expected a transcript with a "messages" list, or OTLP with "resourceSpans" or "resourceLogs"`)
+		return nil, cmp.Or(complaint(root), errors.New(`expected a transcript with a "messages" or "conversations" list, or traces as OTLP, Tempo or Jaeger writes them`))
 	}
 
 	id, goal := fields["conversation_id"], fields["goal"]
@@ -47,6 +48,9 @@ func readTranscript(p *piece) (*Transcript, error) {
 		if tool := readTool(value); tool.Name != "" {
 			t.Tools = append(t.Tools, tool)
 		}
+	}
+	if prompt != "" {
+		t.Messages = []conversation.Message{{Role: conversation.RoleSystem, Text: prompt}}
 	}
 	for i, value := range fields["messages"].Array() {
 		messages, err := readMessage(value)

@@ -47,5 +47,5 @@ func transcriptOf(record input.Record) Conversation {
 	}
 	batch := record.Transcript.Batch()
 	batch.ConversationID = cmp.Or(batch.ConversationID, fmt.Sprintf("%s:%d", record.File, record.Line))
-	return Conversation{Batch: batch, Labels: record.Transcript.Labels}
+	return Conversation{Batch: batch, Aborted: record.Transcript.Aborted, Labels: record.Transcript.Labels}
 }
