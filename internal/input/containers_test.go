@@ -8,7 +8,7 @@ import (
 
 const (
 	shareGPT   = `{"id":12.0,"system":"You sell jam.","tools":"[{\"name\":\"stock\",\"parameters\":{}}]","conversations":[{"role":"user","content":"Plum?"}]}`
-	storedChat = `{"conversation_id":"s","batches":[{"state":"closed","flags":[],"turns":[{"input":"Hi","output":"Hello","tool_calls":[{"name":"f","arguments":{"a": 1},"result":null}]}]}]}`
+	storedChat = `{"conversation_id":"s","batches":[{"state":"closed","flags":[],"turns":[{"revision":1.0,"started_at":"2026-01-31 09:00","input":"Hi","output":"Hello","tool_calls":[{"name":"f","arguments":{"a": 1},"result":null}]}]}]}`
 )
 
 func TestShareGPTFields(t *testing.T) {

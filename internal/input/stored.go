@@ -21,6 +21,10 @@ type storedBatch struct {
 	Turns       []struct {
 		conversation.Turn
 		conversation.SpanRef
+		// No metric reads these, so it does not matter how a script has rewritten them.
+		Revision  any `json:"revision"`
+		StartedAt any `json:"started_at"`
+		EndedAt   any `json:"ended_at"`
 	}
 }
 
