@@ -89,7 +89,7 @@ func TestAConversationFromTheAPIScoresAsItWasStored(t *testing.T) {
 			t.Fatalf("got %+v", out)
 		}
 	}
-	const content = `batches.#.{state,goal,"turns":turns.#.{input,output,error,system_prompt,tool_calls,tools,context,metadata,messages}}`
+	const content = `batches.#.{state,goal,"turns":turns.#.{greeting,input,output,error,system_prompt,tool_calls,tools,context,metadata,messages}}`
 	imported := getAPI(t, s, "/conversations/copy").has(content, gjson.Get(saved, content).Raw)
 	if got := outcomes(gjson.Get(imported.body, allScores).Raw); !slices.Equal(got, stored) {
 		t.Errorf("imported %q\n  stored %q", got, stored)

@@ -21,6 +21,7 @@ type storedBatch struct {
 	Turns       []struct {
 		conversation.Turn
 		conversation.SpanRef
+		Greeting string
 		// No metric reads these, so it does not matter how a script has rewritten them.
 		Revision  any `json:"revision"`
 		StartedAt any `json:"started_at"`
@@ -68,6 +69,11 @@ func readBatch(conversationID string, value gjson.Result) (*Transcript, error) {
 			return nil, fmt.Errorf("the text of turn %d had expired", i+1)
 		}
 		turn.Root, turn.ConversationID = stored.SpanRef, conversationID
+		// The API shows apart what was stored, and scored, as the start of the output.
+		if stored.Greeting != "" && turn.Output != "" {
+			turn.Output = "\n\n" + turn.Output
+		}
+		turn.Output = stored.Greeting + turn.Output
 		t.Turns = append(t.Turns, turn)
 	}
 	return t, nil
