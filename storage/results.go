@@ -109,7 +109,7 @@ func (s *Snapshot) BatchesOf(ctx context.Context, conversationID string, after P
 	return batches, wrap("list a conversation's batches", err)
 }
 
-// TurnResult is a row of eval.turns, with a greeting apart from the output.
+// TurnResult is a row of eval.turns, with a greeting apart from the output, and the rest of what metrics read.
 type TurnResult struct {
 	ID           string                 `json:"id"`
 	Revision     int                    `json:"revision"`
@@ -131,7 +131,8 @@ type TurnResult struct {
 	OutputTokens *int64                 `json:"output_tokens"`
 	Cost         *float64               `json:"cost"`
 	Flags        []string               `json:"flags"`
-	Messages     []conversation.Message `json:"-"`
+	Messages     []conversation.Message `json:"messages"`
+	Tools        json.RawMessage        `json:"tools"`
 }
 
 // TurnsOf returns the turns of some batches of one conversation, in order.
@@ -139,7 +140,7 @@ func (s *Snapshot) TurnsOf(ctx context.Context, conversationID string, batchIDs 
 	turns, err := collect[TurnResult](ctx, s.tx, `
 		SELECT id, revision, batch_id, position, trace_id, span_id, started_at, ended_at, input, output, error,
 		       system_prompt, coalesce(tool_calls, '[]'), coalesce(to_jsonb(context), '[]'), metadata,
-		       input_tokens, output_tokens, cost, flags, messages
+		       input_tokens, output_tokens, cost, flags, coalesce(messages, '[]'), coalesce(tools, '[]')
 		FROM evaluator.turns WHERE is_current AND project = $1 AND conversation_id = $2 AND batch_id = ANY($3)
 		ORDER BY batch_id, position`, s.project, conversationID, batchIDs)
 	for i := range turns {

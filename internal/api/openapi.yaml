@@ -270,8 +270,26 @@ components:
         error: {type: [string, "null"]}
         system_prompt: {type: [string, "null"]}
         tool_calls: {type: array, items: {type: object, description: "Has name, arguments and result."}}
+        tools: {type: array, items: {type: object, description: "A tool that the model was offered. Has name, description and schema."}}
         context: {type: array, items: {type: string}}
         metadata: {type: [object, "null"]}
+        messages:
+          type: array
+          description: The original messages of a turn that was imported from a transcript; otherwise empty.
+          items:
+            type: object
+            required: [role, content]
+            properties:
+              role: {enum: [system, user, assistant, tool]}
+              content: {type: string}
+              tool_calls:
+                type: array
+                items:
+                  type: object
+                  properties: {id: {type: string}, name: {type: string}, arguments: {}, result: {}, error: {type: string}}
+              tool_call_id: {type: string}
+              context: {type: array, items: {type: string}}
+              metadata: {type: object}
         input_tokens: {type: [integer, "null"]}
         output_tokens: {type: [integer, "null"]}
         cost: {type: [number, "null"]}
