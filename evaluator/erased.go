@@ -140,5 +140,12 @@ func (g *group) erasedSpans(ctx context.Context, tx *storage.Tx) ([]erasure.Span
 			spans = append(spans, erasure.Span{SpanRef: t.SpanRef, StartedAt: t.StartedAt, EndedAt: t.EndedAt})
 		}
 	}
+	for _, t := range g.turns {
+		for _, part := range t.Elsewhere {
+			if roots[t.Root] == erasure.Erased {
+				roots[part] = erasure.Erased
+			}
+		}
+	}
 	return erasure.Choose(spans, roots), nil
 }

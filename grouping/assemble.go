@@ -53,8 +53,9 @@ func (d *draft) assemble(o Options) Turn {
 			Usage:          a.usage(),
 			Attributes:     a.attributes(o.Keys),
 		},
-		BatchID: a.ID(values[labelBatch]),
-		Goal:    a.Text(values[labelGoal]),
+		Elsewhere: d.elsewhere,
+		BatchID:   a.ID(values[labelBatch]),
+		Goal:      a.Text(values[labelGoal]),
 	}
 	message.AddContext(&turn.Turn, o.ContextTools)
 	for _, n := range a.members {
@@ -68,8 +69,9 @@ func (d *draft) assemble(o Options) Turn {
 		turn.ReadyAt = turn.ArrivedAt.Add(max(o.Settle, min(o.Idle, longestWait)))
 	}
 
+	saved := d.root.Get(keyFlags).Opened().Items
 	flag := func(applies bool, flag conversation.Flag) {
-		if applies {
+		if applies || slices.ContainsFunc(saved, func(name literal.Value) bool { return name.Str() == string(flag) }) {
 			turn.Flags = append(turn.Flags, flag)
 		}
 	}
@@ -79,7 +81,7 @@ func (d *draft) assemble(o Options) Turn {
 	flag(isEmpty, conversation.FlagNoContent)
 	flag(said.guessed, conversation.FlagGuessed)
 	flag(said.guessedReply && turn.Output != "", conversation.FlagGuessedReply)
-	lacksReply := turn.Output == "" && !isEmpty && !a.cut && !said.doubtful && !d.repliedWithNothing()
+	lacksReply := turn.Output == "" && !isEmpty && !a.cut && !said.doubtful && len(saved) == 0 && !d.repliedWithNothing()
 	if len(turn.Messages) > 0 {
 		lacksReply = dialogue.Unanswered(turn.Messages)
 	}

@@ -10,17 +10,17 @@ import (
 	"github.com/collector-evaluator/collector-evaluator/internal/message"
 )
 
-// An agent that a tool runs often starts a trace of its own, under an id of its
-// own. It is known by its task, which a model passed to the tool a moment before,
-// and by its reply, which is the tool's result.
+// An agent that a tool runs often starts a trace of its own. It is known by its
+// task, which a model passed to the tool a moment before, and by its reply, which
+// is the tool's result.
 
-// taskMoment is how long after a model's call the agent may start. It is short
-// because these keys name no conversation.
+// taskMoment is how long after a model's call the agent may start.
 const taskMoment = 3 * time.Second
 
 // taskKeys returns keys for the tasks that the draft gives to tools, and for the one
-// that it may have been given.
-func (d *draft) taskKeys() (given, taken []string) {
+// that it may have been given. Strangers open chats with the same words, so a key
+// names who is talking, unless the agent was given the tool's arguments as JSON.
+func (d *draft) taskKeys(who string) (given, taken []string) {
 	const mostKeys = 16
 	for _, u := range d.units {
 		for _, c := range u.calls {
@@ -29,8 +29,10 @@ func (d *draft) taskKeys() (given, taken []string) {
 				asked = c.subtree[i].start()
 			}
 			for _, task := range c.tasks() {
-				if len(given) < mostKeys {
-					given = append(given, momentKeys(asked.Add(-clockSkew), asked.Add(taskMoment), "task", task)...)
+				for _, name := range slices.Compact([]string{"", who}) {
+					if len(given) < mostKeys {
+						given = append(given, momentKeys(asked.Add(-clockSkew), asked.Add(taskMoment), "task", name, task)...)
+					}
 				}
 			}
 		}
@@ -38,10 +40,12 @@ func (d *draft) taskKeys() (given, taken []string) {
 	if first := d.firstCall(); !first.hasHistory && len(first.rounds) == 0 {
 		task := first.question.Text
 		if arguments := literal.Of(task).Opened(); len(arguments.Items) > 0 {
-			task = arguments.Items[0].Str()
+			who, task = "", arguments.Items[0].Str()
+		} else if who == "" {
+			return given, nil
 		}
 		if strings.Contains(task, " ") {
-			taken = momentKeys(d.root.start(), d.root.start(), "task", task)
+			taken = momentKeys(d.root.start(), d.root.start(), "task", who, task)
 		}
 	}
 	return given, taken
@@ -56,6 +60,7 @@ func adoptDelegates(drafts []*draft, keysOf []linkKeys) {
 			for _, giver := range slices.Backward(givers[key][max(0, len(givers[key])-reach):]) {
 				if outer, inner := giver.whole(), d.whole(); outer != inner && outer.wasAnsweredBy(inner) {
 					inner.into, outer.extras = outer, append(outer.extras, inner.tops()...)
+					outer.elsewhere = append(outer.elsewhere, inner.root.ref())
 					break
 				}
 			}

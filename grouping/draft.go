@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/collector-evaluator/collector-evaluator/conversation"
 	"github.com/collector-evaluator/collector-evaluator/grouping/internal/step"
 )
 
@@ -27,7 +28,9 @@ type draft struct {
 	closer *node
 	// opener is the lead of the first.
 	opener *unit
-	labels labels
+	// elsewhere are the roots of the twins and the agents that it took in from other traces.
+	elsewhere []conversation.SpanRef
+	labels    labels
 	// voices are the assistants heard so far.
 	voices    map[string]bool
 	end       time.Time

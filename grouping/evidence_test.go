@@ -178,7 +178,7 @@ func TestToolsAndContextFromAnyEvidence(t *testing.T) {
 		"an agent that a tool runs in another trace": reads(exchange+` | ask="We shut at six."`, agentSpan(1),
 			asks.with("gen_ai.output.messages", `[{"role":"assistant","parts":[{"type":"tool_call","name":"ask","arguments":{"task":"Find our hours."}}]}]`),
 			toolSpan(3, "ask", "We shut at six.").at(3, 5).under(1), replies,
-			agentSpan(4).at(3.1, 4.9).inTrace(1).with("session.id", "own"), modelSpan(5, "user: Find our hours.", "assistant: We shut at six.").at(3.2, 4).under(4).inTrace(1)),
+			agentSpan(4).at(3.1, 4.9).inTrace(1).with("session.id", "own"), modelSpan(5, `user: {"task":"Find our hours."}`, "assistant: We shut at six.").at(3.2, 4).under(4).inTrace(1)),
 		"a final answer": reads(exchange, response(attrs{"type": "tool_call", "name": "final_answer", "arguments": attrs{"answer": "Until six."}})),
 		"a hosted tool": reads("#1: Is it open? > I will search.\nUntil six. | web_search={\"hits\":1}", response(
 			attrs{"type": "text", "content": "I will search."},

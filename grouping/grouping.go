@@ -64,6 +64,8 @@ type Turn struct {
 	// BatchID is the application's name for the recording context, if any.
 	BatchID string
 	Goal    string
+	// Elsewhere are the top spans of its parts in other traces that may bear another id.
+	Elsewhere []conversation.SpanRef
 	// ArrivedAt is the latest arrival among the turn's spans and log records.
 	ArrivedAt time.Time
 	// ReadyAt is when the turn may be scored if nothing more arrives.

@@ -2,9 +2,12 @@ package grouping
 
 import (
 	"slices"
+	"strings"
 
 	"go.opentelemetry.io/collector/pdata/pcommon"
 
+	"github.com/collector-evaluator/collector-evaluator/conversation"
+	"github.com/collector-evaluator/collector-evaluator/grouping/internal/evidence"
 	"github.com/collector-evaluator/collector-evaluator/grouping/internal/step"
 	"github.com/collector-evaluator/collector-evaluator/grouping/internal/storable"
 	"github.com/collector-evaluator/collector-evaluator/internal/telemetry"
@@ -18,6 +21,11 @@ type Inspection struct {
 	// NoTurn says why the trace is part of no turn. It is empty if it is part of
 	// one, and otherwise one of a few fixed sentences, so it can be counted.
 	NoTurn string
+	// LacksInput, LacksOutput and LacksID say what the trace's turns lack or leave
+	// in doubt. A trace in which nothing was recognised lacks all three.
+	LacksInput, LacksOutput, LacksID bool
+	// Candidates are the values that might supply it, from the outermost span inwards.
+	Candidates []evidence.Candidate
 }
 
 // SpanFacts is what could be read from one span.
@@ -25,8 +33,12 @@ type SpanFacts struct {
 	SpanID        pcommon.SpanID
 	Name, Service string
 	// Producer names the span's dialect. It is empty for a span that says
-	// nothing about a chat, such as an HTTP request.
+	// nothing about a chat, such as an HTTP request, and "inferred" for one that
+	// was read by its evidence.
 	Producer string
+	// Library is the span's instrumentation scope, if that is not the producer's
+	// own: the producer's settings then mean nothing to it.
+	Library string
 	// HasID says whether the span, a span above it or its resource bears a
 	// conversation id, or its turn has one.
 	HasID bool
@@ -41,9 +53,10 @@ const (
 	onlyEvaluation = "it is an evaluation, and those are never scored"
 	onlyEnd        = "it only signals the end of a conversation"
 	onlyChore      = "its model call writes a title, a search query, a summary or a routing label, not a reply"
+	onlyEcho       = "it records a model call that another trace records too"
 	onlySteps      = "it has tool or retrieval spans, but no root or model call has arrived"
 	onlyVacant     = "its root has no input, no conversation id and no model call"
-	nothingKnown   = "no span is a model call, an agent or a holder of input.value; name your own attributes in the config's keys"
+	nothingKnown   = "no span holds messages, or says that it is a model call or an agent"
 )
 
 // Inspect explains what Turns makes of the same traces, in the order given.
@@ -56,11 +69,15 @@ func Inspect(traces []telemetry.Trace, o Options) []Inspection {
 	}
 	join(drafts)
 	turnOf := map[*node]*draft{}
+	turnsIn, echoes := map[pcommon.TraceID][]Turn{}, map[pcommon.TraceID]bool{}
 	for _, d := range drafts {
-		if d.isTurn() {
+		if id := d.root.TraceID(); d.isTurn() {
+			turnsIn[id] = append(turnsIn[id], d.assemble(o))
 			for _, n := range d.members() {
 				turnOf[n] = d
 			}
+		} else if d.echoes {
+			echoes[id] = true
 		}
 	}
 
@@ -71,10 +88,35 @@ func Inspect(traces []telemetry.Trace, o Options) []Inspection {
 			inspections[i].Spans = append(inspections[i].Spans, n.facts(turnOf[n], o.Keys))
 		}
 		if !slices.ContainsFunc(t.nodes, func(n *node) bool { return turnOf[n] != nil }) {
-			inspections[i].NoTurn = t.whyNoTurn(traces[i], o.Keys)
+			if inspections[i].NoTurn = onlyEcho; !echoes[traces[i].ID] {
+				inspections[i].NoTurn = t.whyNoTurn(traces[i], o.Keys)
+			}
 		}
+		inspections[i].noteLacks(t, turnsIn[traces[i].ID])
 	}
 	return inspections
+}
+
+func (in *Inspection) noteLacks(t *tree, turns []Turn) {
+	if in.NoTurn == nothingKnown || in.NoTurn == onlyVacant {
+		in.LacksInput, in.LacksOutput, in.LacksID = true, true, !slices.ContainsFunc(in.Spans, func(s SpanFacts) bool { return s.HasID })
+	}
+	for _, turn := range turns {
+		if turn.Error == "" && !slices.Contains(turn.Flags, conversation.FlagTruncated) {
+			in.LacksInput = in.LacksInput || turn.Input == "" || slices.Contains(turn.Flags, conversation.FlagGuessed)
+			in.LacksOutput = in.LacksOutput || turn.Output == "" || slices.Contains(turn.Flags, conversation.FlagGuessedReply)
+		}
+		in.LacksID = in.LacksID || turn.ConversationID == ""
+	}
+	if !in.LacksInput && !in.LacksOutput && !in.LacksID {
+		return
+	}
+	const mostSpans = 32
+	for _, n := range t.nodes[:min(len(t.nodes), mostSpans)] {
+		if n.tool == nil && n.kind <= step.Model {
+			in.Candidates = append(in.Candidates, evidence.Candidates(n.Span)...)
+		}
+	}
 }
 
 func (n *node) facts(turn *draft, keys Keys) SpanFacts {
@@ -86,8 +128,14 @@ func (n *node) facts(turn *draft, keys Keys) SpanFacts {
 		NeedsContent: n.kind == step.Model || n.kind == step.Root,
 		HasContent:   !n.read().Empty() || n.At(keys.Input...).Exists() || n.At(keys.Output...).Exists(),
 	}
-	if n.dialect != nil {
-		facts.Producer = n.dialect.Name
+	isOwn := func(part string) bool { return strings.Contains(n.Scope.Name(), part) }
+	switch {
+	case n.dialect != nil:
+		if facts.Producer = n.dialect.Name; len(n.dialect.Scopes) > 0 && !slices.ContainsFunc(n.dialect.Scopes, isOwn) {
+			facts.Library = repair.ID(n.Scope.Name())
+		}
+	case n.inferred && n.kind > step.Plain && n.kind < step.Evaluation:
+		facts.Producer, facts.Library = "inferred", repair.ID(n.Scope.Name())
 	}
 	return facts
 }

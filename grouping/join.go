@@ -40,7 +40,8 @@ func join(drafts []*draft) map[pcommon.TraceID][]string {
 				break
 			}
 			if last := earlier.last(); last != nil && d.last() != nil && areTwins(last.node, d.last().node) {
-				d.into, d.echoes, turn = earlier, true, earlier
+				turn = earlier
+				earlier.takeTwin(d)
 				break
 			}
 			if slices.Contains(keys.topics, key) && earlier.worksWith(d) {
@@ -123,5 +124,6 @@ func (d *draft) absorb(next *draft) {
 		d.end = next.end
 	}
 	d.extras = append(append(d.extras, next.root), next.extras...)
+	d.elsewhere = append(d.elsewhere, next.elsewhere...)
 	d.labels, d.truncated = d.labels.fill(next.labels), d.truncated || next.truncated
 }

@@ -22,7 +22,9 @@ const (
 	keyEnd          = "conversation_end"
 	keyTurnCount    = "conversation_turn_count"
 	keyMetadata     = "conversation_metadata"
-	keyMessages     = "conversation_messages"
+	// keyFlags holds the flags that a turn had before it was saved and imported.
+	keyFlags    = "conversation_messages_flags"
+	keyMessages = "conversation_messages"
 )
 
 // A label is a fact about a turn that any of its spans may state.

@@ -43,7 +43,7 @@ func (d *draft) linkKeys() linkKeys {
 	isBare := d.isBare()
 	if last := d.last(); last != nil {
 		keys.twins, keys.last = d.twinKeys(), last
-		keys.tasksGiven, keys.tasksTaken = d.taskKeys()
+		keys.tasksGiven, keys.tasksTaken = d.taskKeys(who)
 		if first := d.firstCall(); isBare || len(first.rounds) > 0 && !d.units[0].input.Resumes {
 			keys.seeks = placeKeys(who, first, first.rounds, first.start())
 			if first.question.Role == "" && len(first.rounds) > 0 {

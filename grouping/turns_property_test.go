@@ -92,8 +92,8 @@ func TestLinksChainNeitherAConversationNorStrangers(t *testing.T) {
 	var spans []fakeSpan
 	for i := 1; i <= 30; i += 3 {
 		lines = append(lines, fmt.Sprint("user: Question ", i), "assistant: Good.")
-		spans = append(spans, modelSpan(i, lines...).with("session.id", "s"), modelSpan(i+1, "user: Hi", "assistant: Hello."),
-			modelSpan(i+2, "user: Hi", "assistant: Hello.").with("session.id", i))
+		spans = append(spans, modelSpan(i, lines...).with("session.id", "s"), modelSpan(i+1, "user: Hi there", "assistant: Hello.").at(1, 2),
+			modelSpan(i+2, "user: Hi there", "assistant: Hello.").at(1, 2).with("session.id", i))
 	}
 	holders := map[string]int{}
 	for _, keys := range grouping.Turns(fakeTraces(apart(spans...)...), spanOptions).Links {

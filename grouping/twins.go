@@ -48,12 +48,17 @@ func dropTwins(drafts []*draft, keysOf []linkKeys, joined bool) {
 				if b.richness() > a.richness() {
 					a, b = b, a
 				}
-				b.into, b.echoes, a.labels = a, true, a.labels.fill(b.labels)
+				a.takeTwin(b)
 				break
 			}
 			holders[key] = append(holders[key], holder{part, keysOf[i].last})
 		}
 	}
+}
+
+func (d *draft) takeTwin(twin *draft) {
+	twin.into, twin.echoes = d, true
+	d.labels, d.elsewhere = d.labels.fill(twin.labels), append(d.elsewhere, twin.root.ref())
 }
 
 func areTwins(a, b *node) bool {

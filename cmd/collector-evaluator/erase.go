@@ -8,7 +8,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/collector-evaluator/collector-evaluator/grouping"
 	"github.com/collector-evaluator/collector-evaluator/internal/app"
 	"github.com/collector-evaluator/collector-evaluator/storage"
 )
@@ -44,7 +43,7 @@ func (cmd *eraseCommand) erase(ctx context.Context, pipeline *app.Pipeline, ids 
 		kind, hint := "conversation", "check the id and --project"
 		var erased storage.Erased
 		if i < len(cmd.Conversation) {
-			erased, err = pipeline.Evaluator.EraseConversation(ctx, storage.ConversationKey{Project: cmd.Project, ID: grouping.StoredID(id)})
+			erased, err = pipeline.EraseConversation(ctx, cmd.Project, id)
 		} else {
 			kind, hint = "user", hint+", and give the server's --config if it redacts"
 			erased, err = pipeline.EraseUser(ctx, cmd.Project, id)

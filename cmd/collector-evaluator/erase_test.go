@@ -140,6 +140,30 @@ func TestEraseFindsWhatIsNotGroupedYet(t *testing.T) {
 	}
 }
 
+func TestEraseTakesAnInferredIDAndANestedAgent(t *testing.T) {
+	t.Parallel()
+	s := apptest.Serve(t, apptest.Options{Config: "redact: true"})
+	const id = "ann@example.org"
+	outer := toolRound("", 0)
+	for i, span := range outer {
+		for _, key := range []string{"gen_ai.input.messages", "gen_ai.output.messages"} {
+			span = span.With(key, strings.ReplaceAll(span.Attributes[key].(string), `"arguments":{}`, `"arguments":{"task":"Look at `+private+`"}`))
+		}
+		outer[i] = span.With("mail.thread_id", id)
+	}
+	nested := apptest.Span{Trace: "nested", Name: "chat", Start: 1100 * time.Millisecond, Duration: time.Millisecond, Attributes: map[string]any{
+		"session.id": "its own", "gen_ai.operation.name": "chat", "gen_ai.completion": "31",
+		"gen_ai.input.messages": `[{"role":"user","content":"{\"task\":\"Look at ` + private + `\"}"}]`,
+	}}
+	s.Send(append(outer, nested)...)
+	s.Await(`SELECT concat_ws(' ', output, conversation_id LIKE '%@%') FROM eval.turns`, "Hot. f")
+	if out := s.Run("erase", "--conversation", id); out.Status != 0 {
+		t.Fatalf("%+v", out)
+	}
+	s.Expect(`SELECT count(*) FROM eval.spans`, "0")
+	inNoTable(t, s, private)
+}
+
 func TestErasedUserMayComeBack(t *testing.T) {
 	t.Parallel()
 	s := apptest.Serve(t, apptest.Options{})

@@ -4,6 +4,8 @@ import (
 	"encoding/json"
 	"fmt"
 	"net/http"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -28,6 +30,8 @@ func inspected(t *testing.T, s *apptest.Server, args ...string) inspect.Report {
 func TestInspectSaysWhyNothingIsScored(t *testing.T) {
 	t.Parallel()
 	modelCall := apptest.Span{Trace: "t", Name: "chat", Attributes: map[string]any{"gen_ai.operation.name": "chat", "gen_ai.request.model": "m"}}
+	gateway := modelCall
+	modelCall.Scope, gateway.Scope = "opentelemetry.instrumentation.openai_v2", "gateway"
 	var strangers []apptest.Span
 	for i := range 10 {
 		strangers = append(strangers, apptest.Chat(fmt.Sprint("request-", i), 1)...)
@@ -41,8 +45,9 @@ func TestInspectSaysWhyNothingIsScored(t *testing.T) {
 		want    string
 	}{
 		"nothing sent":       {want: "No span has ever arrived"},
-		"own attributes":     {spans: []apptest.Span{{Trace: "t", Name: "ask", Attributes: map[string]any{"my.question": "Hi?"}}}, want: "name your own attributes"},
+		"own attributes":     {spans: []apptest.Span{{Trace: "t", Name: "ask", Attributes: map[string]any{"my.question": "Hi?"}}}, want: "no span holds messages"},
 		"no content":         {spans: []apptest.Span{modelCall.With("conversation_id", "c")}, want: "OTEL_INSTRUMENTATION_GENAI_CAPTURE_MESSAGE_CONTENT"},
+		"another library's":  {spans: []apptest.Span{gateway.With("conversation_id", "c")}, want: "They come from gateway; see whether it has a setting to record"},
 		"no id":              {spans: []apptest.Span{apptest.Turn("", 1)}, want: "spans of support have no conversation id"},
 		"not closed":         {spans: []apptest.Span{apptest.Turn("c", 1)}, want: "closes after --idle of silence"},
 		"an id a request":    {spans: strangers, want: "Every conversation has one turn"},
@@ -64,6 +69,50 @@ func TestInspectSaysWhyNothingIsScored(t *testing.T) {
 				}
 				return nil
 			})
+		})
+	}
+}
+
+func TestInspectSuggestsAConfigThatWorks(t *testing.T) {
+	t.Parallel()
+	for name, attributes := range map[string]func(chat int, asked, said string) map[string]any{
+		"names of its own": func(chat int, asked, said string) map[string]any {
+			return map[string]any{"shop.x": asked, "shop.y": said, "shop.ticket": 7000 + chat, "shop.rules": "Be kind to all.", "shop.region": "eu"}
+		},
+		"dumps": func(chat int, asked, said string) map[string]any {
+			return map[string]any{
+				"input.value":  fmt.Sprintf(`{"event":{"case":"%d","nonce":"%d","lines":[{"t":"Old news."},{"t":%q}]}}`, 7000+chat, len(asked)*chat, asked),
+				"output.value": fmt.Sprintf(`{"code":200,"cards":[{"t":%q}]}`, said),
+			}
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			s := apptest.Serve(t, apptest.Options{})
+			var want []string
+			for i := range 4 {
+				turn := apptest.Turn("", i+1)
+				asked, said := fmt.Sprintf("Is shelf %d full%s?", i, strings.Repeat("l", i)), fmt.Sprintf("Shelf %d has room for two more boxes.", i)
+				turn.Attributes, want = attributes(1+i/2, asked, said), append(want, fmt.Sprintf("%d %s %s {}", 7001+i/2, asked, said))
+				s.Send(turn)
+			}
+			s.Await(`SELECT count(*) FROM evaluator.queue`, "0")
+			_, block, _ := strings.Cut(s.Run("inspect").Stdout, "\nattributes:")
+			if _, page := s.Get("/status"); block == "" || !strings.Contains(page, "Suggested config") {
+				t.Fatalf("no config is suggested: %+v", inspected(t, s))
+			}
+			s.Stop()
+			config := filepath.Join(t.TempDir(), "config.yaml")
+			if err := os.WriteFile(config, []byte("attributes:"+block), 0o600); err != nil {
+				t.Fatal(err)
+			}
+			if out := s.Run("backfill", "--regroup", "--config", config); out.Status != 0 {
+				t.Fatalf("%+v", out)
+			}
+			s.Expect(`SELECT concat_ws(' ', conversation_id, input, output, flags) FROM eval.turns ORDER BY started_at`, want...)
+			if report := inspected(t, s, "--config", config); report.Config != "" {
+				t.Errorf("it still suggests %s", report.Config)
+			}
 		})
 	}
 }

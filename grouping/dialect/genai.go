@@ -15,7 +15,7 @@ import (
 // span events or log records.
 var genAI = step.Dialect{
 	Name:   "otel-genai",
-	Scopes: []string{"opentelemetry.", "opentelemetry/"},
+	Scopes: []string{"@opentelemetry/", "io.opentelemetry.", "opentelemetry.util.genai", "opentelemetry.instrumentation.g", "_v2"},
 	ContentAdvice: "Set OTEL_INSTRUMENTATION_GENAI_CAPTURE_MESSAGE_CONTENT (true, or span_only with the latest conventions), " +
 		"and export logs here as well as traces.",
 	IDAdvice: "Put conversation_id in baggage and add a baggage span processor, or set gen_ai.conversation.id on the request span.",

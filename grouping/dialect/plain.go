@@ -11,7 +11,7 @@ import (
 var plain = step.Dialect{
 	Name:            step.PlainName,
 	ContentAdvice:   "Set input.value and output.value on the span that covers a turn.",
-	IDAdvice:        "Set conversation_id on that span, or put it in baggage and add a baggage span processor.",
+	IDAdvice:        "Set conversation_id on the span that covers a turn, or put it in baggage and add a baggage span processor.",
 	UserKeys:        []string{"user.id", "user_id", "enduser.id"},
 	ContentPrefixes: []string{"input.value", "output.value", "conversation_messages", "conversation_metadata"},
 	Kind: func(s step.Span) step.Kind {

@@ -27,7 +27,9 @@ type Settings struct {
 	Writer    *ingest.Writer
 	// MaxTurns limits a transcript that is posted to be scored.
 	MaxTurns int
-	Logger   *slog.Logger
+	// ContextTools name the tools whose results are context in such a transcript.
+	ContextTools []string
+	Logger       *slog.Logger
 }
 
 type server struct{ Settings }

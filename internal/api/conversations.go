@@ -129,7 +129,9 @@ func (s *server) eraseConversation(r *request) (any, error) {
 	if r.err != nil {
 		return nil, r.err
 	}
-	erased, err := s.Evaluator.EraseConversation(r.Context(), storage.ConversationKey{Project: r.project, ID: id})
+	erased, err := s.Writer.EraseEachForm(id, func(stored string) (storage.Erased, error) {
+		return s.Evaluator.EraseConversation(r.Context(), storage.ConversationKey{Project: r.project, ID: stored})
+	})
 	return eraseAnswer{id, erased}, err
 }
 

@@ -47,7 +47,7 @@ func (s *server) score(r *request) (any, error) {
 	if err != nil {
 		return nil, refuse(http.StatusBadRequest, "%v", err)
 	}
-	batch := transcript.Batch()
+	batch := transcript.Batch(s.ContextTools...)
 	switch turns := len(batch.Turns); {
 	case turns == 0:
 		return nil, refuse(http.StatusBadRequest, "the transcript has no user or assistant message")

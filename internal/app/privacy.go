@@ -4,7 +4,6 @@ import (
 	"context"
 	"time"
 
-	"github.com/collector-evaluator/collector-evaluator/grouping"
 	"github.com/collector-evaluator/collector-evaluator/internal/config"
 	"github.com/collector-evaluator/collector-evaluator/internal/ingest"
 	"github.com/collector-evaluator/collector-evaluator/storage"
@@ -34,16 +33,16 @@ func newWriter(c *config.Config, store *storage.Store) (_ *ingest.Writer, err er
 	return ingest.New(ingest.Settings{Store: store, Keys: c.Attributes, Redactor: redactor, Settle: c.Settle, MaxLag: c.Limits.MaxLag}), nil
 }
 
-// EraseUser erases a user by the id that the application sent, under which
-// they are stored, and by what redaction makes of it.
+// EraseUser erases a user by the id that the application sent.
 func (p *Pipeline) EraseUser(ctx context.Context, project, id string) (storage.Erased, error) {
-	total, err := p.Evaluator.EraseUser(ctx, project, grouping.StoredID(id))
-	if redacted := p.Writer.Redactor.Text(id); redacted != id && err == nil {
-		var erased storage.Erased
-		erased, err = p.Evaluator.EraseUser(ctx, project, grouping.StoredID(redacted))
-		total.Add(erased)
-	}
-	return total, err
+	return p.Writer.EraseEachForm(id, func(stored string) (storage.Erased, error) { return p.Evaluator.EraseUser(ctx, project, stored) })
+}
+
+// EraseConversation erases a conversation by the id that the application sent.
+func (p *Pipeline) EraseConversation(ctx context.Context, project, id string) (storage.Erased, error) {
+	return p.Writer.EraseEachForm(id, func(stored string) (storage.Erased, error) {
+		return p.Evaluator.EraseConversation(ctx, storage.ConversationKey{Project: project, ID: stored})
+	})
 }
 
 // expire removes what is past its retention, until ctx ends.

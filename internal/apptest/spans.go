@@ -17,6 +17,8 @@ var Epoch = time.Now().Add(-time.Hour).Truncate(time.Second)
 // Span describes a span. Its ids derive from names, so equal names mean equal ids.
 type Span struct {
 	Trace, Name, Parent string
+	// Scope names the instrumentation library.
+	Scope string
 	// Start counts from Epoch. Duration defaults to a second.
 	Start, Duration time.Duration
 	Attributes      map[string]any
@@ -86,9 +88,13 @@ func Traces(spans ...Span) ptrace.Traces {
 	resource := traces.ResourceSpans().AppendEmpty()
 	resource.Resource().Attributes().PutStr("service.name", "support")
 	resource.Resource().Attributes().PutStr("service.version", "1.0")
-	slots := resource.ScopeSpans().AppendEmpty().Spans()
+	scope := resource.ScopeSpans().AppendEmpty()
 	for _, s := range spans {
-		span := slots.AppendEmpty()
+		if s.Scope != scope.Scope().Name() {
+			scope = resource.ScopeSpans().AppendEmpty()
+			scope.Scope().SetName(s.Scope)
+		}
+		span := scope.Spans().AppendEmpty()
 		span.SetTraceID(s.TraceID())
 		span.SetSpanID(s.SpanID())
 		span.SetName(s.Name)

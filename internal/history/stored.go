@@ -1,8 +1,6 @@
 package history
 
 import (
-	"slices"
-
 	"go.opentelemetry.io/collector/pdata/ptrace"
 
 	"github.com/collector-evaluator/collector-evaluator/conversation"
@@ -27,13 +25,13 @@ func outcomeOf(t *input.Transcript) string {
 	return "ok"
 }
 
-// markFaults says on a turn's root what an application would, had the turn failed or been cut.
+// markFaults says on a turn's root that it failed, and what was doubtful about it.
 func markFaults(root ptrace.Span, turn *conversation.Turn) {
 	if turn.Error != "" {
 		root.Status().SetCode(ptrace.StatusCodeError)
 		root.Status().SetMessage(turn.Error)
 	}
-	if slices.Contains(turn.Flags, conversation.FlagTruncated) {
-		root.SetDroppedAttributesCount(1)
+	if len(turn.Flags) > 0 {
+		root.Attributes().PutStr("conversation_messages_flags", encode(turn.Flags))
 	}
 }

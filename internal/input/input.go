@@ -14,6 +14,7 @@ import (
 	"go.opentelemetry.io/collector/pdata/ptrace"
 
 	"github.com/collector-evaluator/collector-evaluator/conversation"
+	"github.com/collector-evaluator/collector-evaluator/internal/message"
 	"github.com/collector-evaluator/collector-evaluator/internal/sheet"
 	"github.com/collector-evaluator/collector-evaluator/metrics"
 )
@@ -49,14 +50,16 @@ type Transcript struct {
 	Aborted bool `json:",omitempty"`
 }
 
-// Batch cuts the transcript into turns, for scoring.
-func (t *Transcript) Batch() conversation.Batch {
+// Batch cuts the transcript into turns, for scoring. The results of the tools
+// that are named become context.
+func (t *Transcript) Batch(contextTools ...string) conversation.Batch {
 	if t.Turns != nil {
 		return conversation.Batch{ConversationID: t.ConversationID, Goal: t.Goal, Turns: slices.Clone(t.Turns)}
 	}
 	turns := metrics.Turns(t.Messages)
 	for i := range turns {
 		turns[i].Tools = t.Tools
+		message.AddContext(&turns[i], contextTools)
 	}
 	return conversation.Batch{ConversationID: t.ConversationID, Goal: t.Goal, Turns: turns}
 }

@@ -41,7 +41,9 @@ var flagAdvice = []struct {
 }{
 	{conversation.FlagRootMissing, "were formed without their root span: export the request or agent span too, and flush before the process ends"},
 	{conversation.FlagTruncated, "were cut short: raise OTEL_ATTRIBUTE_VALUE_LENGTH_LIMIT and OTEL_SPAN_ATTRIBUTE_COUNT_LIMIT in the application"},
-	{conversation.FlagGuessed, "have an input that may not be what a user typed: put a span with input.value around each turn"},
+	{conversation.FlagGuessed, "have an input that may not be what a user typed, so metrics that read it skip them: put a span with input.value around each turn"},
+	{conversation.FlagGuessedReply, "have a program's data for their output, so metrics that read it skip them: put a span with output.value around each turn"},
+	{conversation.FlagNoReply, "did not fail, but no reply was found, so metrics that read it skip them: record the reply, also when it is streamed, as output.value"},
 	{conversation.FlagRepaired, "held NUL or invalid UTF-8, which was replaced: see how the application cuts or decodes text"},
 }
 
@@ -58,6 +60,10 @@ func (r *Report) advise() []string {
 		a.onIncident(incident)
 	}
 	a.onArrivals(r)
+	if len(r.Suggestions) > 0 {
+		a.add("Some attributes look like the text or the id that turns lack. If the examples are right, " +
+			"put the suggested block into the config, restart the server, and run backfill --regroup.")
+	}
 	a.onSources(r)
 	for _, f := range flagAdvice {
 		if n := r.Flags[string(f.flag)]; n > 0 {
@@ -110,6 +116,11 @@ func (a *advice) onSources(r *Report) {
 	var noContent, noID advice
 	for _, s := range r.Sources {
 		content, id := grouping.Advice(s.Producer)
+		if s.Library != "" {
+			ownContent, ownID := grouping.Advice("")
+			content = fmt.Sprintf("They come from %s; see whether it has a setting to record messages. If not: %s", s.Library, ownContent)
+			id = fmt.Sprintf("They come from %s; see whether it has a setting for a session's id. If not: %s", s.Library, ownID)
+		}
 		service := cmp.Or(s.Service, "a service without a name")
 		if s.WithoutContent > 0 && r.Flags[string(conversation.FlagNoContent)] > 0 {
 			noContent.add("%d %s spans of %s hold no messages, so text metrics skip their turns. %s", s.WithoutContent, s.Producer, service, content)

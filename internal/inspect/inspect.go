@@ -49,6 +49,10 @@ type Report struct {
 	Backlog    []storage.JobBacklog     `json:"backlog"`
 	Incidents  []storage.RecentIncident `json:"incidents"`
 
+	// Suggestions are attributes to name in the config, and Config the block that does.
+	Suggestions []Suggestion `json:"suggestions"`
+	Config      string       `json:"config"`
+
 	// Advice is what to change, the most pressing first. It is empty if all is well.
 	Advice []string `json:"advice"`
 }
@@ -58,7 +62,9 @@ type Source struct {
 	Service string `json:"service"`
 	// Producer is empty for spans that say nothing about a chat.
 	Producer string `json:"producer"`
-	Spans    int    `json:"spans"`
+	// Library is set if the spans follow the producer's conventions but are another's.
+	Library string `json:"library,omitempty"`
+	Spans   int    `json:"spans"`
 	// WithoutID and WithoutContent count only roots and model calls.
 	WithoutID      int `json:"without_id"`
 	WithoutContent int `json:"without_content"`
@@ -100,7 +106,7 @@ func Run(ctx context.Context, store *storage.Store, q Query) (*Report, error) {
 }
 
 func (r *Report) examine(ctx context.Context, store *storage.Store, keys []storage.TraceKey, o grouping.Options) error {
-	t := tally{sources: map[[2]string]Source{}, noTurn: map[string]NoTurn{}}
+	t := tally{sources: map[[2]string]Source{}, noTurn: map[string]NoTurn{}, lacking: map[string]*lacking{}}
 	var held []telemetry.Trace
 	bytes := 0
 	err := store.EachTrace(ctx, keys, storage.TraceLimits{Spans: o.MaxSpans, Bytes: maxBytes}, func(stored storage.StoredTrace) error {
@@ -122,12 +128,18 @@ func (r *Report) examine(ctx context.Context, store *storage.Store, keys []stora
 		return cmp.Or(cmp.Compare(a.Service, b.Service), b.Spans-a.Spans, cmp.Compare(a.Producer, b.Producer))
 	})
 	slices.SortFunc(r.NoTurn, func(a, b NoTurn) int { return cmp.Or(b.Traces-a.Traces, cmp.Compare(a.Reason, b.Reason)) })
+	r.Suggestions = []Suggestion{}
+	for _, service := range slices.Sorted(maps.Keys(t.lacking)) {
+		r.Suggestions = append(r.Suggestions, t.lacking[service].suggest(service)...)
+	}
+	r.Config = configFor(o.Keys, r.Suggestions)
 	return nil
 }
 
 type tally struct {
 	sources map[[2]string]Source
 	noTurn  map[string]NoTurn
+	lacking map[string]*lacking // by service
 }
 
 func (t tally) add(traces []grouping.Inspection) {
@@ -135,10 +147,18 @@ func (t tally) add(traces []grouping.Inspection) {
 		if reason := trace.NoTurn; reason != "" {
 			t.noTurn[reason] = NoTurn{reason, t.noTurn[reason].Traces + 1, trace.TraceID.String()}
 		}
+		if len(trace.Candidates) > 0 {
+			service := trace.Spans[0].Service
+			t.lacking[service] = cmp.Or(t.lacking[service], &lacking{paths: map[string]*pathTally{}})
+			t.lacking[service].add(trace)
+		}
 		for _, span := range trace.Spans {
 			key := [2]string{span.Service, span.Producer}
 			s := t.sources[key]
 			s.Service, s.Producer, s.Spans = span.Service, span.Producer, s.Spans+1
+			if span.NeedsContent && (!span.HasID || !span.HasContent) {
+				s.Library = cmp.Or(s.Library, span.Library)
+			}
 			if span.NeedsContent && trace.NoTurn == "" && !span.HasID {
 				s.WithoutID++
 			}

@@ -44,12 +44,22 @@ func (r *Report) Print(w io.Writer) error {
 		return []any{string(i.Kind), i.Subject, i.Count, i.Detail}
 	})
 
+	section(&out, r.Suggestions, "service,might be,attribute,traces,such as", func(s Suggestion) []any {
+		return []any{s.Service, s.Setting, s.Path, s.Traces, s.Example}
+	})
+
 	out.WriteString("\n")
 	if len(r.Advice) == 0 {
 		out.WriteString("Nothing needs changing.\n")
 	}
 	for _, advice := range r.Advice {
 		fmt.Fprintln(&out, "*", table.Printable(advice))
+	}
+	if r.Config != "" {
+		out.WriteString("\n")
+		for line := range strings.Lines(r.Config) {
+			fmt.Fprintln(&out, table.Printable(strings.TrimSuffix(line, "\n")))
+		}
 	}
 	_, err := io.WriteString(w, out.String())
 	return err

@@ -14,7 +14,7 @@ func (u unwrapper) fromArguments(arguments []literal.Value, depth int) Said {
 	bestRank, candidates := 0, 0
 	for _, argument := range arguments[:min(len(arguments), mostArguments)] {
 		said, ok := u.unwrap(argument, argument.Kind == literal.Object, depth+1)
-		if !ok || said.Blank() || isPrinted(said.Text) && !u.wasSeenWhole(said.Text) {
+		if !ok || said.Blank() || IsPrinted(said.Text) && !u.wasSeenWhole(said.Text) {
 			continue
 		}
 		rank := u.rank(argument, said)

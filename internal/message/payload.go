@@ -95,13 +95,13 @@ func (u unwrapper) open(p Payload) Said {
 	said, ok := u.unwrap(v, p.Form == Arguments, 0)
 	switch {
 	case p.Form == Plain && !said.Resumes && (said.Blank() || !slices.Contains(u.seen, said.Text)):
-		whole.Opaque = isPrinted(raw)
+		whole.Opaque = IsPrinted(raw)
 		return whole
 	case ok:
 		said.Cut = said.Cut || said.Blank() && v.Cut
 		// A wrapper's lone word, such as "success", is a status unless a model saw it.
 		said.Weak = said.Weak || !said.Resumes && isWord(said.Text) && !u.wasSeenWhole(said.Text)
-		said.Opaque = said.Opaque || isPrinted(said.Text) && !u.wasSeenWhole(said.Text)
+		said.Opaque = said.Opaque || IsPrinted(said.Text) && !u.wasSeenWhole(said.Text)
 		return said
 	case v.Kind == literal.Number:
 		whole.Weak = true
@@ -117,7 +117,7 @@ func (u unwrapper) fromText(v literal.Value) Said {
 	if u.wasSeenWhole(v.Text) {
 		return whole
 	}
-	if !isPrinted(v.Text) {
+	if !IsPrinted(v.Text) {
 		// Text that was encoded twice.
 		if strings.HasPrefix(v.Text, `"`) && v.Decoded().Str() != "" && slices.Contains(u.seen, v.Decoded().Text) {
 			whole.Text = v.Decoded().Text

@@ -215,7 +215,7 @@ func ReadReply(v literal.Value) List {
 	}
 	list := Read(v, conversation.RoleAssistant)
 	if !list.Empty() {
-		list.Messages[0].Unread = isPrinted(v.Str()) || opened.Has("usage", "finish_reason", "finishReason", "stop_reason")
+		list.Messages[0].Unread = IsPrinted(v.Str()) || opened.Has("usage", "finish_reason", "finishReason", "stop_reason")
 	}
 	return list
 }

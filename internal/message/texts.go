@@ -43,7 +43,7 @@ func giveRoles(messages []Message) {
 	for i := len(messages) - 1; i >= 0; i-- {
 		m := &messages[i]
 		switch {
-		case i > 1 && (m.Text == "" || m.Text == "null") && speaker == conversation.RoleUser:
+		case i > 1 && m.Text == "" && speaker == conversation.RoleUser:
 			*m = Message{Role: conversation.RoleTool, Results: []Call{{}}}
 			i--
 			messages[i] = Message{Role: conversation.RoleAssistant}

@@ -23,7 +23,7 @@ func Files(paths []string, options grouping.Options) iter.Seq2[Conversation, err
 						continue
 					}
 				}
-				if !yield(transcriptOf(record), err) {
+				if !yield(transcriptOf(record, options.ContextTools), err) {
 					return
 				}
 			}
@@ -41,11 +41,11 @@ func Files(paths []string, options grouping.Options) iter.Seq2[Conversation, err
 }
 
 // transcriptOf names a transcript that has no id by its place, so that its rows can be told apart.
-func transcriptOf(record input.Record) Conversation {
+func transcriptOf(record input.Record, contextTools []string) Conversation {
 	if record.Transcript == nil {
 		return Conversation{}
 	}
-	batch := record.Transcript.Batch()
+	batch := record.Transcript.Batch(contextTools...)
 	batch.ConversationID = cmp.Or(batch.ConversationID, fmt.Sprintf("%s:%d", record.File, record.Line))
 	return Conversation{Batch: batch, Aborted: record.Transcript.Aborted, Labels: record.Transcript.Labels}
 }

@@ -51,7 +51,7 @@ func FinishReason(s step.Span) string {
 // ResponseID returns the id that the provider gave a response, or "". An id too
 // short to be unique is none.
 func ResponseID(s step.Span) string {
-	const shortest = 12
+	const shortest = 16
 	id := s.Str("gen_ai.response.id")
 	for name, value := range s.Attributes().All() {
 		if id != "" {
