@@ -13,9 +13,9 @@ import (
 
 // The figures that docs/producers.md gives. A change may only better them.
 const (
-	leastExactRecordings = 0
-	leastRightTurns      = 0
-	mostUnflaggedTurns   = 0
+	leastExactRecordings = 32
+	leastRightTurns      = 697
+	mostUnflaggedTurns   = 2
 )
 
 // TestWithoutItsOwnDialect reads each recording as that of a library that we had

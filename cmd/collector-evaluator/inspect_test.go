@@ -4,8 +4,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"net/http"
-	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -102,15 +100,12 @@ func TestInspectSuggestsAConfigThatWorks(t *testing.T) {
 				t.Fatalf("no config is suggested: %+v", inspected(t, s))
 			}
 			s.Stop()
-			config := filepath.Join(t.TempDir(), "config.yaml")
-			if err := os.WriteFile(config, []byte("attributes:"+block), 0o600); err != nil {
-				t.Fatal(err)
-			}
-			if out := s.Run("backfill", "--regroup", "--config", config); out.Status != 0 {
+			s.Configure("attributes:" + block)
+			if out := s.Run("backfill", "--regroup"); out.Status != 0 {
 				t.Fatalf("%+v", out)
 			}
 			s.Expect(`SELECT concat_ws(' ', conversation_id, input, output, flags) FROM eval.turns ORDER BY started_at`, want...)
-			if report := inspected(t, s, "--config", config); report.Config != "" {
+			if report := inspected(t, s); report.Config != "" {
 				t.Errorf("it still suggests %s", report.Config)
 			}
 		})

@@ -103,6 +103,9 @@ func (s *Server) findAddresses() error {
 	return fmt.Errorf("serve is not ready")
 }
 
+// Configure replaces the config, for later commands and the next Start.
+func (s *Server) Configure(config string) { s.Flags[1] = File(s.t, "config.yaml", config) }
+
 // Log returns what the present process has logged.
 func (s *Server) Log() string { return s.log.String() }
 
