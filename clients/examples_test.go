@@ -13,11 +13,11 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/collector-evaluator/collector-evaluator/clients/internal/realserver"
-	"github.com/collector-evaluator/collector-evaluator/internal/apptest"
+	"github.com/collector-evaluator/collector-evaluator/internal/testkit/apptest"
+	"github.com/collector-evaluator/collector-evaluator/internal/testkit/pgtest"
 )
 
-func TestMain(m *testing.M) { realserver.Main(m) }
+func TestMain(m *testing.M) { pgtest.Main(m) }
 
 func TestExamples(t *testing.T) {
 	root, err := filepath.Abs("..")
@@ -44,7 +44,7 @@ func TestExamples(t *testing.T) {
 			if e.closedBy == "idle" {
 				options.Args = []string{"--idle=1s"}
 			}
-			server := realserver.Serve(t, options)
+			server := apptest.Serve(t, options)
 			cmd := exec.CommandContext(t.Context(), e.command[0], e.command[1:]...)
 			cmd.Dir = e.folder
 			cmd.Env = append(slices.DeleteFunc(os.Environ(), regexp.MustCompile("^(OTEL|EVALUATOR)_").MatchString),

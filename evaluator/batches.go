@@ -8,7 +8,7 @@ import (
 
 	"github.com/collector-evaluator/collector-evaluator/conversation"
 	"github.com/collector-evaluator/collector-evaluator/grouping"
-	"github.com/collector-evaluator/collector-evaluator/internal/lane"
+	"github.com/collector-evaluator/collector-evaluator/internal/data/timeline"
 	"github.com/collector-evaluator/collector-evaluator/storage"
 )
 
@@ -55,7 +55,7 @@ func (e *Evaluator) rebatch(ctx context.Context, tx *storage.Tx, lanes []storage
 
 // placement turns grouping's plans for lanes into the rows to write.
 type placement struct {
-	joining map[lane.Key][]*storage.NewTurn
+	joining map[timeline.Key][]*storage.NewTurn
 	leaving map[string]bool
 
 	moves   []storage.Move
@@ -64,7 +64,7 @@ type placement struct {
 }
 
 func newPlacement(c *change) *placement {
-	p := &placement{joining: map[lane.Key][]*storage.NewTurn{}, leaving: map[string]bool{}}
+	p := &placement{joining: map[timeline.Key][]*storage.NewTurn{}, leaving: map[string]bool{}}
 	for i := range c.turns {
 		turn := &c.turns[i]
 		p.joining[turn.Lane] = append(p.joining[turn.Lane], turn)
@@ -75,15 +75,15 @@ func newPlacement(c *change) *placement {
 	return p
 }
 
-func (p *placement) place(tail lane.Tail, now time.Time, options grouping.Options) {
-	stood := map[string]lane.Member{}
+func (p *placement) place(tail timeline.Tail, now time.Time, options grouping.Options) {
+	stood := map[string]timeline.Member{}
 	for _, m := range tail.Members {
 		stood[m.TurnID] = m
 	}
-	tail.Members = slices.DeleteFunc(tail.Members, func(m lane.Member) bool { return p.leaving[m.TurnID] })
+	tail.Members = slices.DeleteFunc(tail.Members, func(m timeline.Member) bool { return p.leaving[m.TurnID] })
 	joining := map[string]*storage.NewTurn{}
 	for _, turn := range p.joining[tail.Key] {
-		member := lane.MemberOf(&turn.Turn, turn.Goal, turn.ArrivedAt)
+		member := timeline.MemberOf(&turn.Turn, turn.Goal, turn.ArrivedAt)
 		member.Part = stood[turn.ID].Part
 		tail.Members, joining[turn.ID] = append(tail.Members, member), turn
 	}
@@ -100,7 +100,7 @@ func (p *placement) place(tail lane.Tail, now time.Time, options grouping.Option
 	for _, cut := range plan.Cuts {
 		p.cuts = append(p.cuts, storage.NewBoundary{Lane: tail.Key, Boundary: cut})
 	}
-	stored := map[int]lane.Batch{}
+	stored := map[int]timeline.Batch{}
 	for _, b := range tail.Batches {
 		stored[b.Part] = b
 	}

@@ -4,7 +4,7 @@ import (
 	"context"
 
 	"github.com/collector-evaluator/collector-evaluator/conversation"
-	"github.com/collector-evaluator/collector-evaluator/internal/selection"
+	"github.com/collector-evaluator/collector-evaluator/internal/spend/selection"
 	"github.com/collector-evaluator/collector-evaluator/metrics"
 	"github.com/collector-evaluator/collector-evaluator/storage"
 )

@@ -5,7 +5,7 @@ import (
 	"errors"
 	"time"
 
-	"github.com/collector-evaluator/collector-evaluator/internal/lane"
+	"github.com/collector-evaluator/collector-evaluator/internal/data/timeline"
 	"github.com/collector-evaluator/collector-evaluator/storage"
 )
 
@@ -30,8 +30,8 @@ func (e *Evaluator) Close(ctx context.Context, key storage.ConversationKey) erro
 		// The cut is stored even if all is closed, for a turn whose spans are still on their way.
 		// The application's clock may be ahead of the database's.
 		at := max(tx.Now.UnixNano(), *known.LatestNS)
-		whole := lane.Key{Project: key.Project, ConversationID: key.ID}
-		cut := lane.Boundary{Cause: lane.ByAPI, Place: lane.PlaceAfter(time.Unix(0, at)), ArrivedAt: tx.Now}
+		whole := timeline.Key{Project: key.Project, ConversationID: key.ID}
+		cut := timeline.Boundary{Cause: timeline.ByAPI, Place: timeline.PlaceAfter(time.Unix(0, at)), ArrivedAt: tx.Now}
 		if err := tx.AddBoundaries(ctx, []storage.NewBoundary{{Lane: whole, Boundary: cut}}); err != nil {
 			return err
 		}

@@ -18,9 +18,9 @@ import (
 	"go.opentelemetry.io/otel/trace"
 
 	"github.com/collector-evaluator/collector-evaluator/grouping"
-	"github.com/collector-evaluator/collector-evaluator/internal/budget"
-	"github.com/collector-evaluator/collector-evaluator/internal/monitor"
-	"github.com/collector-evaluator/collector-evaluator/internal/selection"
+	"github.com/collector-evaluator/collector-evaluator/internal/serve/monitor"
+	"github.com/collector-evaluator/collector-evaluator/internal/spend/budget"
+	"github.com/collector-evaluator/collector-evaluator/internal/spend/selection"
 	"github.com/collector-evaluator/collector-evaluator/judge"
 	"github.com/collector-evaluator/collector-evaluator/metrics"
 	"github.com/collector-evaluator/collector-evaluator/storage"

@@ -9,7 +9,7 @@ import (
 	"github.com/riverqueue/river"
 
 	"github.com/collector-evaluator/collector-evaluator/conversation"
-	"github.com/collector-evaluator/collector-evaluator/internal/export"
+	"github.com/collector-evaluator/collector-evaluator/internal/serve/export"
 	"github.com/collector-evaluator/collector-evaluator/storage"
 )
 

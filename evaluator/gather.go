@@ -6,8 +6,8 @@ import (
 
 	"github.com/collector-evaluator/collector-evaluator/conversation"
 	"github.com/collector-evaluator/collector-evaluator/grouping"
-	"github.com/collector-evaluator/collector-evaluator/internal/lane"
-	"github.com/collector-evaluator/collector-evaluator/internal/telemetry"
+	"github.com/collector-evaluator/collector-evaluator/internal/data/telemetry"
+	"github.com/collector-evaluator/collector-evaluator/internal/platform/ids"
 	"github.com/collector-evaluator/collector-evaluator/storage"
 )
 
@@ -147,7 +147,7 @@ func (t *gathered) addKeys(names []string) {
 		has[key] = true
 	}
 	for _, name := range names {
-		if key := lane.Hash(t.key.Project, name); !has[key] {
+		if key := ids.Hash(t.key.Project, name); !has[key] {
 			has[key] = true
 			t.keys = append(t.keys, key)
 			t.newLinks = append(t.newLinks, storage.Link{Key: key, TraceKey: t.key})

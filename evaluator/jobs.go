@@ -11,7 +11,7 @@ import (
 	"github.com/riverqueue/river"
 	"github.com/riverqueue/river/rivertype"
 
-	"github.com/collector-evaluator/collector-evaluator/internal/lane"
+	"github.com/collector-evaluator/collector-evaluator/internal/platform/ids"
 	"github.com/collector-evaluator/collector-evaluator/metrics"
 	"github.com/collector-evaluator/collector-evaluator/storage"
 )
@@ -32,9 +32,9 @@ const (
 // slow one delays nothing else. Names are hashed, as River allows few characters.
 func queueOf(info metrics.Info) string {
 	if info.Judge != "" {
-		return fmt.Sprintf("judge_%x", uint64(lane.Hash(info.Judge)))
+		return fmt.Sprintf("judge_%x", uint64(ids.Hash(info.Judge)))
 	}
-	return fmt.Sprintf("scorer_%x", uint64(lane.Hash(info.Name)))
+	return fmt.Sprintf("scorer_%x", uint64(ids.Hash(info.Name)))
 }
 
 func (e *Evaluator) jobConfig() river.Config {

@@ -9,7 +9,8 @@ import (
 
 	"github.com/collector-evaluator/collector-evaluator/conversation"
 	"github.com/collector-evaluator/collector-evaluator/grouping"
-	"github.com/collector-evaluator/collector-evaluator/internal/lane"
+	"github.com/collector-evaluator/collector-evaluator/internal/data/timeline"
+	"github.com/collector-evaluator/collector-evaluator/internal/platform/ids"
 	"github.com/collector-evaluator/collector-evaluator/storage"
 )
 
@@ -25,10 +26,10 @@ type change struct {
 	goneEnds         []storage.StoredEnd
 
 	// lanes holds the earliest place at which each lane changes.
-	lanes map[lane.Key]int64
+	lanes map[timeline.Key]int64
 }
 
-func (c *change) touch(key lane.Key, at int64) {
+func (c *change) touch(key timeline.Key, at int64) {
 	if earliest, ok := c.lanes[key]; key.ConversationID != "" && (!ok || at < earliest) {
 		c.lanes[key] = at
 	}
@@ -36,7 +37,7 @@ func (c *change) touch(key lane.Key, at int64) {
 
 // reconcile compares the groups with the stored turns and end signals of their traces.
 func reconcile(ctx context.Context, tx *storage.Tx, groups []group) (*change, error) {
-	c := &change{lanes: map[lane.Key]int64{}, turns: make([]storage.NewTurn, 0, len(groups))}
+	c := &change{lanes: map[timeline.Key]int64{}, turns: make([]storage.NewTurn, 0, len(groups))}
 	for _, g := range groups {
 		c.traces = append(c.traces, g.traces...)
 	}
@@ -89,7 +90,7 @@ func (c *change) compareTurns(g group, stored map[string]storage.TurnHead, now t
 	var unready []*grouping.Turn
 	for i := range g.turns {
 		turn := &g.turns[i]
-		id := lane.DeriveID("turn", g.project, turn.Root.TraceID, turn.Root.SpanID)
+		id := ids.Derive("turn", g.project, turn.Root.TraceID, turn.Root.SpanID)
 		head := stored[id]
 		delete(stored, id)
 		if head.Frozen() || !head.Current && remainsOf(frozen, turn) {
@@ -115,7 +116,7 @@ func (c *change) compareTurns(g group, stored map[string]storage.TurnHead, now t
 			c.touch(head.Key, head.StartedNS)
 		}
 		turn.ID, turn.Revision = id, head.Revision+1
-		key := lane.Key{Project: g.project, ConversationID: turn.ConversationID, Context: turn.BatchID}
+		key := timeline.Key{Project: g.project, ConversationID: turn.ConversationID, Context: turn.BatchID}
 		c.turns = append(c.turns, storage.NewTurn{Turn: turn.Turn, Lane: key, Goal: turn.Goal, Digest: digest, ArrivedAt: turn.ArrivedAt})
 		c.touch(key, turn.StartedAt.UnixNano())
 	}
@@ -156,15 +157,15 @@ func (c *change) compareEnds(trace storage.TraceKey, found []grouping.End, store
 		if end.TurnCount != nil {
 			count = fmt.Sprint(*end.TurnCount)
 		}
-		digest := lane.Hash(end.ConversationID, end.BatchID, end.Goal, count, fmt.Sprint(end.At.UnixNano(), end.Failed))
+		digest := ids.Hash(end.ConversationID, end.BatchID, end.Goal, count, fmt.Sprint(end.At.UnixNano(), end.Failed))
 		present[digest] = true
 		if known[digest] || end.ConversationID == "" {
 			continue
 		}
 		known[digest] = true
-		key := lane.Key{Project: trace.Project, ConversationID: end.ConversationID, Context: end.BatchID}
-		c.newEnds = append(c.newEnds, storage.NewBoundary{Lane: key, TraceID: trace.TraceID, Digest: digest, Boundary: lane.Boundary{
-			Cause: lane.ByEnd, Place: lane.PlaceAfter(end.At), ArrivedAt: end.ArrivedAt,
+		key := timeline.Key{Project: trace.Project, ConversationID: end.ConversationID, Context: end.BatchID}
+		c.newEnds = append(c.newEnds, storage.NewBoundary{Lane: key, TraceID: trace.TraceID, Digest: digest, Boundary: timeline.Boundary{
+			Cause: timeline.ByEnd, Place: timeline.PlaceAfter(end.At), ArrivedAt: end.ArrivedAt,
 			Failed: end.Failed, TurnCount: end.TurnCount, Goal: end.Goal,
 		}})
 		c.touch(key, end.At.UnixNano())
@@ -189,5 +190,5 @@ func digestOf(turn *grouping.Turn) (int64, error) {
 	if err != nil {
 		return 0, fmt.Errorf("%w: encode a turn: %w", storage.ErrBadData, err)
 	}
-	return lane.Hash(append([]string{string(encoded), turn.BatchID, turn.Goal, turn.Input, turn.Output, turn.SystemPrompt}, turn.Context...)...), nil
+	return ids.Hash(append([]string{string(encoded), turn.BatchID, turn.Goal, turn.Input, turn.Output, turn.SystemPrompt}, turn.Context...)...), nil
 }

@@ -4,7 +4,7 @@ import (
 	"context"
 	"time"
 
-	"github.com/collector-evaluator/collector-evaluator/internal/lane"
+	"github.com/collector-evaluator/collector-evaluator/internal/data/timeline"
 	"github.com/collector-evaluator/collector-evaluator/storage"
 )
 
@@ -36,7 +36,7 @@ func (e *Evaluator) closeDue(ctx context.Context, limit int) (outcome, error) {
 	return result, err
 }
 
-func (e *Evaluator) laneSetAside(key lane.Key) func(context.Context, error) error {
+func (e *Evaluator) laneSetAside(key timeline.Key) func(context.Context, error) error {
 	return func(ctx context.Context, cause error) error {
 		e.Logger.Error("set aside a conversation that cannot be closed", "project", key.Project,
 			"conversation_id", key.ConversationID, "retry_in", setAsideFor, "error", cause)

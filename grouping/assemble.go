@@ -12,9 +12,9 @@ import (
 	"github.com/collector-evaluator/collector-evaluator/grouping/internal/evidence"
 	"github.com/collector-evaluator/collector-evaluator/grouping/internal/step"
 	"github.com/collector-evaluator/collector-evaluator/grouping/internal/storable"
-	"github.com/collector-evaluator/collector-evaluator/internal/dialogue"
-	"github.com/collector-evaluator/collector-evaluator/internal/literal"
-	"github.com/collector-evaluator/collector-evaluator/internal/message"
+	"github.com/collector-evaluator/collector-evaluator/internal/data/dialogue"
+	"github.com/collector-evaluator/collector-evaluator/internal/data/literal"
+	"github.com/collector-evaluator/collector-evaluator/internal/data/message"
 )
 
 // longestWait bounds how long a turn is held back for spans that may never come.

@@ -4,23 +4,23 @@ import (
 	"slices"
 	"time"
 
-	"github.com/collector-evaluator/collector-evaluator/internal/lane"
+	"github.com/collector-evaluator/collector-evaluator/internal/data/timeline"
 )
 
 // Plan is what a lane's tail should become.
 type Plan struct {
 	// Batches holds the tail's batches in order, then those left without turns.
-	Batches []lane.Batch
+	Batches []timeline.Batch
 	// Members are the tail's members, each with its part and position.
-	Members []lane.Member
+	Members []timeline.Member
 	// Cuts are new limit cuts, to be stored so that they never move.
-	Cuts []lane.Boundary
+	Cuts []timeline.Boundary
 }
 
 // Batches divides a lane's turns into batches and decides which are closed at
 // the time now. Apart from limit cuts, parts and revision numbers, the outcome
 // does not depend on the order in which turns and signals arrived.
-func Batches(tail lane.Tail, now time.Time, o Options) Plan {
+func Batches(tail timeline.Tail, now time.Time, o Options) Plan {
 	var plan Plan
 	var stretches []stretch
 	for _, s := range divide(tail, o.Gap) {
@@ -52,7 +52,7 @@ func Batches(tail lane.Tail, now time.Time, o Options) Plan {
 		}
 	}
 	for _, batch := range emptied {
-		batch.Run = lane.Run{First: batch.First, Last: batch.First}
+		batch.Run = timeline.Run{First: batch.First, Last: batch.First}
 		// Its scores become history, so it is scored anew even if the same turns return.
 		batch.DueAt, batch.ClosedDigest = time.Time{}, 0
 		plan.Batches = append(plan.Batches, batch)
@@ -62,21 +62,21 @@ func Batches(tail lane.Tail, now time.Time, o Options) Plan {
 
 // stretch is the turns of one batch and the boundaries that follow them.
 type stretch struct {
-	members []lane.Member
-	run     lane.Run
-	ends    []lane.Boundary
-	cut     *lane.Boundary
+	members []timeline.Member
+	run     timeline.Run
+	ends    []timeline.Boundary
+	cut     *timeline.Boundary
 	newCut  bool
 }
 
-func (s *stretch) add(m lane.Member) {
+func (s *stretch) add(m timeline.Member) {
 	s.members = append(s.members, m)
 	s.run = s.run.Then(m.Run)
 }
 
-func (s *stretch) follow(b lane.Boundary) {
+func (s *stretch) follow(b timeline.Boundary) {
 	switch {
-	case b.Cause == lane.ByEnd:
+	case b.Cause == timeline.ByEnd:
 		s.ends = append(s.ends, b)
 	case s.cut == nil:
 		s.cut = &b
@@ -84,20 +84,20 @@ func (s *stretch) follow(b lane.Boundary) {
 }
 
 // divide splits a tail at its boundaries and between sittings.
-func divide(tail lane.Tail, gap time.Duration) []stretch {
-	members := slices.SortedFunc(slices.Values(tail.Members), func(a, b lane.Member) int {
+func divide(tail timeline.Tail, gap time.Duration) []stretch {
+	members := slices.SortedFunc(slices.Values(tail.Members), func(a, b timeline.Member) int {
 		return a.First.Compare(b.First)
 	})
-	boundaries := slices.SortedFunc(slices.Values(tail.Boundaries), func(a, b lane.Boundary) int {
+	boundaries := slices.SortedFunc(slices.Values(tail.Boundaries), func(a, b timeline.Boundary) int {
 		return a.Place.Compare(b.Place)
 	})
 
 	// A batch id binds turns to their context whatever the clocks say, so
 	// neither its end signal nor a pause divides them.
 	named := tail.Context != ""
-	var contextEnds []lane.Boundary
+	var contextEnds []timeline.Boundary
 	if named {
-		isEnd := func(b lane.Boundary) bool { return b.Cause == lane.ByEnd }
+		isEnd := func(b timeline.Boundary) bool { return b.Cause == timeline.ByEnd }
 		for _, b := range boundaries {
 			if isEnd(b) {
 				contextEnds = append(contextEnds, b)
@@ -108,7 +108,7 @@ func divide(tail lane.Tail, gap time.Duration) []stretch {
 
 	var stretches []stretch
 	// A context that recorded no turn, in a later sitting, says nothing of this one.
-	unrelated := func(b lane.Boundary) bool {
+	unrelated := func(b timeline.Boundary) bool {
 		return !named && b.TurnCount != nil && *b.TurnCount == 0 &&
 			time.Unix(0, b.Place.At).Sub(stretches[len(stretches)-1].run.EndedAt) > gap
 	}
@@ -141,7 +141,7 @@ func divide(tail lane.Tail, gap time.Duration) []stretch {
 // time that a batch may have. One that a limit already closed is left whole,
 // because stragglers join their batch even past the limit.
 func (s stretch) withinLimits(o Options) []stretch {
-	if s.cut != nil && s.cut.Cause == lane.ByLimit {
+	if s.cut != nil && s.cut.Cause == timeline.ByLimit {
 		return []stretch{s}
 	}
 	var pieces []stretch
@@ -157,7 +157,7 @@ func (s stretch) withinLimits(o Options) []stretch {
 			full = full || time.Duration(s.members[i+1].First.At-piece.run.First.At) >= o.MaxDuration
 		}
 		if full {
-			piece.cut, piece.newCut = &lane.Boundary{Cause: lane.ByLimit, Place: m.Last}, true
+			piece.cut, piece.newCut = &timeline.Boundary{Cause: timeline.ByLimit, Place: m.Last}, true
 		}
 		if full || final {
 			pieces, piece = append(pieces, piece), stretch{}
@@ -169,12 +169,12 @@ func (s stretch) withinLimits(o Options) []stretch {
 // inherit finds the stored batch that each stretch continues, so that batch
 // ids outlive splits, merges and replaced turns. It also returns the stored
 // batches that nothing continues.
-func inherit(stretches []stretch, tail lane.Tail) (before, emptied []lane.Batch) {
-	unclaimed := make(map[int]lane.Batch, len(tail.Batches))
+func inherit(stretches []stretch, tail timeline.Tail) (before, emptied []timeline.Batch) {
+	unclaimed := make(map[int]timeline.Batch, len(tail.Batches))
 	for _, b := range tail.Batches {
 		unclaimed[b.Part] = b
 	}
-	before = make([]lane.Batch, len(stretches))
+	before = make([]timeline.Batch, len(stretches))
 	for i, s := range stretches {
 		for _, m := range s.members {
 			if b, ok := unclaimed[m.Part]; ok {
@@ -197,7 +197,7 @@ func inherit(stretches []stretch, tail lane.Tail) (before, emptied []lane.Batch)
 			before[i], emptied = emptied[0], emptied[1:]
 		default:
 			lastPart++
-			before[i] = lane.Batch{Part: lastPart, State: lane.Open}
+			before[i] = timeline.Batch{Part: lastPart, State: timeline.Open}
 		}
 	}
 	return before, emptied

@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"time"
 
-	"github.com/collector-evaluator/collector-evaluator/internal/lane"
+	"github.com/collector-evaluator/collector-evaluator/internal/data/timeline"
 )
 
 // recheckAfter is how soon a close that waits for unsettled spans looks again.
@@ -20,7 +20,7 @@ type clock struct {
 // when returns the cause once t has come and everything that arrived by then
 // has been grouped, so that a backlog or a restart delays a close rather than
 // causing a false one. Until then it returns the time to ask again.
-func (c clock) when(cause lane.Cause, t time.Time) (lane.Cause, time.Time) {
+func (c clock) when(cause timeline.Cause, t time.Time) (timeline.Cause, time.Time) {
 	switch {
 	case c.now.Before(t):
 		return "", t
@@ -33,8 +33,8 @@ func (c clock) when(cause lane.Cause, t time.Time) (lane.Cause, time.Time) {
 
 // signal merges the end signals that follow the stretch. A later one whose
 // count does not fit belongs to a context whose turns have not come.
-func (s stretch) signal(turns int) *lane.Boundary {
-	var merged *lane.Boundary
+func (s stretch) signal(turns int) *timeline.Boundary {
+	var merged *timeline.Boundary
 	for _, end := range s.ends {
 		if merged == nil {
 			merged = &end
@@ -51,7 +51,7 @@ func (s stretch) signal(turns int) *lane.Boundary {
 }
 
 // decide returns the batch with its state, revision and next deadline.
-func (s stretch) decide(batch lane.Batch, named bool, c clock) lane.Batch {
+func (s stretch) decide(batch timeline.Batch, named bool, c clock) timeline.Batch {
 	turns := batch.Prior + batch.Turns
 	// A count too small to include the turns before the cut is that of a new context.
 	if !named && len(s.ends) > 0 && s.ends[0].TurnCount != nil && *s.ends[0].TurnCount <= batch.Prior {
@@ -61,14 +61,14 @@ func (s stretch) decide(batch lane.Batch, named bool, c clock) lane.Batch {
 	missing := end != nil && end.TurnCount != nil && turns < *end.TurnCount
 	cause, dueAt := s.closedBy(end, missing, c)
 
-	state, goal := lane.Closed, batch.Goal
+	state, goal := timeline.Closed, batch.Goal
 	if end != nil {
 		goal = cmp.Or(end.Goal, goal)
 		if end.Failed {
-			state = lane.Aborted
+			state = timeline.Aborted
 		}
 	}
-	digest := batch.Digest + lane.ClosingDigest(goal, state, batch.Turns)
+	digest := batch.Digest + timeline.ClosingDigest(goal, state, batch.Turns)
 	unchanged := batch.Revision > 0 && digest == batch.ClosedDigest
 
 	batch.FinalGoal, batch.DueAt = goal, dueAt
@@ -80,25 +80,25 @@ func (s stretch) decide(batch lane.Batch, named bool, c clock) lane.Batch {
 			batch.ClosedDigest = digest
 		}
 	case !unchanged:
-		batch.State, batch.ClosedBy, batch.Incomplete = lane.Open, "", false
+		batch.State, batch.ClosedBy, batch.Incomplete = timeline.Open, "", false
 	}
 	return batch
 }
 
 // closedBy says what has closed the stretch, or else when something might.
-func (s stretch) closedBy(end *lane.Boundary, missing bool, c clock) (lane.Cause, time.Time) {
+func (s stretch) closedBy(end *timeline.Boundary, missing bool, c clock) (timeline.Cause, time.Time) {
 	switch {
-	case s.cut != nil && s.cut.Cause == lane.ByLimit:
-		return lane.ByLimit, time.Time{}
+	case s.cut != nil && s.cut.Cause == timeline.ByLimit:
+		return timeline.ByLimit, time.Time{}
 	case s.cut != nil && (end == nil || missing || s.cut.Place.Compare(end.Place) < 0):
-		return c.when(lane.ByAPI, s.cut.ArrivedAt)
+		return c.when(timeline.ByAPI, s.cut.ArrivedAt)
 	case end == nil:
-		return c.when(lane.ByIdle, s.run.ArrivedAt.Add(c.Idle))
+		return c.when(timeline.ByIdle, s.run.ArrivedAt.Add(c.Idle))
 	case missing:
-		return c.when(lane.ByEnd, lane.Later(s.run.ArrivedAt, end.ArrivedAt).Add(c.Idle))
+		return c.when(timeline.ByEnd, timeline.Later(s.run.ArrivedAt, end.ArrivedAt).Add(c.Idle))
 	case end.TurnCount == nil:
-		return c.when(lane.ByEnd, end.ArrivedAt.Add(c.Settle))
+		return c.when(timeline.ByEnd, end.ArrivedAt.Add(c.Settle))
 	default:
-		return lane.ByEnd, time.Time{}
+		return timeline.ByEnd, time.Time{}
 	}
 }

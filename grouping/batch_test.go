@@ -9,19 +9,19 @@ import (
 	"time"
 
 	"github.com/collector-evaluator/collector-evaluator/conversation"
-	"github.com/collector-evaluator/collector-evaluator/internal/lane"
+	"github.com/collector-evaluator/collector-evaluator/internal/data/timeline"
 )
 
 // history plays one lane, keeping between steps what storage would.
 type history struct {
-	lane.Tail
+	timeline.Tail
 	options Options
 	now     time.Time
 }
 
 func newHistory(context string) *history {
 	return &history{
-		Tail:    lane.Tail{Key: lane.Key{Project: "p", ConversationID: "c", Context: context}},
+		Tail:    timeline.Tail{Key: timeline.Key{Project: "p", ConversationID: "c", Context: context}},
 		options: Options{Settle: 5 * time.Second, Idle: 15 * time.Minute, Gap: 2 * time.Hour, MaxTurns: 500, MaxDuration: 24 * time.Hour},
 		now:     time.Unix(1e9, 0),
 	}
@@ -33,19 +33,19 @@ func atMinute(minute float64) time.Time { return time.Unix(int64(minute*60), 0) 
 func (h *history) turns(minutes ...float64) *history {
 	for _, m := range minutes {
 		turn := conversation.Turn{ID: fmt.Sprint(m), Revision: 1, StartedAt: atMinute(m), EndedAt: atMinute(m).Add(time.Second)}
-		h.Members = append(h.Members, lane.MemberOf(&turn, "", h.now))
+		h.Members = append(h.Members, timeline.MemberOf(&turn, "", h.now))
 	}
 	return h.wait(0)
 }
 
-func (h *history) boundary(minute float64, b lane.Boundary) *history {
-	b.Place, b.ArrivedAt = lane.PlaceAfter(atMinute(minute)), h.now
+func (h *history) boundary(minute float64, b timeline.Boundary) *history {
+	b.Place, b.ArrivedAt = timeline.PlaceAfter(atMinute(minute)), h.now
 	h.Boundaries = append(h.Boundaries, b)
 	return h.wait(0)
 }
 
-func (h *history) end(minute float64, b lane.Boundary) *history {
-	b.Cause = lane.ByEnd
+func (h *history) end(minute float64, b timeline.Boundary) *history {
+	b.Cause = timeline.ByEnd
 	return h.boundary(minute, b)
 }
 
@@ -87,7 +87,7 @@ func TestBatchIdleCloseIsAGuess(t *testing.T) {
 	h.wait(1).expect(t, "#1 2 turns closed idle r1")
 	h.turns(60).expect(t, "#1 3 turns open r1")
 	h.wait(batchIdle).expect(t, "#1 3 turns closed idle r2")
-	h.end(61, lane.Boundary{}).expect(t, "#1 3 turns closed idle r2")
+	h.end(61, timeline.Boundary{}).expect(t, "#1 3 turns closed idle r2")
 	h.wait(batchSettle).expect(t, "#1 3 turns closed end r2")
 }
 
@@ -102,33 +102,33 @@ func TestBatchGapBeginsASittingUntilAStragglerFillsIt(t *testing.T) {
 func TestBatchThatWasEmptiedIsScoredAgain(t *testing.T) {
 	h := newHistory("").turns(0, 200).wait(batchIdle).turns(100)
 	h.expect(t, "#1 3 turns open r1")
-	h.end(101, lane.Boundary{}).wait(batchIdle).expect(t, "#1 2 turns closed end r2; #2 1 turns closed idle r2")
+	h.end(101, timeline.Boundary{}).wait(batchIdle).expect(t, "#1 2 turns closed end r2; #2 1 turns closed idle r2")
 }
 
 func TestBatchAfterACutCountsItsOwnTurns(t *testing.T) {
-	h := newHistory("").turns(1, 2, 3).boundary(4, lane.Boundary{Cause: lane.ByAPI})
-	h.turns(5).end(7, lane.Boundary{TurnCount: new(2)}).expect(t, "#1 3 turns closed api r1; #2 1 turns open r0")
+	h := newHistory("").turns(1, 2, 3).boundary(4, timeline.Boundary{Cause: timeline.ByAPI})
+	h.turns(5).end(7, timeline.Boundary{TurnCount: new(2)}).expect(t, "#1 3 turns closed api r1; #2 1 turns open r0")
 	h.turns(6).expect(t, "#1 3 turns closed api r1; #2 2 turns closed end r1")
 }
 
 func TestBatchIsNotAbortedByAnEmptyContextOfALaterSitting(t *testing.T) {
-	h := newHistory("").turns(1).wait(batchIdle).end(1500, lane.Boundary{Failed: true, TurnCount: new(0)})
+	h := newHistory("").turns(1).wait(batchIdle).end(1500, timeline.Boundary{Failed: true, TurnCount: new(0)})
 	h.expect(t, "#1 1 turns closed idle r1")
 	h.turns(1501).expect(t, "#1 1 turns closed idle r1; #2 1 turns open r0")
 }
 
 func TestBatchLatencyDoesNotWrap(t *testing.T) {
-	var run lane.Run
+	var run timeline.Run
 	for i := range 6 {
 		turn := conversation.Turn{StartedAt: time.Unix(0, 0), EndedAt: time.Unix(1.8e9, 0)}
-		if run = run.Then(lane.MemberOf(&turn, "", time.Time{}).Run); run.Latency <= 0 {
+		if run = run.Then(timeline.MemberOf(&turn, "", time.Time{}).Run); run.Latency <= 0 {
 			t.Fatalf("%d turns without a start took %s", i+1, run.Latency)
 		}
 	}
 }
 
 func TestBatchWaitsForCountedTurns(t *testing.T) {
-	h := newHistory("").end(4, lane.Boundary{TurnCount: new(3)})
+	h := newHistory("").end(4, timeline.Boundary{TurnCount: new(3)})
 	h.expect(t, "")
 	h.turns(1, 2).wait(batchIdle-1).expect(t, "#1 2 turns open r0")
 	h.wait(1).expect(t, "#1 2 turns closed end r1 incomplete")
@@ -139,7 +139,7 @@ func TestBatchWaitsForCountedTurns(t *testing.T) {
 func TestBatchWaitsForUnsettledSpans(t *testing.T) {
 	for want, h := range map[string]*history{
 		"#1 1 turns closed idle r1": newHistory("").turns(1),
-		"#1 1 turns closed end r1":  newHistory("").turns(1).end(2, lane.Boundary{}),
+		"#1 1 turns closed end r1":  newHistory("").turns(1).end(2, timeline.Boundary{}),
 	} {
 		h.UnsettledSince = h.now
 		h.wait(time.Hour).expect(t, "#1 1 turns open r0")
@@ -152,14 +152,14 @@ func TestBatchWaitsForUnsettledSpans(t *testing.T) {
 }
 
 func TestBatchErrorBeatsOK(t *testing.T) {
-	h := newHistory("").turns(1, 2).end(3, lane.Boundary{Goal: "refund"}).wait(batchSettle)
+	h := newHistory("").turns(1, 2).end(3, timeline.Boundary{Goal: "refund"}).wait(batchSettle)
 	h.expect(t, "#1 2 turns closed end r1 refund")
-	h.end(4, lane.Boundary{Failed: true, TurnCount: new(0)}).expect(t, "#1 2 turns closed end r1 refund")
-	h.end(5, lane.Boundary{Failed: true}).expect(t, "#1 2 turns aborted end r2 refund")
+	h.end(4, timeline.Boundary{Failed: true, TurnCount: new(0)}).expect(t, "#1 2 turns closed end r1 refund")
+	h.end(5, timeline.Boundary{Failed: true}).expect(t, "#1 2 turns aborted end r2 refund")
 }
 
 func TestBatchOfANamedContextIgnoresClocks(t *testing.T) {
-	h := newHistory("b").turns(1, 600).end(2, lane.Boundary{TurnCount: new(2)})
+	h := newHistory("b").turns(1, 600).end(2, timeline.Boundary{TurnCount: new(2)})
 	h.expect(t, "#1 2 turns closed end r1")
 	h.turns(700).expect(t, "#1 3 turns closed end r2")
 }
@@ -169,11 +169,11 @@ func TestBatchCutsNeverMove(t *testing.T) {
 	h.options.MaxTurns = 2
 	h.turns(10, 20, 30).expect(t, "#1 2 turns closed limit r1; #2 1 turns open r0")
 	h.turns(15).expect(t, "#1 3 turns closed limit r2; #2 1 turns open r0")
-	h.end(31, lane.Boundary{TurnCount: new(4)}).expect(t, "#1 3 turns closed limit r2; #2 1 turns closed end r1")
+	h.end(31, timeline.Boundary{TurnCount: new(4)}).expect(t, "#1 3 turns closed limit r2; #2 1 turns closed end r1")
 
 	newHistory("b").turns(0, 1439, 1440).expect(t, "#1 2 turns closed limit r1; #2 1 turns open r0")
 
-	h = newHistory("b").turns(1).boundary(5, lane.Boundary{Cause: lane.ByAPI})
+	h = newHistory("b").turns(1).boundary(5, timeline.Boundary{Cause: timeline.ByAPI})
 	h.expect(t, "#1 1 turns closed api r1")
 	h.turns(2, 6).expect(t, "#1 2 turns closed api r2; #2 1 turns open r0")
 }
@@ -184,7 +184,7 @@ func TestBatchesDoNotDependOnArrivalOrder(t *testing.T) {
 		var events []func(*history)
 		for i, minute := 0, 0.0; i < 12; i++ {
 			minute += []float64{1, 1, 1, 70, 130}[random.IntN(5)]
-			at, end := minute, lane.Boundary{Failed: random.IntN(3) == 0, Goal: []string{"", "a", "b"}[random.IntN(3)]}
+			at, end := minute, timeline.Boundary{Failed: random.IntN(3) == 0, Goal: []string{"", "a", "b"}[random.IntN(3)]}
 			if random.IntN(2) == 0 {
 				end.TurnCount = new(random.IntN(4))
 			}

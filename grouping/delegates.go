@@ -6,8 +6,8 @@ import (
 	"time"
 
 	"github.com/collector-evaluator/collector-evaluator/grouping/internal/step"
-	"github.com/collector-evaluator/collector-evaluator/internal/literal"
-	"github.com/collector-evaluator/collector-evaluator/internal/message"
+	"github.com/collector-evaluator/collector-evaluator/internal/data/literal"
+	"github.com/collector-evaluator/collector-evaluator/internal/data/message"
 )
 
 // An agent that a tool runs often starts a trace of its own. It is known by its

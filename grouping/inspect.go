@@ -10,7 +10,7 @@ import (
 	"github.com/collector-evaluator/collector-evaluator/grouping/internal/evidence"
 	"github.com/collector-evaluator/collector-evaluator/grouping/internal/step"
 	"github.com/collector-evaluator/collector-evaluator/grouping/internal/storable"
-	"github.com/collector-evaluator/collector-evaluator/internal/telemetry"
+	"github.com/collector-evaluator/collector-evaluator/internal/data/telemetry"
 )
 
 // Inspection tells an operator what a trace held and what became of it.

@@ -12,8 +12,8 @@ import (
 	"github.com/collector-evaluator/collector-evaluator/grouping/dialect"
 	"github.com/collector-evaluator/collector-evaluator/grouping/internal/evidence"
 	"github.com/collector-evaluator/collector-evaluator/grouping/internal/step"
-	"github.com/collector-evaluator/collector-evaluator/internal/literal"
-	"github.com/collector-evaluator/collector-evaluator/internal/telemetry"
+	"github.com/collector-evaluator/collector-evaluator/internal/data/literal"
+	"github.com/collector-evaluator/collector-evaluator/internal/data/telemetry"
 )
 
 var dialects = dialect.All()

@@ -6,7 +6,7 @@ import (
 	"testing"
 
 	"github.com/collector-evaluator/collector-evaluator/grouping"
-	"github.com/collector-evaluator/collector-evaluator/internal/telemetry"
+	"github.com/collector-evaluator/collector-evaluator/internal/data/telemetry"
 )
 
 // BenchmarkAgentTurn is the common trace: an agent with a retriever, a tool and

@@ -10,7 +10,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"github.com/collector-evaluator/collector-evaluator/internal/retryafter"
+	"github.com/collector-evaluator/collector-evaluator/internal/platform/retryafter"
 )
 
 // Servers agree on no codes for these, so their wording is all there is to go by.

@@ -1,4 +1,4 @@
 .PHONY: heuristic-figures
 heuristic-figures: ## Measure the heuristics against the labelled conversations in DATA
 	@test -n "$(DATA)" || { echo "set DATA to the folder that docs/heuristics.md describes" >&2; exit 2; }
-	go run ./internal/agreement/figures "$(DATA)"
+	go run ./tools/figures "$(DATA)"

@@ -7,10 +7,10 @@ UV := $(PEERS)/uv-0.13.15
 .PHONY: bench bench-peers
 
 bench: build ## Measure the binary against its targets (BENCH=--help lists the flags)
-	go run ./internal/bench --binary bin/$(NAME) $(BENCH)
+	go run ./tools/bench --binary bin/$(NAME) $(BENCH)
 
 bench-peers: build $(PHOENIX)/installed $(MLFLOW)/installed ## Compare throughput with Phoenix and MLflow, installed under PEERS
-	go run ./internal/bench --binary bin/$(NAME) --only throughput,disk,phoenix,mlflow \
+	go run ./tools/bench --binary bin/$(NAME) --only throughput,disk,phoenix,mlflow \
 		--phoenix $(PHOENIX)/bin/phoenix --mlflow $(MLFLOW)/bin/mlflow $(BENCH)
 
 $(UV)/bin/uv:

@@ -27,7 +27,7 @@ test-go-install:
 # The client is installed afresh each time, since npm would keep its earlier copy.
 test-examples: install-python-client examples/trulens/.venv/installed examples/vercel-ai/node_modules/.package-lock.json $(CLIENTS_SERVER) ## Run the examples, TruLens and the Vercel AI SDK against the server
 	cd examples/recording-typescript && $(NPM_CI)
-	BINARY="$(CLIENTS_BINARY)" go test -tags examples -count 1 ./clients
+	go test -tags examples -count 1 ./clients
 
 # Not editable, so that the tests see what a user would install.
 install-python-client: $(CLIENTS_VENV)/installed

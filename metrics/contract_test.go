@@ -13,8 +13,8 @@ import (
 	"testing"
 
 	"github.com/collector-evaluator/collector-evaluator/conversation"
-	"github.com/collector-evaluator/collector-evaluator/internal/judgetest"
-	"github.com/collector-evaluator/collector-evaluator/internal/telemetry"
+	"github.com/collector-evaluator/collector-evaluator/internal/data/telemetry"
+	"github.com/collector-evaluator/collector-evaluator/internal/testkit/judgetest"
 	"github.com/collector-evaluator/collector-evaluator/judge"
 )
 

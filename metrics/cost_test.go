@@ -5,7 +5,7 @@ import (
 	"testing"
 
 	"github.com/collector-evaluator/collector-evaluator/conversation"
-	"github.com/collector-evaluator/collector-evaluator/internal/judgetest"
+	"github.com/collector-evaluator/collector-evaluator/internal/testkit/judgetest"
 )
 
 var deepEvalSuite = []spec{

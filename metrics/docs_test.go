@@ -9,7 +9,7 @@ import (
 	"go.yaml.in/yaml/v4"
 
 	"github.com/collector-evaluator/collector-evaluator/conversation"
-	"github.com/collector-evaluator/collector-evaluator/internal/judgetest"
+	"github.com/collector-evaluator/collector-evaluator/internal/testkit/judgetest"
 )
 
 func readDoc(t *testing.T, name string) string {

@@ -4,7 +4,7 @@ import (
 	"slices"
 
 	"github.com/collector-evaluator/collector-evaluator/conversation"
-	"github.com/collector-evaluator/collector-evaluator/internal/dialogue"
+	"github.com/collector-evaluator/collector-evaluator/internal/data/dialogue"
 	"github.com/collector-evaluator/collector-evaluator/metrics/internal/transcript"
 )
 

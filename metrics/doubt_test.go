@@ -10,7 +10,7 @@ import (
 	"testing"
 
 	"github.com/collector-evaluator/collector-evaluator/conversation"
-	"github.com/collector-evaluator/collector-evaluator/internal/judgetest"
+	"github.com/collector-evaluator/collector-evaluator/internal/testkit/judgetest"
 	"github.com/collector-evaluator/collector-evaluator/metrics/internal/transcript"
 )
 

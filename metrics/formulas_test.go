@@ -8,7 +8,7 @@ import (
 	"testing"
 
 	"github.com/collector-evaluator/collector-evaluator/conversation"
-	"github.com/collector-evaluator/collector-evaluator/internal/judgetest"
+	"github.com/collector-evaluator/collector-evaluator/internal/testkit/judgetest"
 )
 
 // judgedWith evaluates b against a judge that gives the answers in turn. An

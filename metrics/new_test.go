@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/collector-evaluator/collector-evaluator/internal/judgetest"
+	"github.com/collector-evaluator/collector-evaluator/internal/testkit/judgetest"
 	"github.com/collector-evaluator/collector-evaluator/judge"
 )
 

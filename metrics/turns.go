@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"github.com/collector-evaluator/collector-evaluator/conversation"
-	"github.com/collector-evaluator/collector-evaluator/internal/dialogue"
+	"github.com/collector-evaluator/collector-evaluator/internal/data/dialogue"
 )
 
 // Turns cuts a message list into turns. A turn is a run of user messages and

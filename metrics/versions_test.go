@@ -3,7 +3,7 @@ package metrics
 import (
 	"testing"
 
-	"github.com/collector-evaluator/collector-evaluator/internal/judgetest"
+	"github.com/collector-evaluator/collector-evaluator/internal/testkit/judgetest"
 )
 
 // A changed version makes a backfill pay for all history again. These are the released ones.

@@ -9,7 +9,7 @@ import (
 
 	"go.opentelemetry.io/collector/pdata/ptrace"
 
-	"github.com/collector-evaluator/collector-evaluator/internal/otlp"
+	"github.com/collector-evaluator/collector-evaluator/internal/intake/otlp"
 )
 
 type forgetful struct{ Sink }

@@ -14,7 +14,7 @@ import (
 	"google.golang.org/protobuf/encoding/protojson"
 	"google.golang.org/protobuf/proto"
 
-	"github.com/collector-evaluator/collector-evaluator/internal/otlp"
+	"github.com/collector-evaluator/collector-evaluator/internal/intake/otlp"
 )
 
 const (

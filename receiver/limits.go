@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/collector-evaluator/collector-evaluator/internal/otlp"
+	"github.com/collector-evaluator/collector-evaluator/internal/intake/otlp"
 )
 
 // Limits bound what senders can make the receiver do.

@@ -21,7 +21,7 @@ import (
 	"go.opentelemetry.io/collector/pdata/ptrace"
 	"google.golang.org/protobuf/proto"
 
-	"github.com/collector-evaluator/collector-evaluator/internal/otlp"
+	"github.com/collector-evaluator/collector-evaluator/internal/intake/otlp"
 )
 
 const (

@@ -3,9 +3,9 @@ package storage
 import (
 	"time"
 
-	"github.com/collector-evaluator/collector-evaluator/internal/erasure"
-	"github.com/collector-evaluator/collector-evaluator/internal/lane"
-	"github.com/collector-evaluator/collector-evaluator/internal/telemetry"
+	"github.com/collector-evaluator/collector-evaluator/internal/data/telemetry"
+	"github.com/collector-evaluator/collector-evaluator/internal/platform/ids"
+	"github.com/collector-evaluator/collector-evaluator/internal/privacy/erasure"
 )
 
 // maxNameLength cuts the copy of a span's name that SQL shows. Its body has all of it.
@@ -60,7 +60,7 @@ func (a *Arrival) AddSpan(project, conversationID, userID string, span telemetry
 func (a *Arrival) AddLogs(trace TraceKey, spanID, conversationID string, body []byte) {
 	a.bytes += len(body)
 	a.logs = append(a.logs, logRow{
-		record{trace, ConversationKey{trace.Project, conversationID}.hint(), body}, lane.Hash(string(body)), spanID,
+		record{trace, ConversationKey{trace.Project, conversationID}.hint(), body}, ids.Hash(string(body)), spanID,
 	})
 }
 

@@ -6,13 +6,13 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
-	"github.com/collector-evaluator/collector-evaluator/internal/lane"
+	"github.com/collector-evaluator/collector-evaluator/internal/data/timeline"
 )
 
 // BatchUpdate is a batch's new state.
 type BatchUpdate struct {
-	Lane lane.Key
-	lane.Batch
+	Lane timeline.Key
+	timeline.Batch
 	// Revised says that it has just closed with a new revision.
 	Revised bool
 }
@@ -55,14 +55,14 @@ func (t *Tx) SaveBatches(ctx context.Context, updates []BatchUpdate) error {
 				SELECT $1, $2, $3, $4, array_agg(id ORDER BY position), array_agg(revision ORDER BY position)
 				FROM evaluator.turns
 				WHERE conversation_id = $5 AND batch_id = $6 AND context_id = $7 AND project = $8 AND is_current`,
-				id, u.Revision, u.State == lane.Aborted, u.FinalGoal, u.Lane.ConversationID, batchID, u.Lane.Context, u.Lane.Project)
+				id, u.Revision, u.State == timeline.Aborted, u.FinalGoal, u.Lane.ConversationID, batchID, u.Lane.Context, u.Lane.Project)
 		}
 	}
 	return wrap("save batches", t.tx.SendBatch(ctx, &batch).Close())
 }
 
 // PostponeLane moves a lane's due timers to a later time.
-func (t *Tx) PostponeLane(ctx context.Context, key lane.Key, until time.Time) error {
+func (t *Tx) PostponeLane(ctx context.Context, key timeline.Key, until time.Time) error {
 	_, err := t.tx.Exec(ctx, `
 		UPDATE evaluator.batches SET due_at = $4
 		WHERE conversation_id = $2 AND context_id = $3 AND project = $1 AND due_at <= now()`,

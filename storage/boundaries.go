@@ -3,13 +3,13 @@ package storage
 import (
 	"context"
 
-	"github.com/collector-evaluator/collector-evaluator/internal/lane"
+	"github.com/collector-evaluator/collector-evaluator/internal/data/timeline"
 )
 
 // NewBoundary is an end signal or a cut, to be stored.
 type NewBoundary struct {
-	lane.Boundary
-	Lane lane.Key
+	timeline.Boundary
+	Lane timeline.Key
 	// TraceID and Digest identify an end signal.
 	TraceID string
 	Digest  int64
@@ -20,7 +20,7 @@ func (t *Tx) AddBoundaries(ctx context.Context, boundaries []NewBoundary) error 
 	const columns = `project conversation_id context_id cause place_ns place_tie arrived_at failed turn_count goal trace_id digest`
 	return copyRows(ctx, t.tx, "boundaries", columns, boundaries, func(b *NewBoundary) ([]any, error) {
 		contextID := &b.Lane.Context
-		if b.Cause == lane.ByAPI {
+		if b.Cause == timeline.ByAPI {
 			contextID = nil
 		}
 		return []any{b.Lane.Project, b.Lane.ConversationID, contextID, string(b.Cause), b.Place.At, b.Place.Tie,
@@ -30,7 +30,7 @@ func (t *Tx) AddBoundaries(ctx context.Context, boundaries []NewBoundary) error 
 
 // StoredEnd is an end signal that an earlier grouping of its trace found.
 type StoredEnd struct {
-	lane.Key
+	timeline.Key
 	TraceID string
 	Digest  int64
 	At      int64

@@ -3,16 +3,16 @@ package storage
 import (
 	"context"
 
-	"github.com/collector-evaluator/collector-evaluator/internal/erasure"
-	"github.com/collector-evaluator/collector-evaluator/internal/lane"
-	"github.com/collector-evaluator/collector-evaluator/internal/telemetry"
+	"github.com/collector-evaluator/collector-evaluator/internal/data/telemetry"
+	"github.com/collector-evaluator/collector-evaluator/internal/platform/ids"
+	"github.com/collector-evaluator/collector-evaluator/internal/privacy/erasure"
 )
 
 // refersToErased is the condition on which a row r of spans speaks of an erased span.
 const refersToErased = `(r.refers_to IS NOT NULL AND EXISTS (SELECT FROM evaluator.erasures WHERE key = ANY(r.refers_to) OFFSET 0))`
 
 func nameKeys(project string, names []string) []int64 {
-	return column(names, func(name *string) int64 { return lane.Hash(project, "", "", *name) })
+	return column(names, func(name *string) int64 { return ids.Hash(project, "", "", *name) })
 }
 
 // EraseNames records as erased the names of spans that are about to be, and

@@ -8,8 +8,8 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"github.com/collector-evaluator/collector-evaluator/conversation"
-	"github.com/collector-evaluator/collector-evaluator/internal/erasure"
-	"github.com/collector-evaluator/collector-evaluator/internal/lane"
+	"github.com/collector-evaluator/collector-evaluator/internal/platform/ids"
+	"github.com/collector-evaluator/collector-evaluator/internal/privacy/erasure"
 )
 
 // Owner is a conversation or a user, as the hash that spans and erasures keep of it.
@@ -19,7 +19,7 @@ type Owner int64
 func ConversationOwner(project, id string) Owner { return Owner(ConversationKey{project, id}.hash()) }
 
 // UserOwner returns a user as an Owner.
-func UserOwner(project, id string) Owner { return Owner(lane.Hash(project, "", id)) }
+func UserOwner(project, id string) Owner { return Owner(ids.Hash(project, "", id)) }
 
 // RecordErasure makes grouping remove whatever it meets of the owner from now on.
 func (s *Store) RecordErasure(ctx context.Context, owner Owner) error {

@@ -7,7 +7,7 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
-	"github.com/collector-evaluator/collector-evaluator/internal/lane"
+	"github.com/collector-evaluator/collector-evaluator/internal/platform/ids"
 )
 
 // Label is what someone said of a turn or a batch. Its address is either a
@@ -57,7 +57,7 @@ func (s *Store) SaveLabels(ctx context.Context, project string, labels []Label) 
 	// Every step is a look-up by key. Plan it once, and as one even while the tables are still small.
 	batch.Queue(`SELECT set_config('plan_cache_mode', 'force_generic_plan', true), set_config('enable_seqscan', 'off', true), set_config('jit', 'off', true)`)
 	for _, l := range labels {
-		id := lane.DeriveID("label", project, l.ConversationID, l.BatchID, strconv.Itoa(l.Turn), l.TraceID, l.SpanID, l.Name, l.Author)
+		id := ids.Derive("label", project, l.ConversationID, l.BatchID, strconv.Itoa(l.Turn), l.TraceID, l.SpanID, l.Name, l.Author)
 		if l.TraceID == "" && l.BatchID == "" {
 			batch.Queue(keepLabelOfEarlierBatch, id)
 		}

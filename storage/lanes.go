@@ -5,12 +5,12 @@ import (
 	"math"
 	"time"
 
-	"github.com/collector-evaluator/collector-evaluator/internal/lane"
+	"github.com/collector-evaluator/collector-evaluator/internal/data/timeline"
 )
 
 // LaneChange says that something changed in a lane at or after a time.
 type LaneChange struct {
-	lane.Key
+	timeline.Key
 	// From is in Unix nanoseconds by the application's clock.
 	From int64
 	// TurnsChanged is the earliest start of a turn or boundary that came or
@@ -34,11 +34,11 @@ func (t *Tx) DueLanes(ctx context.Context, limit int) ([]LaneChange, error) {
 // starts before the change, and all later ones. Only batches that reach the
 // change have their turns read; the others come folded. The caller holds the
 // conversations' locks.
-func (t *Tx) Tails(ctx context.Context, changes []LaneChange) ([]lane.Tail, error) {
+func (t *Tx) Tails(ctx context.Context, changes []LaneChange) ([]timeline.Tail, error) {
 	if len(changes) == 0 {
 		return nil, nil
 	}
-	tails := make([]lane.Tail, len(changes))
+	tails := make([]timeline.Tail, len(changes))
 	lanes := []any{
 		column(changes, func(c *LaneChange) string { return c.Project }),
 		column(changes, func(c *LaneChange) string { return c.ConversationID }),
@@ -65,7 +65,7 @@ const (
 )
 
 // readAnchors returns the time at which each tail begins.
-func (t *Tx) readAnchors(ctx context.Context, lanes []any, changes []LaneChange, tails []lane.Tail) ([]int64, error) {
+func (t *Tx) readAnchors(ctx context.Context, lanes []any, changes []LaneChange, tails []timeline.Tail) ([]int64, error) {
 	anchors := make([]int64, len(changes))
 	var n, lastPart int
 	var anchor *int64
@@ -96,9 +96,9 @@ func (t *Tx) readAnchors(ctx context.Context, lanes []any, changes []LaneChange,
 		})
 }
 
-func (t *Tx) readBatches(ctx context.Context, lanes []any, anchors []int64, tails []lane.Tail) error {
+func (t *Tx) readBatches(ctx context.Context, lanes []any, anchors []int64, tails []timeline.Tail) error {
 	var n int
-	var b lane.Batch
+	var b timeline.Batch
 	var latency int64
 	var dueAt *time.Time
 	return each(ctx, t.tx, `
@@ -120,14 +120,14 @@ func (t *Tx) readBatches(ctx context.Context, lanes []any, anchors []int64, tail
 				tails[n-1].Prior = b.Prior
 			}
 			tails[n-1].Batches = append(tails[n-1].Batches, b)
-			b = lane.Batch{}
+			b = timeline.Batch{}
 			return nil
 		})
 }
 
-func (t *Tx) readBoundaries(ctx context.Context, lanes []any, tails []lane.Tail) error {
+func (t *Tx) readBoundaries(ctx context.Context, lanes []any, tails []timeline.Tail) error {
 	var n int
-	var b lane.Boundary
+	var b timeline.Boundary
 	// The end signal of a named context counts wherever its clock puts it.
 	return each(ctx, t.tx, `
 		SELECT n, cause, place_ns, place_tie, arrived_at, failed, turn_count, goal`+fromLanes+`, LATERAL (
@@ -141,14 +141,14 @@ func (t *Tx) readBoundaries(ctx context.Context, lanes []any, tails []lane.Tail)
 		lanes, []any{&n, &b.Cause, &b.Place.At, &b.Place.Tie, &b.ArrivedAt, &b.Failed, &b.TurnCount, &b.Goal},
 		func() error {
 			tails[n-1].Boundaries = append(tails[n-1].Boundaries, b)
-			b = lane.Boundary{}
+			b = timeline.Boundary{}
 			return nil
 		})
 }
 
-func (t *Tx) readMembers(ctx context.Context, changes []LaneChange, tails []lane.Tail) error {
+func (t *Tx) readMembers(ctx context.Context, changes []LaneChange, tails []timeline.Tail) error {
 	type unfolded struct {
-		tail *lane.Tail
+		tail *timeline.Tail
 		part int
 	}
 	var reads []unfolded
@@ -158,7 +158,7 @@ func (t *Tx) readMembers(ctx context.Context, changes []LaneChange, tails []lane
 			switch {
 			case b.Turns == 0:
 			case b.Last.At < changes[i].TurnsChanged:
-				tail.Members = append(tail.Members, lane.Member{Run: b.Run, Part: b.Part, Position: 1})
+				tail.Members = append(tail.Members, timeline.Member{Run: b.Run, Part: b.Part, Position: 1})
 			default:
 				reads = append(reads, unfolded{tail, b.Part})
 			}
@@ -187,7 +187,7 @@ func (t *Tx) readMembers(ctx context.Context, changes []LaneChange, tails []lane
 		append([]any{&n, &position, &goal, &arrivedAt}, scanner.summary()...),
 		func() error {
 			read := reads[n-1]
-			member := lane.MemberOf(new(scanner.take()), goal, arrivedAt)
+			member := timeline.MemberOf(new(scanner.take()), goal, arrivedAt)
 			member.Part, member.Position = read.part, position
 			read.tail.Members = append(read.tail.Members, member)
 			return nil

@@ -4,7 +4,7 @@ import (
 	"context"
 	"slices"
 
-	"github.com/collector-evaluator/collector-evaluator/internal/lane"
+	"github.com/collector-evaluator/collector-evaluator/internal/platform/ids"
 )
 
 // Advisory locks come in spaces, numbered so as not to meet an application's own.
@@ -32,8 +32,8 @@ type ConversationKey struct {
 	ID      string
 }
 
-func (k TraceKey) hash() int64        { return lane.Hash(k.Project, k.TraceID) }
-func (k ConversationKey) hash() int64 { return lane.Hash(k.Project, k.ID) }
+func (k TraceKey) hash() int64        { return ids.Hash(k.Project, k.TraceID) }
+func (k ConversationKey) hash() int64 { return ids.Hash(k.Project, k.ID) }
 
 // hint is the key by which queued spans are known to belong to a conversation.
 func (k ConversationKey) hint() *int64 {

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/collector-evaluator/collector-evaluator/internal/telemetry"
+	"github.com/collector-evaluator/collector-evaluator/internal/data/telemetry"
 )
 
 // Trace returns what is stored of a trace, within limits. The span of spanID

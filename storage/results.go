@@ -10,7 +10,7 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"github.com/collector-evaluator/collector-evaluator/conversation"
-	"github.com/collector-evaluator/collector-evaluator/internal/dialogue"
+	"github.com/collector-evaluator/collector-evaluator/internal/data/dialogue"
 )
 
 // Snapshot reads one project as it stood at one moment.

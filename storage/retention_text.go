@@ -6,7 +6,7 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
-	"github.com/collector-evaluator/collector-evaluator/internal/lane"
+	"github.com/collector-evaluator/collector-evaluator/internal/data/timeline"
 )
 
 // expireTranscripts blanks old turns. Those of an open batch wait for it to close.
@@ -89,7 +89,7 @@ func (t *Tx) blankBatches(ctx context.Context, ids []string, before *time.Time) 
 	const isOld = ` id = ANY($1::uuid[]) AND ($2::timestamptz IS NULL OR arrived_at < $2)`
 	type goal struct {
 		ID, Goal     string
-		State        lane.State
+		State        timeline.State
 		Turns        int
 		ClosedDigest int64
 	}
@@ -102,7 +102,7 @@ func (t *Tx) blankBatches(ctx context.Context, ids []string, before *time.Time) 
 	var batch pgx.Batch
 	for _, g := range goals {
 		// The goal is part of what a batch closed with. Losing it must not look like a new revision.
-		closedWith := func(goal string) int64 { return lane.ClosingDigest(goal, g.State, g.Turns) }
+		closedWith := func(goal string) int64 { return timeline.ClosingDigest(goal, g.State, g.Turns) }
 		batch.Queue(`UPDATE evaluator.batches SET goal = '', turn_goal = '', closed_digest = $2 WHERE id = $1`,
 			binaryID(g.ID), g.ClosedDigest-closedWith(g.Goal)+closedWith(""))
 	}

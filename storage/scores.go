@@ -9,7 +9,7 @@ import (
 	"github.com/jackc/pgx/v5/pgtype"
 
 	"github.com/collector-evaluator/collector-evaluator/conversation"
-	"github.com/collector-evaluator/collector-evaluator/internal/lane"
+	"github.com/collector-evaluator/collector-evaluator/internal/platform/ids"
 )
 
 // Request is one wish to have a metric evaluated for a subject. However often
@@ -69,7 +69,7 @@ type Evaluation struct {
 
 // ScoreID returns the id of the result of that name.
 func (r *Request) ScoreID(name string) string {
-	return lane.DeriveID("score", r.Subject.ID, strconv.Itoa(r.Subject.Revision), r.Metric, r.Version, name, strconv.FormatInt(r.Run, 10))
+	return ids.Derive("score", r.Subject.ID, strconv.Itoa(r.Subject.Revision), r.Metric, r.Version, name, strconv.FormatInt(r.Run, 10))
 }
 
 const retireScores = `UPDATE evaluator.scores SET is_current = false WHERE subject_id = ANY($1::uuid[]) AND is_current`

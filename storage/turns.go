@@ -9,7 +9,7 @@ import (
 	"github.com/jackc/pgx/v5/pgtype"
 
 	"github.com/collector-evaluator/collector-evaluator/conversation"
-	"github.com/collector-evaluator/collector-evaluator/internal/lane"
+	"github.com/collector-evaluator/collector-evaluator/internal/data/timeline"
 )
 
 // TurnHead is what is needed of a stored turn to tell whether it has changed.
@@ -21,7 +21,7 @@ type TurnHead struct {
 	Digest  int64
 	TraceID string
 	// Key has no conversation id for a turn without one.
-	lane.Key
+	timeline.Key
 	StartedNS int64
 	EndedAt   time.Time
 	// FrozenAt is when its spans began to expire, and Expired says that its text has.
@@ -44,7 +44,7 @@ func (t *Tx) TurnHeads(ctx context.Context, keys []TraceKey) ([]TurnHead, error)
 // NewTurn is a revision of a turn, to be stored.
 type NewTurn struct {
 	conversation.Turn
-	Lane      lane.Key
+	Lane      timeline.Key
 	Goal      string
 	Digest    int64
 	ArrivedAt time.Time

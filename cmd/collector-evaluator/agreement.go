@@ -12,11 +12,11 @@ import (
 	"strings"
 
 	"github.com/collector-evaluator/collector-evaluator/conversation"
-	"github.com/collector-evaluator/collector-evaluator/internal/agreement"
 	"github.com/collector-evaluator/collector-evaluator/internal/app"
 	"github.com/collector-evaluator/collector-evaluator/internal/config"
-	"github.com/collector-evaluator/collector-evaluator/internal/score"
-	"github.com/collector-evaluator/collector-evaluator/internal/table"
+	"github.com/collector-evaluator/collector-evaluator/internal/files/score"
+	"github.com/collector-evaluator/collector-evaluator/internal/platform/table"
+	"github.com/collector-evaluator/collector-evaluator/internal/quality/agreement"
 	"github.com/collector-evaluator/collector-evaluator/storage"
 )
 

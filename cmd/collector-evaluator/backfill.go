@@ -10,7 +10,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/collector-evaluator/collector-evaluator/internal/history"
+	"github.com/collector-evaluator/collector-evaluator/internal/files/history"
 )
 
 func init() {

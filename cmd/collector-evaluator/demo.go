@@ -8,10 +8,10 @@ import (
 	"os"
 	"time"
 
-	"github.com/collector-evaluator/collector-evaluator/internal/access"
 	"github.com/collector-evaluator/collector-evaluator/internal/app"
 	"github.com/collector-evaluator/collector-evaluator/internal/config"
-	"github.com/collector-evaluator/collector-evaluator/internal/postgres"
+	"github.com/collector-evaluator/collector-evaluator/internal/platform/postgres"
+	"github.com/collector-evaluator/collector-evaluator/internal/serve/access"
 )
 
 func init() {

@@ -7,7 +7,7 @@ import (
 
 	"github.com/collector-evaluator/collector-evaluator/internal/app"
 	"github.com/collector-evaluator/collector-evaluator/internal/config"
-	"github.com/collector-evaluator/collector-evaluator/internal/history"
+	"github.com/collector-evaluator/collector-evaluator/internal/files/history"
 )
 
 // historyFlags are shared by import and backfill.

@@ -6,8 +6,8 @@ import (
 	"fmt"
 	"os"
 
-	"github.com/collector-evaluator/collector-evaluator/internal/history"
-	"github.com/collector-evaluator/collector-evaluator/internal/table"
+	"github.com/collector-evaluator/collector-evaluator/internal/files/history"
+	"github.com/collector-evaluator/collector-evaluator/internal/platform/table"
 )
 
 func init() {

@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"github.com/collector-evaluator/collector-evaluator/internal/app"
-	"github.com/collector-evaluator/collector-evaluator/internal/inspect"
+	"github.com/collector-evaluator/collector-evaluator/internal/serve/inspect"
 )
 
 func init() {

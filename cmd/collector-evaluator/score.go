@@ -12,8 +12,8 @@ import (
 	"golang.org/x/term"
 
 	"github.com/collector-evaluator/collector-evaluator/internal/config"
-	"github.com/collector-evaluator/collector-evaluator/internal/score"
-	"github.com/collector-evaluator/collector-evaluator/internal/table"
+	"github.com/collector-evaluator/collector-evaluator/internal/files/score"
+	"github.com/collector-evaluator/collector-evaluator/internal/platform/table"
 )
 
 func init() {

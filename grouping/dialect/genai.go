@@ -7,8 +7,8 @@ import (
 
 	"github.com/collector-evaluator/collector-evaluator/conversation"
 	"github.com/collector-evaluator/collector-evaluator/grouping/internal/step"
-	"github.com/collector-evaluator/collector-evaluator/internal/literal"
-	"github.com/collector-evaluator/collector-evaluator/internal/message"
+	"github.com/collector-evaluator/collector-evaluator/internal/data/literal"
+	"github.com/collector-evaluator/collector-evaluator/internal/data/message"
 )
 
 // genAI is the OpenTelemetry GenAI conventions, with content in attributes,

@@ -3,7 +3,7 @@ package dialect
 import (
 	"github.com/collector-evaluator/collector-evaluator/grouping/internal/evidence"
 	"github.com/collector-evaluator/collector-evaluator/grouping/internal/step"
-	"github.com/collector-evaluator/collector-evaluator/internal/literal"
+	"github.com/collector-evaluator/collector-evaluator/internal/data/literal"
 )
 
 // readMessageEvents fills what c lacks from events: one for the whole call, or

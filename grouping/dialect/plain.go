@@ -4,7 +4,7 @@ import (
 	"strings"
 
 	"github.com/collector-evaluator/collector-evaluator/grouping/internal/step"
-	"github.com/collector-evaluator/collector-evaluator/internal/message"
+	"github.com/collector-evaluator/collector-evaluator/internal/data/message"
 )
 
 // plain is a span that an application gave input.value and output.value.

@@ -5,8 +5,8 @@ import (
 	"strings"
 
 	"github.com/collector-evaluator/collector-evaluator/grouping/internal/step"
-	"github.com/collector-evaluator/collector-evaluator/internal/literal"
-	"github.com/collector-evaluator/collector-evaluator/internal/message"
+	"github.com/collector-evaluator/collector-evaluator/internal/data/literal"
+	"github.com/collector-evaluator/collector-evaluator/internal/data/message"
 )
 
 var strands = step.Dialect{

@@ -3,7 +3,7 @@ package app
 import (
 	"net/http"
 
-	"github.com/collector-evaluator/collector-evaluator/internal/api"
+	"github.com/collector-evaluator/collector-evaluator/internal/serve/api"
 )
 
 func (s *Server) api() http.Handler {

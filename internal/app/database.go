@@ -6,7 +6,7 @@ import (
 	"log/slog"
 
 	"github.com/collector-evaluator/collector-evaluator/internal/config"
-	"github.com/collector-evaluator/collector-evaluator/internal/postgres"
+	"github.com/collector-evaluator/collector-evaluator/internal/platform/postgres"
 	"github.com/collector-evaluator/collector-evaluator/storage"
 )
 

@@ -3,13 +3,13 @@ package app
 import (
 	"net/http"
 
-	"github.com/collector-evaluator/collector-evaluator/internal/web"
+	"github.com/collector-evaluator/collector-evaluator/internal/serve/pages"
 )
 
 func (s *Server) pages() http.Handler {
 	c := s.Config
-	receiver := web.Receiver{Address: s.Addresses.HTTP, TLS: c.TLS.CertFile != "", Tokens: len(c.Tokens) > 0}
-	return web.New(web.Settings{
+	receiver := pages.Receiver{Address: s.Addresses.HTTP, TLS: c.TLS.CertFile != "", Tokens: len(c.Tokens) > 0}
+	return pages.New(pages.Settings{
 		Store: s.Store, Writer: s.Writer, Grouping: c.Grouping(), TraceURL: c.TraceURL, Receiver: receiver, Labels: c.Labels, Logger: s.Logger,
 	})
 }

@@ -5,10 +5,10 @@ import (
 	"log/slog"
 
 	"github.com/collector-evaluator/collector-evaluator/evaluator"
-	"github.com/collector-evaluator/collector-evaluator/internal/budget"
 	"github.com/collector-evaluator/collector-evaluator/internal/config"
-	"github.com/collector-evaluator/collector-evaluator/internal/ingest"
-	"github.com/collector-evaluator/collector-evaluator/internal/monitor"
+	"github.com/collector-evaluator/collector-evaluator/internal/intake/ingest"
+	"github.com/collector-evaluator/collector-evaluator/internal/serve/monitor"
+	"github.com/collector-evaluator/collector-evaluator/internal/spend/budget"
 	"github.com/collector-evaluator/collector-evaluator/judge"
 	"github.com/collector-evaluator/collector-evaluator/storage"
 )

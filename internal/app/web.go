@@ -9,8 +9,8 @@ import (
 	"net/http/pprof"
 	"time"
 
-	"github.com/collector-evaluator/collector-evaluator/internal/access"
 	"github.com/collector-evaluator/collector-evaluator/internal/config"
+	"github.com/collector-evaluator/collector-evaluator/internal/serve/access"
 )
 
 const readyTimeout = 2 * time.Second

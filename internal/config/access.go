@@ -6,7 +6,7 @@ import (
 	"regexp"
 	"slices"
 
-	"github.com/collector-evaluator/collector-evaluator/internal/access"
+	"github.com/collector-evaluator/collector-evaluator/internal/serve/access"
 )
 
 // Access says who may use the listeners.

@@ -10,7 +10,7 @@ import (
 	"time"
 
 	"github.com/collector-evaluator/collector-evaluator/grouping"
-	"github.com/collector-evaluator/collector-evaluator/internal/postgres"
+	"github.com/collector-evaluator/collector-evaluator/internal/platform/postgres"
 	"github.com/collector-evaluator/collector-evaluator/receiver"
 )
 

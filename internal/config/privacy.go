@@ -10,7 +10,7 @@ import (
 
 	"go.yaml.in/yaml/v4"
 
-	"github.com/collector-evaluator/collector-evaluator/internal/redact"
+	"github.com/collector-evaluator/collector-evaluator/internal/privacy/redact"
 )
 
 // minRedactionKey keeps out keys that are as easy to guess as what they hide.

@@ -7,8 +7,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/collector-evaluator/collector-evaluator/internal/budget"
-	"github.com/collector-evaluator/collector-evaluator/internal/selection"
+	"github.com/collector-evaluator/collector-evaluator/internal/spend/budget"
+	"github.com/collector-evaluator/collector-evaluator/internal/spend/selection"
 	"github.com/collector-evaluator/collector-evaluator/judge"
 	"github.com/collector-evaluator/collector-evaluator/metrics"
 )

@@ -13,11 +13,11 @@ import (
 	sdktrace "go.opentelemetry.io/otel/sdk/trace"
 
 	"github.com/collector-evaluator/collector-evaluator/clients/go/recording"
-	"github.com/collector-evaluator/collector-evaluator/clients/internal/realserver"
-	"github.com/collector-evaluator/collector-evaluator/internal/apptest"
+	"github.com/collector-evaluator/collector-evaluator/internal/testkit/apptest"
+	"github.com/collector-evaluator/collector-evaluator/internal/testkit/pgtest"
 )
 
-func TestMain(m *testing.M) { realserver.Main(m) }
+func TestMain(m *testing.M) { pgtest.Main(m) }
 
 // only returns the parts of got that want names.
 func only(got, want any) any {
@@ -49,7 +49,7 @@ func coherence(t *testing.T, rec *recording.Recording) []recording.Score {
 }
 
 func TestServer(t *testing.T) {
-	server := realserver.Serve(t, apptest.Options{})
+	server := apptest.Serve(t, apptest.Options{})
 	run := func(name string, test func(*testing.T, recording.Options)) {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()

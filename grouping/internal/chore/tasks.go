@@ -4,7 +4,7 @@ import (
 	"regexp"
 	"strings"
 
-	"github.com/collector-evaluator/collector-evaluator/internal/literal"
+	"github.com/collector-evaluator/collector-evaluator/internal/data/literal"
 )
 
 // A front end's own requests show themselves by their form, in any language: the

@@ -6,8 +6,8 @@ import (
 	"unicode/utf8"
 
 	"github.com/collector-evaluator/collector-evaluator/grouping/internal/step"
-	"github.com/collector-evaluator/collector-evaluator/internal/literal"
-	"github.com/collector-evaluator/collector-evaluator/internal/message"
+	"github.com/collector-evaluator/collector-evaluator/internal/data/literal"
+	"github.com/collector-evaluator/collector-evaluator/internal/data/message"
 )
 
 // Candidate is a value that an operator might name in the config: a text or an id.

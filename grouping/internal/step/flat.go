@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/collector-evaluator/collector-evaluator/internal/literal"
+	"github.com/collector-evaluator/collector-evaluator/internal/data/literal"
 )
 
 // Under gathers the attributes whose names begin with prefix into an object.

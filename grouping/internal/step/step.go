@@ -3,7 +3,7 @@ package step
 
 import (
 	"github.com/collector-evaluator/collector-evaluator/conversation"
-	"github.com/collector-evaluator/collector-evaluator/internal/message"
+	"github.com/collector-evaluator/collector-evaluator/internal/data/message"
 )
 
 // Kind is the part that a span plays in a turn.

@@ -2,7 +2,7 @@ package step
 
 import (
 	"github.com/collector-evaluator/collector-evaluator/conversation"
-	"github.com/collector-evaluator/collector-evaluator/internal/literal"
+	"github.com/collector-evaluator/collector-evaluator/internal/data/literal"
 )
 
 // implausible is more tokens or money than one call takes, and so little that no sum of them overflows.

@@ -4,7 +4,7 @@ import (
 	"slices"
 
 	"github.com/collector-evaluator/collector-evaluator/conversation"
-	"github.com/collector-evaluator/collector-evaluator/internal/dialogue"
+	"github.com/collector-evaluator/collector-evaluator/internal/data/dialogue"
 )
 
 // Parts is a set of the texts of a turn that can be in doubt.

@@ -1,0 +1,103 @@
+package pages
+
+import (
+	"context"
+	"net/http"
+	"net/url"
+	"slices"
+
+	"github.com/collector-evaluator/collector-evaluator/conversation"
+	"github.com/collector-evaluator/collector-evaluator/internal/quality/agreement"
+	"github.com/collector-evaluator/collector-evaluator/storage"
+)
+
+// A page measures only so many labels, with a smaller bootstrap than the command's, to answer quickly.
+const (
+	latestLabels  = 500
+	pageResamples = 300
+	// mostLabelsTried bounds the search for a label that has scores beside it.
+	mostLabelsTried = 5
+)
+
+type agreementView struct {
+	Label         string
+	LowerIsBetter bool
+	Latest        int
+	Menus         []menu
+	Metrics       []metricAgreement
+}
+
+type metricAgreement struct {
+	agreement.Measured
+	// Note names the statistic, or says why there is none.
+	Note, URL     string
+	Disagreements []disagreement
+}
+
+type disagreement struct {
+	agreement.Pair
+	Subject agreement.Subject
+	URL     string
+}
+
+func (s *site) agreement(r *http.Request, db *storage.PageReader) (page, error) {
+	if err := onlyKeys(r.URL.Query(), "label"); err != nil {
+		return page{}, err
+	}
+	names, err := db.LabelNames(r.Context())
+	if err != nil {
+		return page{}, err
+	}
+	candidates := names
+	if asked := r.FormValue("label"); slices.Contains(names, asked) {
+		candidates = []string{asked}
+	} else if asked != "" {
+		return page{}, notFound("There is no label named %.200q.", asked)
+	}
+	v, err := s.firstAgreement(r.Context(), db, candidates)
+	if len(names) > 0 {
+		choice := openMenu("label", "Label", "", slices.Sorted(slices.Values(names[:min(len(names), mostLabelNames)])), v.Label)
+		choice.Options = choice.Options[1:] // there is no "any label"
+		v.Menus = []menu{choice}
+	}
+	return page{template: "agreement", Title: "Agreement", Section: "agreement", View: v}, err
+}
+
+// firstAgreement measures the first of these labels that has scores beside it.
+func (s *site) firstAgreement(ctx context.Context, db *storage.PageReader, names []string) (v agreementView, err error) {
+	for _, name := range names[:min(len(names), mostLabelsTried)] {
+		v = agreementView{Label: name, Latest: latestLabels, LowerIsBetter: s.Labels[name].Direction == conversation.LowerIsBetter}
+		if v.Metrics, err = s.agreements(ctx, db, name); err != nil || len(v.Metrics) > 0 {
+			break
+		}
+	}
+	return v, err
+}
+
+func (s *site) agreements(ctx context.Context, db *storage.PageReader, label string) ([]metricAgreement, error) {
+	rows, err := db.LabelledScores(ctx, storage.LabelQuery{Label: label, Latest: latestLabels})
+	if err != nil {
+		return nil, err
+	}
+	options := agreement.Options{LabelDirection: s.Labels[label].Direction, LabelThreshold: s.Labels[label].Threshold, Resamples: pageResamples, Worst: 5}
+	var all []metricAgreement
+	for _, matched := range agreement.Match(rows) {
+		m := metricAgreement{URL: address("/agreement", nil, "label", label) + "#" + url.PathEscape(matched.Metric)}
+		m.Matched = matched
+		if m.Report, err = agreement.Measure(matched.Series, options); err != nil {
+			m.Note = err.Error()
+		} else if m.Note = m.Statistic.Name(); m.Agreement == nil {
+			m.Note = "every score is the same"
+		}
+		for _, pair := range m.Worst {
+			subject := matched.Subjects[pair.ID]
+			to := conversationURL(subject.ConversationID, "batch", subject.BatchID)
+			if subject.TurnID != "" {
+				to = turnURL(subject.ConversationID, subject.TurnID)
+			}
+			m.Disagreements = append(m.Disagreements, disagreement{pair, subject, to})
+		}
+		all = append(all, m)
+	}
+	return all, nil
+}

@@ -1,0 +1,175 @@
+package pages
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"net/http"
+	"slices"
+	"strconv"
+
+	"github.com/collector-evaluator/collector-evaluator/internal/demo"
+	"github.com/collector-evaluator/collector-evaluator/storage"
+)
+
+// mostSwitches bounds a row of links to batches or revisions, around the one shown.
+const mostSwitches = 21
+
+type conversationView struct {
+	ID    string
+	Batch storage.ThreadBatch
+	// Revision is that of the turns shown, and 0 for a batch as it is while open.
+	Revision int
+	Earlier  bool
+	// Scored is the revision that Scores are of.
+	Scored             int
+	Scores             []pill
+	Totals             storage.ThreadTotals
+	Whole              storage.ThreadTotals
+	BatchCount         int
+	Batches, Revisions []link
+	Transcript         transcript
+	Labels             labelsView
+}
+
+func (s *site) conversation(r *http.Request, db *storage.PageReader) (page, error) {
+	ctx := r.Context()
+	v := conversationView{ID: cmp.Or(r.PathValue("id"), r.FormValue("id"))}
+	asked, err := revisionOf(r)
+	if err != nil {
+		return page{}, err
+	}
+	batches, err := db.ThreadBatches(ctx, v.ID)
+	if err != nil {
+		return page{}, err
+	}
+	if len(batches) == 0 {
+		return page{}, v.explainAbsence(ctx, db)
+	}
+	if v.Batch, err = chooseBatch(r, db, batches); err != nil {
+		return page{}, err
+	}
+	if asked > v.Batch.Revision {
+		return page{}, notFound("This batch has %s, so there is no revision %d.", plural(v.Batch.Revision, "revision"), asked)
+	}
+	turns, err := v.readTurns(ctx, db, asked)
+	if err != nil {
+		return page{}, err
+	}
+	scores, err := db.ScoresOf(ctx, append(subjectsOf(turns), storage.SubjectRef{ID: v.Batch.ID, Revision: v.Scored}))
+	if err != nil {
+		return page{}, err
+	}
+	for _, score := range scores {
+		if score.SubjectID == v.Batch.ID {
+			v.Scores = append(v.Scores, pillOf(score))
+		}
+	}
+	v.Totals, v.Transcript = totalsOf(turns...), newTranscript(turns, emphasis{scores: scores, turnID: r.FormValue("turn")})
+	if v.Labels, err = readLabels(ctx, db, v.ID, v.Batch.BatchID, turns); err != nil {
+		return page{}, err
+	}
+	v.listBatches(batches)
+	v.listRevisions()
+	return page{template: "conversation", Title: v.ID, Section: "conversations", Sample: v.Batch.App == demo.App, View: v}, nil
+}
+
+func (v *conversationView) explainAbsence(ctx context.Context, db *storage.PageReader) error {
+	scored, err := db.HasScores(ctx, v.ID)
+	if err != nil {
+		return err
+	}
+	if scored {
+		return notFound("The transcript of %.200q is no longer stored. Its scores are: filter the conversations by this id and a metric.", v.ID)
+	}
+	return notFound("There is no conversation %.200q. %s", v.ID, maybeRemoved)
+}
+
+// chooseBatch returns the batch that is named, else that of the turn that is named, else the latest.
+func chooseBatch(r *http.Request, db *storage.PageReader, batches []storage.ThreadBatch) (storage.ThreadBatch, error) {
+	named := func(id string) int {
+		return slices.IndexFunc(batches, func(b storage.ThreadBatch) bool { return b.BatchID == id })
+	}
+	if id := r.FormValue("batch"); id != "" {
+		if i := named(id); i >= 0 {
+			return batches[i], nil
+		}
+		return storage.ThreadBatch{}, notFound("This conversation has no batch %.200q. %s", id, maybeRemoved)
+	}
+	if id := r.FormValue("turn"); id != "" {
+		turn, err := db.TurnRevision(r.Context(), storage.SubjectRef{ID: id})
+		if err != nil {
+			return storage.ThreadBatch{}, err
+		}
+		if turn != nil && named(turn.BatchID) >= 0 {
+			return batches[named(turn.BatchID)], nil
+		}
+	}
+	for _, b := range slices.Backward(batches) {
+		if b.Turns > 0 {
+			return b, nil
+		}
+	}
+	return batches[len(batches)-1], nil
+}
+
+// readTurns returns the turns of the revision asked for, or else those that the batch holds now.
+func (v *conversationView) readTurns(ctx context.Context, db *storage.PageReader, asked int) ([]storage.PlacedTurn, error) {
+	v.Revision, v.Scored = asked, cmp.Or(asked, v.Batch.Revision)
+	if asked == 0 && v.Batch.Turns > 0 {
+		if v.Batch.State != "open" {
+			v.Revision = v.Batch.Revision
+		}
+		return db.CurrentTurns(ctx, v.ID, v.Batch.BatchID)
+	}
+	v.Revision = v.Scored
+	v.Earlier = v.Revision < v.Batch.Revision || v.Batch.State == "open" || v.Batch.Turns == 0
+	return db.JudgedTurns(ctx, storage.SubjectRef{ID: v.Batch.ID, Revision: v.Revision})
+}
+
+func (v *conversationView) listBatches(batches []storage.ThreadBatch) {
+	batches = slices.DeleteFunc(batches, func(b storage.ThreadBatch) bool { return b.Turns == 0 && b.ID != v.Batch.ID })
+	v.BatchCount = len(batches)
+	for _, b := range batches {
+		v.Whole.Turns += b.Turns
+		v.Whole.Seconds += b.Seconds
+		v.Whole.Tokens += b.Tokens
+		if b.Cost != nil {
+			v.Whole.Cost = new(*cmp.Or(v.Whole.Cost, new(0.0)) + *b.Cost)
+		}
+	}
+	shown := slices.IndexFunc(batches, func(b storage.ThreadBatch) bool { return b.ID == v.Batch.ID })
+	v.Batches = switches(len(batches), shown+1, func(n int) link {
+		b := batches[n-1]
+		return link{Label: strconv.Itoa(n), Note: b.StartedAt.UTC().Format("2 Jan 15:04"), URL: conversationURL(v.ID, "batch", b.BatchID)}
+	})
+}
+
+func (v *conversationView) listRevisions() {
+	total := v.Batch.Revision
+	if v.Batch.State == "open" {
+		total++
+	}
+	v.Revisions = switches(total, cmp.Or(v.Revision, total), func(n int) link {
+		if n > v.Batch.Revision {
+			return link{Label: "Open now", URL: conversationURL(v.ID, "batch", v.Batch.BatchID)}
+		}
+		return link{Label: strconv.Itoa(n), URL: conversationURL(v.ID, "batch", v.Batch.BatchID, "revision", fmt.Sprint(n))}
+	})
+}
+
+// switches links to the things numbered from 1 to total: the first, the last and those around the one shown.
+func switches(total, shown int, to func(n int) link) (links []link) {
+	if total < 2 {
+		return nil
+	}
+	first := max(1, min(shown-mostSwitches/2, total-mostSwitches+1))
+	for n := 1; n <= total; n++ {
+		if n == 1 || n == total || n >= first && n < first+mostSwitches {
+			l := to(n)
+			l.Current = n == shown
+			links = append(links, l)
+		}
+	}
+	return links
+}

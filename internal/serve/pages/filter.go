@@ -1,0 +1,170 @@
+package pages
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"net/url"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/collector-evaluator/collector-evaluator/storage"
+)
+
+const day = 24 * time.Hour
+
+// option is an entry of a menu.
+type option struct {
+	Value, Label string
+	Selected     bool
+}
+
+// menu is a filter with a fixed set of values. The first is the default.
+type menu struct {
+	Name, Label string
+	Options     []option
+}
+
+// choose marks the value that the query has, and returns it.
+func (m *menu) choose(query url.Values) (string, error) {
+	asked := query.Get(m.Name)
+	var known []string
+	for i, o := range m.Options {
+		if asked == "" || o.Value == asked {
+			m.Options[i].Selected = true
+			return o.Value, nil
+		}
+		if o.Value != "" {
+			known = append(known, o.Value)
+		}
+	}
+	return "", badAddress("%s is %.40q, and must be one of: %s.", m.Name, asked, strings.Join(known, ", "))
+}
+
+// openMenu offers the values seen so far, and also takes any other.
+func openMenu(name, label, anyLabel string, values []string, chosen string) menu {
+	m := menu{name, label, []option{{Label: anyLabel}}}
+	if chosen != "" && !slices.Contains(values, chosen) {
+		values = append([]string{chosen}, values...)
+	}
+	for _, value := range values {
+		m.Options = append(m.Options, option{value, value, value == chosen})
+	}
+	return m
+}
+
+type period struct {
+	value, label string
+	length       time.Duration
+}
+
+var periods = []period{
+	{"24h", "Last 24 hours", day}, {"7d", "Last 7 days", 7 * day}, {"30d", "Last 30 days", 30 * day},
+	{"90d", "Last 90 days", 90 * day}, {"all", "All time", 0},
+}
+
+func lengthOf(value string, among []period) time.Duration {
+	return among[slices.IndexFunc(among, func(p period) bool { return p.value == value })].length
+}
+
+// Span times are nanoseconds since 1970 in 64 bits, so all lie between these.
+var earliest, latest = time.Date(1677, 1, 1, 0, 0, 0, 0, time.UTC), time.Date(2600, 1, 1, 0, 0, 0, 0, time.UTC)
+
+// traffic is the filters that the overview and the list share.
+type traffic struct {
+	storage.Slice
+	Menus []menu
+	// Kept are the filters that have no control, which a form passes on.
+	Kept url.Values
+	// query has only these filters.
+	query url.Values
+}
+
+// parseTraffic reads the time, app and version. A range of "custom" means from and to.
+func parseTraffic(query url.Values, choices storage.FilterChoices, defaultRange string, now time.Time) (traffic, error) {
+	t := traffic{Kept: url.Values{}, query: url.Values{}}
+	t.From, t.To, t.App, t.Version = earliest, latest, query.Get("app"), query.Get("version")
+	for _, key := range []string{"range", "from", "to", "app", "version"} {
+		t.query.Set(key, query.Get(key))
+	}
+	times := menu{Name: "range", Label: "Time"}
+	for _, p := range periods {
+		times.Options = append(times.Options, option{Value: p.value, Label: p.label})
+	}
+
+	chosen := query.Get("range")
+	if cmp.Or(query.Get("from"), query.Get("to")) != "" && cmp.Or(chosen, "custom") == "custom" {
+		if err := t.parseBounds(query); err != nil {
+			return t, err
+		}
+		times.Options = append(times.Options, option{"custom", describeRange(t.From, t.To), true})
+	} else {
+		chosen, err := times.choose(url.Values{"range": {cmp.Or(chosen, defaultRange)}})
+		if err != nil {
+			return t, err
+		}
+		t.query.Set("range", chosen)
+		t.query.Del("from")
+		t.query.Del("to")
+		if length := lengthOf(chosen, periods); length > 0 {
+			// Whole hours, as the tallies have, so that the overview and the list agree.
+			t.From = now.UTC().Truncate(time.Hour).Add(time.Hour - length)
+		}
+	}
+	t.Menus = []menu{times,
+		openMenu("app", "App", "All apps", choices.Apps, t.App),
+		openMenu("version", "Version", "All versions", choices.Versions, t.Version)}
+	return t, nil
+}
+
+func (t *traffic) parseBounds(query url.Values) (err error) {
+	if t.From, err = parseTime(query, "from", earliest); err != nil {
+		return err
+	}
+	if t.To, err = parseTime(query, "to", latest); err != nil {
+		return err
+	}
+	if !t.From.Before(t.To) {
+		return badAddress("from must come before to.")
+	}
+	t.Kept["from"], t.Kept["to"] = []string{query.Get("from")}, []string{query.Get("to")}
+	return nil
+}
+
+func parseTime(query url.Values, key string, otherwise time.Time) (time.Time, error) {
+	text := query.Get(key)
+	if text == "" {
+		return otherwise, nil
+	}
+	for _, layout := range []string{time.RFC3339, "2006-01-02T15:04", time.DateOnly} {
+		// An unescaped + in an offset arrives as a space.
+		if t, err := time.Parse(layout, strings.ReplaceAll(text, " ", "+")); err == nil {
+			return t.UTC(), nil
+		}
+	}
+	return otherwise, badAddress("%s is %.40q, and must be a time such as 2026-03-14 or 2026-03-14T09:00:00Z.", key, text)
+}
+
+func describeRange(from, to time.Time) string {
+	const layout = "2 Jan 15:04"
+	switch {
+	case from.Equal(earliest):
+		return "Before " + to.Format(layout) + " UTC"
+	case to.Equal(latest):
+		return "Since " + from.Format(layout) + " UTC"
+	case from.Truncate(day).Equal(to.Truncate(day)):
+		return fmt.Sprintf("%s–%s UTC", from.Format(layout), to.Format("15:04"))
+	}
+	return fmt.Sprintf("%s – %s UTC", from.Format(layout), to.Format(layout))
+}
+
+// onlyKeys refuses a misspelt filter, which would otherwise seem to match everything.
+func onlyKeys(query url.Values, known ...string) error {
+	for _, key := range slices.Sorted(maps.Keys(query)) {
+		if !slices.Contains(known, key) {
+			return badAddress("%.40q is not a filter of this page. It has: %s.", key, strings.Join(known, ", "))
+		}
+	}
+	return nil
+}

@@ -1,0 +1,31 @@
+package pages
+
+import (
+	"fmt"
+	"testing"
+)
+
+func TestPassage(t *testing.T) {
+	for _, c := range []struct {
+		got  passage
+		want string
+	}{
+		{newPassage("one two three", 99, quote{"one two", "passed"}, quote{"two th", "failed"}), "{[{one  passed} {two failed} { th failed} {ree }] 0}"},
+		{newPassage("one", 99, quote{"absent", "failed"}, quote{"", "failed"}), "{[{one }] 0}"},
+		{newPassage("日本語", 4), "{[{日 }] 2}"},
+		{newPassage("a late quote here", 2, quote{"quote", "failed"}), "{[{a late  } {quote failed}] 5}"},
+		{searched("Ärger (1+1)", "äRGER (1+"), "{[{Ärger (1+ found} {1) }] 0}"},
+	} {
+		if got := fmt.Sprint(c.got); got != c.want {
+			t.Errorf("got %s, want %s", got, c.want)
+		}
+	}
+}
+
+func TestPercentHidesNoFailure(t *testing.T) {
+	for share, want := range map[float64]string{0: "0%", 1e-5: "<0.1%", 0.004: "0.4%", 0.5: "50%", 0.996: "99.6%", 0.99999: ">99.9%", 1: "100%"} {
+		if got := percent(&share); got != want {
+			t.Errorf("%v is %s, want %s", share, got, want)
+		}
+	}
+}

@@ -1,0 +1,139 @@
+package pages
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"net/http"
+	"slices"
+	"strconv"
+
+	"github.com/collector-evaluator/collector-evaluator/conversation"
+	"github.com/collector-evaluator/collector-evaluator/internal/demo"
+	"github.com/collector-evaluator/collector-evaluator/metrics"
+	"github.com/collector-evaluator/collector-evaluator/storage"
+)
+
+const mostRelatedScores = 20
+
+type scoreView struct {
+	*storage.ScoreInFull
+	Pill        pill
+	Explanation passage
+	SubjectURL  string
+	Verdicts    []verdictView
+	Transcript  transcript
+	// Missing counts the judged turns that are no longer stored.
+	Missing int
+	Spans   []spanLink
+	Other   []field
+	Related []relatedScore
+}
+
+type verdictView struct {
+	metrics.Verdict
+	// TurnID is empty if the verdict is about no one turn, or the turn is gone.
+	TurnID   string
+	Position int
+}
+
+// Unfounded says that the quote is not in the transcript.
+func (v verdictView) Unfounded() bool { return v.QuoteFound != nil && !*v.QuoteFound }
+
+type spanLink struct {
+	conversation.SpanRef
+	Label, ViewerURL string
+}
+
+type relatedScore struct {
+	storage.ScoreBrief
+	Pill pill
+}
+
+func (s *site) score(r *http.Request, db *storage.PageReader) (page, error) {
+	ctx := r.Context()
+	score, err := db.Score(ctx, r.PathValue("id"))
+	if err != nil {
+		return page{}, err
+	}
+	if score == nil {
+		return page{}, notFound("There is no score %.80q. %s", r.PathValue("id"), maybeRemoved)
+	}
+	v := scoreView{ScoreInFull: score, Pill: pillOf(score.ScoreBrief), Explanation: newPassage(score.Reason, longestField)}
+	turns, err := v.readSubject(ctx, db)
+	if err != nil {
+		return page{}, err
+	}
+	v.Missing = max(len(score.Links)-len(turns), 0)
+	v.Transcript = newTranscript(turns, emphasis{quotes: v.readDetails(turns)})
+	for i, span := range score.Links {
+		label := "Root span"
+		if score.Scope == conversation.ScopeConversation {
+			label = fmt.Sprint("Turn ", i+1)
+		}
+		v.Spans = append(v.Spans, spanLink{span, label, s.viewerURL(span)})
+	}
+	related, err := db.ScoreVersions(ctx, score.SubjectID, score.Metric, mostRelatedScores)
+	for _, other := range related {
+		if other.ID != score.ID {
+			v.Related = append(v.Related, relatedScore{other, pillOf(other)})
+		}
+	}
+	return page{template: "score", Title: score.Name, Section: "conversations", Sample: score.App == demo.App, View: v}, err
+}
+
+// readSubject returns the turns as they were judged.
+func (v *scoreView) readSubject(ctx context.Context, db *storage.PageReader) ([]storage.PlacedTurn, error) {
+	subject := storage.SubjectRef{ID: v.SubjectID, Revision: v.Revision}
+	if v.Scope == conversation.ScopeConversation {
+		turns, err := db.JudgedTurns(ctx, subject)
+		if len(turns) > 0 {
+			v.SubjectURL = conversationURL(v.ConversationID, "batch", v.BatchID, "revision", strconv.Itoa(v.Revision))
+		}
+		return turns, err
+	}
+	turn, err := db.TurnRevision(ctx, subject)
+	if turn == nil {
+		return nil, err
+	}
+	v.SubjectURL = turnURL(v.ConversationID, turn.ID)
+	return []storage.PlacedTurn{*turn}, nil
+}
+
+// readDetails sorts the details into verdicts and the rest, and returns each turn's quotes.
+func (v *scoreView) readDetails(turns []storage.PlacedTurn) map[int][]quote {
+	var verdicts []metrics.Verdict
+	other := map[string]any{}
+	for key, value := range v.Details {
+		// A user's own scorer may put anything under this key.
+		if key == "verdicts" {
+			if json.Unmarshal(value, &verdicts) == nil && !slices.Contains(verdicts, metrics.Verdict{}) {
+				continue
+			}
+			verdicts = nil
+		}
+		other[key] = value
+	}
+	v.Other = fieldsOf(other)
+
+	quotes := map[int][]quote{}
+	for _, verdict := range verdicts {
+		shown, q := verdictView{Verdict: verdict}, quote{verdict.Quote, "failed"}
+		if verdict.Passed {
+			q.mark = "passed"
+		}
+		if i := slices.IndexFunc(turns, func(t storage.PlacedTurn) bool {
+			return v.Scope == conversation.ScopeTurn || t.Position == verdict.Turn
+		}); i >= 0 {
+			shown.TurnID, shown.Position = turns[i].ID, turns[i].Position
+			if q.text != "" && !shown.Unfounded() {
+				quotes[i] = append(quotes[i], q)
+			}
+		}
+		v.Verdicts = append(v.Verdicts, shown)
+	}
+	return quotes
+}
+
+// Share is the chance that the subject had of being evaluated.
+func (v scoreView) Share() *float64 { return &v.Probability }

@@ -1,0 +1,65 @@
+package pages
+
+import (
+	"net/http"
+	"strconv"
+
+	"github.com/collector-evaluator/collector-evaluator/internal/demo"
+	"github.com/collector-evaluator/collector-evaluator/storage"
+)
+
+type turnPageView struct {
+	storage.PlacedTurn
+	Totals          storage.ThreadTotals
+	ConversationURL string
+	Revisions       []link
+	Transcript      transcript
+	Attributes      []field
+	// Labels are here only for a turn that has no conversation page.
+	Labels *labelsView
+}
+
+func (s *site) turn(r *http.Request, db *storage.PageReader) (page, error) {
+	ctx, id := r.Context(), r.PathValue("id")
+	asked, err := revisionOf(r)
+	if err != nil {
+		return page{}, err
+	}
+	last, err := db.TurnRevision(ctx, storage.SubjectRef{ID: id})
+	if err != nil {
+		return page{}, err
+	}
+	if last == nil {
+		return page{}, notFound("There is no turn %.80q. %s", id, maybeRemoved)
+	}
+	turn := last
+	if asked != 0 && asked != last.Revision {
+		if turn, err = db.TurnRevision(ctx, storage.SubjectRef{ID: id, Revision: asked}); err != nil {
+			return page{}, err
+		}
+		if turn == nil {
+			return page{}, notFound("Revision %d of this turn is not stored. Its last is %d.", asked, last.Revision)
+		}
+	}
+	turns := []storage.PlacedTurn{*turn}
+	scores, err := db.ScoresOf(ctx, subjectsOf(turns))
+	if err != nil {
+		return page{}, err
+	}
+	v := turnPageView{
+		PlacedTurn: *turn, Totals: totalsOf(*turn), Transcript: newTranscript(turns, emphasis{scores: scores}), Attributes: fieldsOf(turn.Attributes),
+		Revisions: switches(last.Revision, turn.Revision, func(n int) link {
+			return link{Label: strconv.Itoa(n), URL: address("/turns/"+last.ID, nil, "revision", strconv.Itoa(n))}
+		}),
+	}
+	if turn.ConversationID != "" {
+		v.ConversationURL = turnURL(turn.ConversationID, turn.ID)
+	} else if turn.Current {
+		labels, err := readLabels(ctx, db, "", "", turns)
+		if err != nil {
+			return page{}, err
+		}
+		v.Labels = &labels
+	}
+	return page{template: "turn", Title: "Turn", Section: "conversations", Sample: turn.App == demo.App, View: v}, nil
+}

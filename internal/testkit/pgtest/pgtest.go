@@ -1,0 +1,77 @@
+// Package pgtest gives each test an empty database on a real Postgres, which
+// all the tests of one binary share.
+package pgtest
+
+import (
+	"context"
+	"fmt"
+	"net/url"
+	"os"
+	"sync"
+	"sync/atomic"
+	"testing"
+
+	"github.com/jackc/pgx/v5"
+
+	"github.com/collector-evaluator/collector-evaluator/internal/platform/postgres"
+)
+
+var (
+	databases atomic.Int64
+	started   atomic.Pointer[postgres.Server]
+
+	// The server starts on first use, so tests without a database do not wait for it.
+	server = sync.OnceValues(func() (*postgres.Server, error) {
+		s, err := postgres.OpenTemporary(context.Background(), nil)
+		started.Store(s)
+		return s, err
+	})
+)
+
+// Main runs the tests, stops the server and exits. Call it from TestMain.
+func Main(m *testing.M) {
+	code := m.Run()
+	if s := started.Load(); s != nil {
+		if err := s.Close(); err != nil {
+			fmt.Fprintln(os.Stderr, err)
+			code = 1
+		}
+	}
+	os.Exit(code)
+}
+
+// URL creates an empty database, which is dropped when the test ends. The URL
+// already has a query string, so add parameters with "&".
+func URL(t testing.TB) string {
+	t.Helper()
+	s, err := server()
+	if err != nil {
+		t.Fatal(err)
+	}
+	name := fmt.Sprintf("test_%d", databases.Add(1))
+	if err := execute(s.URL(), "create database "+name+" template template0"); err != nil {
+		t.Fatalf("create a test database: %v", err)
+	}
+	t.Cleanup(func() {
+		if err := execute(s.URL(), "drop database if exists "+name+" with (force)"); err != nil {
+			t.Errorf("drop the test database: %v", err)
+		}
+	})
+	u, err := url.Parse(s.URL())
+	if err != nil {
+		t.Fatal(err)
+	}
+	u.Path = "/" + name
+	return u.String()
+}
+
+func execute(databaseURL, statement string) error {
+	ctx := context.Background() // the test's own has ended by cleanup time
+	conn, err := pgx.Connect(ctx, databaseURL)
+	if err != nil {
+		return err
+	}
+	defer conn.Close(ctx)
+	_, err = conn.Exec(ctx, statement)
+	return err
+}
