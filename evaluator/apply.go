@@ -3,6 +3,7 @@ package evaluator
 import (
 	"context"
 
+	"github.com/collector-evaluator/collector-evaluator/internal/data/record"
 	"github.com/collector-evaluator/collector-evaluator/storage"
 )
 
@@ -12,7 +13,7 @@ func (e *Evaluator) apply(ctx context.Context, tx *storage.Tx, c *change) error 
 	scores := e.newScoring(tx)
 	for i := range c.turns {
 		turn := &c.turns[i]
-		scores.add(ctx, storage.TurnSubject(turn.Lane.Project, turn.Turn, turn.Goal))
+		scores.add(ctx, record.TurnSubject(turn.Lane.Project, turn.Turn, turn.Goal))
 	}
 	if err := tx.AddLinks(ctx, c.links); err != nil {
 		return err
@@ -37,10 +38,10 @@ func (e *Evaluator) apply(ctx context.Context, tx *storage.Tx, c *change) error 
 	return scores.store(ctx)
 }
 
-func conversationsOf(lanes []storage.LaneChange) []storage.ConversationKey {
-	keys := make([]storage.ConversationKey, len(lanes))
+func conversationsOf(lanes []storage.LaneChange) []record.ConversationKey {
+	keys := make([]record.ConversationKey, len(lanes))
 	for i, l := range lanes {
-		keys[i] = storage.ConversationKey{Project: l.Project, ID: l.ConversationID}
+		keys[i] = record.ConversationKey{Project: l.Project, ID: l.ConversationID}
 	}
 	return keys
 }

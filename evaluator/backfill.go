@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/collector-evaluator/collector-evaluator/conversation"
+	"github.com/collector-evaluator/collector-evaluator/internal/data/record"
 	"github.com/collector-evaluator/collector-evaluator/metrics"
 	"github.com/collector-evaluator/collector-evaluator/storage"
 )
@@ -72,16 +73,16 @@ type backfillPage struct {
 	reinstated []storage.Standing
 }
 
-func askedOf(subject storage.SubjectRef, info metrics.Info) storage.Asked {
+func askedOf(subject record.SubjectRef, info metrics.Info) storage.Asked {
 	return storage.Asked{Subject: subject, Metric: info.Name, Version: info.Version}
 }
 
-func requested(r storage.Request) storage.Asked {
+func requested(r record.Request) storage.Asked {
 	return storage.Asked{Subject: r.Subject, Metric: r.Metric, Version: r.Version}
 }
 
 func (p *backfillPage) score(ctx context.Context, scope conversation.Scope, listed []storage.Listed) error {
-	var refs []storage.SubjectRef
+	var refs []record.SubjectRef
 	turns := map[string]int{}
 	for _, l := range listed {
 		if p.choose(scope, l.SubjectRef) {
@@ -89,8 +90,8 @@ func (p *backfillPage) score(ctx context.Context, scope conversation.Scope, list
 		}
 	}
 	p.scores.run = p.Run
-	p.scores.wants = func(s *storage.Subject, info metrics.Info) bool { return p.wanted[askedOf(s.SubjectRef, info)] != nil }
-	return p.scores.tx.EachSubject(ctx, scope, refs, func(subject storage.Subject) error {
+	p.scores.wants = func(s *record.Subject, info metrics.Info) bool { return p.wanted[askedOf(s.SubjectRef, info)] != nil }
+	return p.scores.tx.EachSubject(ctx, scope, refs, func(subject record.Subject) error {
 		// A batch that has lost turns to retention is no longer the conversation that took place.
 		if !subject.Superseded && len(subject.Batch.Turns) == turns[subject.ID] {
 			p.add(ctx, subject)
@@ -100,7 +101,7 @@ func (p *backfillPage) score(ctx context.Context, scope conversation.Scope, list
 }
 
 // choose notes the metrics that a subject lacks, and says whether there are any.
-func (p *backfillPage) choose(scope conversation.Scope, subject storage.SubjectRef) (lacks bool) {
+func (p *backfillPage) choose(scope conversation.Scope, subject record.SubjectRef) (lacks bool) {
 	for i := range p.Tallies {
 		tally := &p.Tallies[i]
 		info := tally.Metric.Info()
@@ -121,12 +122,12 @@ func (p *backfillPage) choose(scope conversation.Scope, subject storage.SubjectR
 	return lacks
 }
 
-func (p *backfillPage) add(ctx context.Context, subject storage.Subject) {
+func (p *backfillPage) add(ctx context.Context, subject record.Subject) {
 	s := p.scores
 	computed, deferred := len(s.evaluations), len(s.deferred)
 	s.add(ctx, subject)
 
-	fresh := slices.DeleteFunc(s.evaluations[computed:], func(e storage.Evaluation) bool {
+	fresh := slices.DeleteFunc(s.evaluations[computed:], func(e record.Evaluation) bool {
 		asked := requested(e.Request)
 		if e.Span != (conversation.SpanRef{}) || e.Results[0].Status != conversation.StatusSkipped {
 			p.wanted[asked].Evaluations++

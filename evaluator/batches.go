@@ -8,6 +8,7 @@ import (
 
 	"github.com/collector-evaluator/collector-evaluator/conversation"
 	"github.com/collector-evaluator/collector-evaluator/grouping"
+	"github.com/collector-evaluator/collector-evaluator/internal/data/record"
 	"github.com/collector-evaluator/collector-evaluator/internal/data/timeline"
 	"github.com/collector-evaluator/collector-evaluator/storage"
 )
@@ -41,13 +42,13 @@ func (e *Evaluator) rebatch(ctx context.Context, tx *storage.Tx, lanes []storage
 		return err
 	}
 
-	var closed []storage.SubjectRef
+	var closed []record.SubjectRef
 	for i := range p.updates {
 		if p.updates[i].Revised {
 			closed = append(closed, p.updates[i].Subject())
 		}
 	}
-	return tx.EachSubject(ctx, conversation.ScopeConversation, closed, func(subject storage.Subject) error {
+	return tx.EachSubject(ctx, conversation.ScopeConversation, closed, func(subject record.Subject) error {
 		scores.add(ctx, subject)
 		return nil
 	})

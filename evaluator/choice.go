@@ -4,17 +4,17 @@ import (
 	"context"
 
 	"github.com/collector-evaluator/collector-evaluator/conversation"
+	"github.com/collector-evaluator/collector-evaluator/internal/data/record"
 	"github.com/collector-evaluator/collector-evaluator/internal/spend/selection"
 	"github.com/collector-evaluator/collector-evaluator/metrics"
-	"github.com/collector-evaluator/collector-evaluator/storage"
 )
 
 // computed holds one subject's evaluations by metrics that only compute, where
 // a rule has read them, so that none is computed twice.
-type computed map[string]storage.Evaluation
+type computed map[string]record.Evaluation
 
 // compute evaluates a metric that only computes, or that skips the subject. known may be nil.
-func (s *scoring) compute(ctx context.Context, metric metrics.Metric, request storage.Request, subject *storage.Subject, known computed) storage.Evaluation {
+func (s *scoring) compute(ctx context.Context, metric metrics.Metric, request record.Request, subject *record.Subject, known computed) record.Evaluation {
 	evaluation, ok := known[request.Metric]
 	if !ok {
 		// Only the end of ctx can fail these, and then nothing is stored.
@@ -27,7 +27,7 @@ func (s *scoring) compute(ctx context.Context, metric metrics.Metric, request st
 	return evaluation
 }
 
-func (s *scoring) decide(ctx context.Context, rule *selection.Rule, subject *storage.Subject, known computed) (selection.Decision, error) {
+func (s *scoring) decide(ctx context.Context, rule *selection.Rule, subject *record.Subject, known computed) (selection.Decision, error) {
 	return rule.Decide(selection.Subject{
 		Project: subject.Project, ID: subject.ID, Batch: subject.Batch,
 		Results: func(other metrics.Metric) []conversation.Result {
@@ -38,7 +38,7 @@ func (s *scoring) decide(ctx context.Context, rule *selection.Rule, subject *sto
 
 // choose applies a metric's rule, and sets the request's probability. If the
 // subject is not to be evaluated, it adds the result that says why.
-func (s *scoring) choose(ctx context.Context, rule *selection.Rule, request *storage.Request, subject *storage.Subject, info metrics.Info, known computed) bool {
+func (s *scoring) choose(ctx context.Context, rule *selection.Rule, request *record.Request, subject *record.Subject, info metrics.Info, known computed) bool {
 	decision, err := s.decide(ctx, rule, subject, known)
 	request.Probability = decision.Probability
 	if decision.Chosen {
@@ -49,9 +49,9 @@ func (s *scoring) choose(ctx context.Context, rule *selection.Rule, request *sto
 	case err != nil:
 		evaluation.Results[0].Status, evaluation.Results[0].Reason = conversation.StatusError, err.Error()
 	case decision.Filtered:
-		evaluation.LeftOut = storage.Filtered
+		evaluation.LeftOut = record.Filtered
 	default:
-		evaluation.LeftOut = storage.SampledOut
+		evaluation.LeftOut = record.SampledOut
 	}
 	s.evaluations = append(s.evaluations, evaluation)
 	return false

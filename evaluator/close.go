@@ -5,6 +5,7 @@ import (
 	"errors"
 	"time"
 
+	"github.com/collector-evaluator/collector-evaluator/internal/data/record"
 	"github.com/collector-evaluator/collector-evaluator/internal/data/timeline"
 	"github.com/collector-evaluator/collector-evaluator/storage"
 )
@@ -15,7 +16,7 @@ var ErrUnknownConversation = errors.New("unknown conversation")
 // Close cuts a conversation behind every turn that has started, and scores the
 // batches that this closes. One with spans still unsettled closes when they
 // have settled. The Evaluator need not be running.
-func (e *Evaluator) Close(ctx context.Context, key storage.ConversationKey) error {
+func (e *Evaluator) Close(ctx context.Context, key record.ConversationKey) error {
 	return e.write(ctx, func(tx *storage.Tx) error {
 		if err := tx.LockConversations(ctx, key); err != nil {
 			return err

@@ -7,27 +7,28 @@ import (
 
 	"github.com/riverqueue/river"
 
+	"github.com/collector-evaluator/collector-evaluator/internal/data/record"
+	"github.com/collector-evaluator/collector-evaluator/internal/platform/jobs"
 	"github.com/collector-evaluator/collector-evaluator/internal/spend/budget"
 	"github.com/collector-evaluator/collector-evaluator/judge"
 	"github.com/collector-evaluator/collector-evaluator/metrics"
-	"github.com/collector-evaluator/collector-evaluator/storage"
 )
 
 // deferJob puts a job to sleep until its judge has a new day's budget, or
 // returns the skip to store if the job has waited long enough. cause wraps exceeded.
-func (e *Evaluator) deferJob(ctx context.Context, job *river.Job[evaluation], subject *storage.Subject, info metrics.Info, cause error, exceeded *budget.Exceeded) (storage.Evaluation, error) {
+func (e *Evaluator) deferJob(ctx context.Context, job *river.Job[evaluation], subject *record.Subject, info metrics.Info, cause error, exceeded *budget.Exceeded) (record.Evaluation, error) {
 	request, expiry := job.Args.Request, job.CreatedAt.Add(exceeded.DeferFor)
 	left := time.Until(expiry)
 	if left <= 0 {
 		result := skipped(request, subject, info, fmt.Sprintf("over budget after waiting %s: %s", exceeded.DeferFor, exceeded))
-		result.LeftOut = storage.OverBudget
+		result.LeftOut = record.OverBudget
 		return result, nil
 	}
-	e.record(ctx, request.Project, storage.EvaluationDeferred, request.Metric, exceeded.Error())
-	note(ctx, storage.DeferralKey, storage.Deferral{Judge: exceeded.Judge, Reason: exceeded.Error(), Terms: exceeded.Terms, ExpiresAt: expiry})
+	e.record(ctx, request.Project, record.EvaluationDeferred, request.Metric, exceeded.Error())
+	note(ctx, jobs.DeferralKey, jobs.Deferral{Judge: exceeded.Judge, Reason: exceeded.Error(), Terms: exceeded.Terms, ExpiresAt: expiry})
 	note(ctx, failingSinceKey, nil)
 	untilNewDay, _ := judge.Transient(cause)
-	return storage.Evaluation{}, river.JobSnooze(min(untilNewDay, left))
+	return record.Evaluation{}, river.JobSnooze(min(untilNewDay, left))
 }
 
 // wakeDeferred lets a changed budget take effect without waiting for the next day.

@@ -7,6 +7,8 @@ import (
 	"math/rand/v2"
 	"slices"
 
+	"github.com/collector-evaluator/collector-evaluator/internal/data/record"
+	"github.com/collector-evaluator/collector-evaluator/internal/platform/db"
 	"github.com/collector-evaluator/collector-evaluator/internal/privacy/erasure"
 	"github.com/collector-evaluator/collector-evaluator/storage"
 )
@@ -18,8 +20,8 @@ import (
 
 // EraseConversation removes all that is stored of a conversation, and all that
 // comes later. It is safe to repeat. The Evaluator need not be running.
-func (e *Evaluator) EraseConversation(ctx context.Context, key storage.ConversationKey) (storage.Erased, error) {
-	if err := e.Store.RecordErasure(ctx, storage.ConversationOwner(key.Project, key.ID)); err != nil {
+func (e *Evaluator) EraseConversation(ctx context.Context, key record.ConversationKey) (storage.Erased, error) {
+	if err := e.Store.RecordErasure(ctx, record.ConversationOwner(key.Project, key.ID)); err != nil {
 		return storage.Erased{}, err
 	}
 	traces, err := e.Store.TracesOfConversation(ctx, key)
@@ -43,12 +45,12 @@ func (e *Evaluator) EraseUser(ctx context.Context, project, id string) (storage.
 		return total, err
 	}
 	for _, conversationID := range conversationIDs {
-		erased, err := e.EraseConversation(ctx, storage.ConversationKey{Project: project, ID: conversationID})
+		erased, err := e.EraseConversation(ctx, record.ConversationKey{Project: project, ID: conversationID})
 		if total.Add(erased); err != nil {
 			return total, err
 		}
 	}
-	if err := e.Store.RecordErasure(ctx, storage.UserOwner(project, id)); err != nil {
+	if err := e.Store.RecordErasure(ctx, record.UserOwner(project, id)); err != nil {
 		return total, err
 	}
 	traces, err := e.Store.TracesOfUser(ctx, project, id)
@@ -92,7 +94,7 @@ func (e *Evaluator) conversationsOfUser(ctx context.Context, project, id string)
 }
 
 // erase removes what the traces hold of anything that is recorded as erased, and then the traces that refer to that.
-func (e *Evaluator) erase(ctx context.Context, project string, traces []storage.TraceKey, conversationIDs ...string) (storage.Erased, error) {
+func (e *Evaluator) erase(ctx context.Context, project string, traces []record.TraceKey, conversationIDs ...string) (storage.Erased, error) {
 	total, referring, err := e.eraseTraces(ctx, project, traces, conversationIDs...)
 	if err != nil {
 		return total, err
@@ -107,10 +109,10 @@ func (e *Evaluator) erase(ctx context.Context, project string, traces []storage.
 }
 
 // eraseTraces is one transaction of erase.
-func (e *Evaluator) eraseTraces(ctx context.Context, project string, traces []storage.TraceKey, conversationIDs ...string) (erased storage.Erased, referring []storage.TraceKey, err error) {
+func (e *Evaluator) eraseTraces(ctx context.Context, project string, traces []record.TraceKey, conversationIDs ...string) (erased storage.Erased, referring []record.TraceKey, err error) {
 	err = e.withGroups(ctx, traces, func(tx *storage.Tx, groups []group) error {
 		var spans []erasure.Span
-		var changed []storage.TraceKey
+		var changed []record.TraceKey
 		for _, g := range groups {
 			chosen, err := g.erasedSpans(ctx, tx)
 			if err != nil {
@@ -132,7 +134,7 @@ func (e *Evaluator) eraseTraces(ctx context.Context, project string, traces []st
 var errLinkHeld = errors.New("a worker holds a linked trace")
 
 // withGroups locks and groups the traces and those linked to them, and runs fn in that transaction.
-func (e *Evaluator) withGroups(ctx context.Context, traces []storage.TraceKey, fn func(*storage.Tx, []group) error) error {
+func (e *Evaluator) withGroups(ctx context.Context, traces []record.TraceKey, fn func(*storage.Tx, []group) error) error {
 	for {
 		err := e.Store.Write(ctx, func(tx *storage.Tx) error {
 			if err := tx.LockTraces(ctx, traces...); err != nil {
@@ -150,9 +152,9 @@ func (e *Evaluator) withGroups(ctx context.Context, traces []storage.TraceKey, f
 	}
 }
 
-func (e *Evaluator) groupAll(ctx context.Context, tx *storage.Tx, traces []storage.TraceKey) ([]group, error) {
+func (e *Evaluator) groupAll(ctx context.Context, tx *storage.Tx, traces []record.TraceKey) ([]group, error) {
 	var groups []group
-	grouped := map[storage.TraceKey]bool{}
+	grouped := map[record.TraceKey]bool{}
 	for _, trace := range traces {
 		if grouped[trace] {
 			continue
@@ -170,10 +172,10 @@ func (e *Evaluator) groupAll(ctx context.Context, tx *storage.Tx, traces []stora
 }
 
 // groupOne gives a trace that cannot be grouped no turns: it must still be erased, by the ids it bears.
-func (e *Evaluator) groupOne(ctx context.Context, tx *storage.Tx, trace storage.TraceKey) (result group, err error) {
+func (e *Evaluator) groupOne(ctx context.Context, tx *storage.Tx, trace record.TraceKey) (result group, err error) {
 	defer func() {
-		if recover() != nil || errors.Is(err, storage.ErrBadData) {
-			result, err = group{project: trace.Project, traces: []storage.TraceKey{trace}}, nil
+		if recover() != nil || errors.Is(err, db.ErrBadData) {
+			result, err = group{project: trace.Project, traces: []record.TraceKey{trace}}, nil
 		}
 	}()
 	g := newGathering(e.Grouping)

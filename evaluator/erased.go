@@ -7,21 +7,22 @@ import (
 
 	"github.com/collector-evaluator/collector-evaluator/conversation"
 	"github.com/collector-evaluator/collector-evaluator/grouping"
+	"github.com/collector-evaluator/collector-evaluator/internal/data/record"
 	"github.com/collector-evaluator/collector-evaluator/internal/privacy/erasure"
 	"github.com/collector-evaluator/collector-evaluator/storage"
 )
 
 // erasures says when conversations and users were erased.
-type erasures map[storage.Owner]time.Time
+type erasures map[record.Owner]time.Time
 
 func (e erasures) hasConversation(project, id string) bool {
-	_, erased := e[storage.ConversationOwner(project, id)]
+	_, erased := e[record.ConversationOwner(project, id)]
 	return erased
 }
 
 // has is true of every turn of an erased conversation, and of an erased user's turns until then.
 func (e erasures) has(project string, t storage.OwnedTurn) bool {
-	at, userErased := e[storage.UserOwner(project, t.UserID)]
+	at, userErased := e[record.UserOwner(project, t.UserID)]
 	return userErased && (!t.StartedAt.After(at) || !t.ArrivedAt.After(at)) || e.hasConversation(project, t.ConversationID)
 }
 
@@ -38,14 +39,14 @@ func (g *group) ownedTurns() []storage.OwnedTurn {
 }
 
 // owners returns whose the group's end signals and these turns are.
-func (g *group) owners(turns []storage.OwnedTurn) []storage.Owner {
-	var owners []storage.Owner
+func (g *group) owners(turns []storage.OwnedTurn) []record.Owner {
+	var owners []record.Owner
 	for _, t := range turns {
-		owners = append(owners, storage.ConversationOwner(g.project, t.ConversationID), storage.UserOwner(g.project, t.UserID))
+		owners = append(owners, record.ConversationOwner(g.project, t.ConversationID), record.UserOwner(g.project, t.UserID))
 	}
 	for _, ends := range g.ends {
 		for _, end := range ends {
-			owners = append(owners, storage.ConversationOwner(g.project, end.ConversationID))
+			owners = append(owners, record.ConversationOwner(g.project, end.ConversationID))
 		}
 	}
 	return owners
@@ -53,11 +54,11 @@ func (g *group) owners(turns []storage.OwnedTurn) []storage.Owner {
 
 // withoutErased removes from storage what has arrived of erased conversations
 // and users, and returns the groups that lost nothing. The others are queued again.
-func withoutErased(ctx context.Context, tx *storage.Tx, groups []group, traces []storage.TraceKey) ([]group, error) {
+func withoutErased(ctx context.Context, tx *storage.Tx, groups []group, traces []record.TraceKey) ([]group, error) {
 	if found, err := tx.AnyErasure(ctx); !found || err != nil {
 		return groups, err
 	}
-	owners := make([][]storage.Owner, len(groups))
+	owners := make([][]record.Owner, len(groups))
 	for i := range groups {
 		owners[i] = groups[i].owners(groups[i].ownedTurns())
 	}
@@ -72,8 +73,8 @@ func withoutErased(ctx context.Context, tx *storage.Tx, groups []group, traces [
 	whole := make([]group, 0, len(groups))
 	for i, g := range groups {
 		var spans []erasure.Span
-		if slices.ContainsFunc(owners[i], func(o storage.Owner) bool { return !erased[o].IsZero() }) ||
-			slices.ContainsFunc(g.traces, func(k storage.TraceKey) bool { return slices.Contains(touched, k) }) {
+		if slices.ContainsFunc(owners[i], func(o record.Owner) bool { return !erased[o].IsZero() }) ||
+			slices.ContainsFunc(g.traces, func(k record.TraceKey) bool { return slices.Contains(touched, k) }) {
 			if spans, err = g.erasedSpans(ctx, tx); err != nil {
 				return nil, err
 			}

@@ -12,6 +12,9 @@ import (
 	"github.com/riverqueue/river"
 
 	"github.com/collector-evaluator/collector-evaluator/conversation"
+	"github.com/collector-evaluator/collector-evaluator/internal/data/record"
+	"github.com/collector-evaluator/collector-evaluator/internal/platform/db"
+	"github.com/collector-evaluator/collector-evaluator/internal/platform/jobs"
 	"github.com/collector-evaluator/collector-evaluator/internal/serve/monitor"
 	"github.com/collector-evaluator/collector-evaluator/internal/spend/budget"
 	"github.com/collector-evaluator/collector-evaluator/judge"
@@ -36,14 +39,14 @@ const (
 // evaluation is the job of a metric that waits on the network. Jobs are
 // stored, so their fields can be added to but not changed.
 type evaluation struct {
-	storage.Request
+	record.Request
 	// ConversationID finds a conversation's pending work.
 	ConversationID string `json:"conversation_id,omitempty"`
 }
 
 func (evaluation) Kind() string { return "evaluation" }
 
-func evaluationJob(request storage.Request, subject *storage.Subject, info metrics.Info) river.InsertManyParams {
+func evaluationJob(request record.Request, subject *record.Subject, info metrics.Info) river.InsertManyParams {
 	priority := livePriority
 	if request.Run != 0 {
 		priority = backfillPriority
@@ -68,7 +71,7 @@ func (e *Evaluator) workEvaluation(ctx context.Context, job *river.Job[evaluatio
 	if err != nil {
 		return err
 	}
-	if err = e.keep(ctx, subject, result); !errors.Is(err, storage.ErrBadData) {
+	if err = e.keep(ctx, subject, result); !errors.Is(err, db.ErrBadData) {
 		return err
 	}
 	first := result.Results[0]
@@ -80,16 +83,16 @@ func (e *Evaluator) workEvaluation(ctx context.Context, job *river.Job[evaluatio
 }
 
 // attempt returns the evaluation to store, or the error that puts the job off.
-func (e *Evaluator) attempt(ctx context.Context, job *river.Job[evaluation], subject *storage.Subject) (storage.Evaluation, error) {
+func (e *Evaluator) attempt(ctx context.Context, job *river.Job[evaluation], subject *record.Subject) (record.Evaluation, error) {
 	request, age, attempts := job.Args.Request, time.Since(job.CreatedAt), attemptsOf(job)
 	notes := notesOf(job)
 	if notes.Deferral != nil {
-		note(ctx, storage.DeferralKey, nil)
+		note(ctx, jobs.DeferralKey, nil)
 	}
 	metric := e.metric(request.Metric, request.Version)
 	switch {
 	case metric == nil && (age < versionGrace || attempts < versionOffers):
-		return storage.Evaluation{}, river.JobSnooze(versionRetry)
+		return record.Evaluation{}, river.JobSnooze(versionRetry)
 	case metric == nil:
 		return skipped(request, subject, metrics.Info{}, fmt.Sprintf(
 			"no replica is configured with version %s of %s any more; a backfill scores it with today's config",
@@ -103,7 +106,7 @@ func (e *Evaluator) attempt(ctx context.Context, job *river.Job[evaluation], sub
 	result, err := e.evaluate(ctx, metric, request, subject)
 	result.Attempts = attempts
 	if err != nil && ctx.Err() != nil {
-		return storage.Evaluation{}, river.JobSnooze(0)
+		return record.Evaluation{}, river.JobSnooze(0)
 	}
 	if exceeded, ok := errors.AsType[*budget.Exceeded](err); ok {
 		return e.deferJob(ctx, job, subject, metric.Info(), err, exceeded)
@@ -121,12 +124,12 @@ func (e *Evaluator) attempt(ctx context.Context, job *river.Job[evaluation], sub
 		return result, nil
 	}
 	note(ctx, failingSinceKey, failingSince)
-	e.record(ctx, request.Project, storage.EvaluationDelayed, request.Metric, err.Error())
+	e.record(ctx, request.Project, record.EvaluationDelayed, request.Metric, err.Error())
 	retryAfter, _ := judge.Transient(err)
-	return storage.Evaluation{}, river.JobSnooze(min(max(retryAfter, backoff(attempts)), e.RetryFor-outage))
+	return record.Evaluation{}, river.JobSnooze(min(max(retryAfter, backoff(attempts)), e.RetryFor-outage))
 }
 
-func (e *Evaluator) countFailure(info metrics.Info, result storage.Evaluation, transient error) {
+func (e *Evaluator) countFailure(info metrics.Info, result record.Evaluation, transient error) {
 	switch {
 	case info.Judge == "":
 	case transient != nil:
@@ -151,9 +154,9 @@ const failingSinceKey = "failing_since"
 
 // jobNotes are what earlier attempts left in a job's metadata.
 type jobNotes struct {
-	Snoozes      int               `json:"snoozes"`
-	FailingSince time.Time         `json:"failing_since"`
-	Deferral     *storage.Deferral `json:"deferral"`
+	Snoozes      int            `json:"snoozes"`
+	FailingSince time.Time      `json:"failing_since"`
+	Deferral     *jobs.Deferral `json:"deferral"`
 }
 
 func notesOf[T river.JobArgs](job *river.Job[T]) jobNotes {
@@ -178,7 +181,7 @@ func (e *Evaluator) metric(name, version string) metrics.Metric {
 
 // keep stores a job's evaluation, unless another attempt already has, or the
 // subject was erased while the judge was at work.
-func (e *Evaluator) keep(ctx context.Context, subject *storage.Subject, result storage.Evaluation) error {
+func (e *Evaluator) keep(ctx context.Context, subject *record.Subject, result record.Evaluation) error {
 	return e.Store.Write(ctx, func(tx *storage.Tx) error {
 		if err := tx.LockSubject(ctx, subject); err != nil {
 			return err
@@ -197,7 +200,7 @@ func (e *Evaluator) keep(ctx context.Context, subject *storage.Subject, result s
 			}
 		}
 		scores := e.newScoring(tx)
-		scores.evaluations, scores.rescored = []storage.Evaluation{result}, []string{subject.ID}
+		scores.evaluations, scores.rescored = []record.Evaluation{result}, []string{subject.ID}
 		return scores.store(ctx)
 	})
 }

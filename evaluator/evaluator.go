@@ -18,6 +18,8 @@ import (
 	"go.opentelemetry.io/otel/trace"
 
 	"github.com/collector-evaluator/collector-evaluator/grouping"
+	"github.com/collector-evaluator/collector-evaluator/internal/data/record"
+	"github.com/collector-evaluator/collector-evaluator/internal/platform/jobs"
 	"github.com/collector-evaluator/collector-evaluator/internal/serve/monitor"
 	"github.com/collector-evaluator/collector-evaluator/internal/spend/budget"
 	"github.com/collector-evaluator/collector-evaluator/internal/spend/selection"
@@ -49,7 +51,7 @@ type Settings struct {
 type Evaluator struct {
 	Settings
 	tracer  trace.Tracer
-	jobs    *storage.Jobs
+	jobs    *jobs.Jobs
 	running runningJobs
 }
 
@@ -111,8 +113,8 @@ func sleep(ctx context.Context, d time.Duration) bool {
 }
 
 // record tells operators of an incident. Failing to is not worth failing for.
-func (e *Evaluator) record(ctx context.Context, project string, kind storage.IncidentKind, subject, detail string) {
-	incident := storage.Incident{Project: project, Kind: kind, Subject: subject, Count: 1, Detail: detail}
+func (e *Evaluator) record(ctx context.Context, project string, kind record.IncidentKind, subject, detail string) {
+	incident := record.Incident{Project: project, Kind: kind, Subject: subject, Count: 1, Detail: detail}
 	if err := e.Store.RecordIncidents(ctx, incident); err != nil && ctx.Err() == nil {
 		e.Logger.Warn("could not record an incident", "kind", kind, "error", err)
 	}

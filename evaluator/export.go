@@ -9,8 +9,8 @@ import (
 	"github.com/riverqueue/river"
 
 	"github.com/collector-evaluator/collector-evaluator/conversation"
+	"github.com/collector-evaluator/collector-evaluator/internal/data/record"
 	"github.com/collector-evaluator/collector-evaluator/internal/serve/export"
-	"github.com/collector-evaluator/collector-evaluator/storage"
 )
 
 const (
@@ -45,7 +45,7 @@ func (e *Evaluator) addExport(config *river.Config) {
 }
 
 // exportJobs returns the jobs that send these evaluations on.
-func (e *Evaluator) exportJobs(evaluations []storage.Evaluation) []river.InsertManyParams {
+func (e *Evaluator) exportJobs(evaluations []record.Evaluation) []river.InsertManyParams {
 	if e.Export.Endpoint == "" {
 		return nil
 	}
@@ -98,7 +98,7 @@ func (x *exporter) work(ctx context.Context, job *river.Job[delivery]) error {
 	if failures == 1 {
 		x.Logger.Warn("the export is paused until the backend takes spans", "endpoint", x.Export, "error", failure.Cause)
 	}
-	x.record(ctx, evaluations[0].Project, storage.ExportDelayed, x.Export.String(), failure.Cause)
+	x.record(ctx, evaluations[0].Project, record.ExportDelayed, x.Export.String(), failure.Cause)
 	// The worker waits, not the job, so an outage costs a few requests however many jobs pile up.
 	// The job then goes to the back of the queue, where it blocks no other.
 	sleep(ctx, max(failure.RetryAfter, min(backoff(failures), maxExportPause)))
@@ -106,7 +106,7 @@ func (x *exporter) work(ctx context.Context, job *river.Job[delivery]) error {
 }
 
 // deliver returns a failure only if trying again may help.
-func (x *exporter) deliver(ctx context.Context, evaluations []storage.Evaluation) *export.Failure {
+func (x *exporter) deliver(ctx context.Context, evaluations []record.Evaluation) *export.Failure {
 	rejected, failure := x.send(ctx, export.Spans(evaluations))
 	switch {
 	case failure == nil && rejected > 0:
@@ -127,5 +127,5 @@ func (x *exporter) deliver(ctx context.Context, evaluations []storage.Evaluation
 
 func (x *exporter) dropped(ctx context.Context, project string, spans int64, cause string) {
 	x.Logger.Error("the backend rejected evaluation spans; their scores stay stored", "endpoint", x.Export, "spans", spans, "error", cause)
-	x.record(ctx, project, storage.ExportDropped, x.Export.String(), fmt.Sprintf("%d spans: %s", spans, cause))
+	x.record(ctx, project, record.ExportDropped, x.Export.String(), fmt.Sprintf("%d spans: %s", spans, cause))
 }

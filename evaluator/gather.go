@@ -6,6 +6,7 @@ import (
 
 	"github.com/collector-evaluator/collector-evaluator/conversation"
 	"github.com/collector-evaluator/collector-evaluator/grouping"
+	"github.com/collector-evaluator/collector-evaluator/internal/data/record"
 	"github.com/collector-evaluator/collector-evaluator/internal/data/telemetry"
 	"github.com/collector-evaluator/collector-evaluator/internal/platform/ids"
 	"github.com/collector-evaluator/collector-evaluator/storage"
@@ -27,17 +28,17 @@ const (
 // worker holds leaves its whole group for later.
 type gathering struct {
 	options grouping.Options
-	traces  map[storage.TraceKey]*gathered
+	traces  map[record.TraceKey]*gathered
 	order   []*gathered
 	// linked holds the traces of each key whose lock we have.
-	linked map[int64][]storage.TraceKey
+	linked map[int64][]record.TraceKey
 	tried  map[int64]bool
 	bytes  int
 	heavy  bool
 }
 
 type gathered struct {
-	key   storage.TraceKey
+	key   record.TraceKey
 	found grouping.Found
 	cut   bool
 	// keys are its stored link keys and its newLinks'. Stored ones count even
@@ -55,22 +56,22 @@ type gathered struct {
 // group is traces that were grouped together, all of one project.
 type group struct {
 	project  string
-	traces   []storage.TraceKey
+	traces   []record.TraceKey
 	turns    []grouping.Turn
-	ends     map[storage.TraceKey][]grouping.End
+	ends     map[record.TraceKey][]grouping.End
 	newLinks []storage.Link
-	cut      []storage.TraceKey
+	cut      []record.TraceKey
 }
 
 func newGathering(options grouping.Options) *gathering {
 	return &gathering{
-		options: options, traces: map[storage.TraceKey]*gathered{},
-		linked: map[int64][]storage.TraceKey{}, tried: map[int64]bool{},
+		options: options, traces: map[record.TraceKey]*gathered{},
+		linked: map[int64][]record.TraceKey{}, tried: map[int64]bool{},
 	}
 }
 
 func (g *gathering) gather(ctx context.Context, tx *storage.Tx, claims []storage.Claim) error {
-	var next []storage.TraceKey
+	var next []record.TraceKey
 	for _, c := range claims {
 		next = g.meet(next, c.TraceKey)
 	}
@@ -93,7 +94,7 @@ func (g *gathering) gather(ctx context.Context, tx *storage.Tx, claims []storage
 }
 
 // meet appends key to unread if the trace is new to us.
-func (g *gathering) meet(unread []storage.TraceKey, key storage.TraceKey) []storage.TraceKey {
+func (g *gathering) meet(unread []record.TraceKey, key record.TraceKey) []record.TraceKey {
 	if g.traces[key] != nil {
 		return unread
 	}
@@ -104,7 +105,7 @@ func (g *gathering) meet(unread []storage.TraceKey, key storage.TraceKey) []stor
 
 // read locks the traces and groups each alone. Claimed ones may be left for
 // lack of room; linked ones may not, or a large group could never be read.
-func (g *gathering) read(ctx context.Context, tx *storage.Tx, keys []storage.TraceKey, claimed bool) error {
+func (g *gathering) read(ctx context.Context, tx *storage.Tx, keys []record.TraceKey, claimed bool) error {
 	locked, err := tx.TryLockTraces(ctx, keys)
 	if err != nil {
 		return err
@@ -156,7 +157,7 @@ func (t *gathered) addKeys(names []string) {
 }
 
 // follow locks the keys of the traces just read, and returns the unread traces that share one.
-func (g *gathering) follow(ctx context.Context, tx *storage.Tx, read []storage.TraceKey) ([]storage.TraceKey, error) {
+func (g *gathering) follow(ctx context.Context, tx *storage.Tx, read []record.TraceKey) ([]record.TraceKey, error) {
 	var keys []int64
 	for _, trace := range read {
 		for _, key := range g.traces[trace].keys {
@@ -183,7 +184,7 @@ func (g *gathering) follow(ctx context.Context, tx *storage.Tx, read []storage.T
 	for _, trace := range read {
 		links = append(links, g.traces[trace].newLinks...)
 	}
-	var unread []storage.TraceKey
+	var unread []record.TraceKey
 	for _, link := range links {
 		if others, ours := g.linked[link.Key]; ours {
 			g.linked[link.Key] = append(others, link.TraceKey)
@@ -243,7 +244,7 @@ func (g *gathering) together(members []*gathered) group {
 		result.newLinks = append(result.newLinks, t.newLinks...)
 		if len(t.found.Ends) > 0 {
 			if result.ends == nil {
-				result.ends = map[storage.TraceKey][]grouping.End{}
+				result.ends = map[record.TraceKey][]grouping.End{}
 			}
 			result.ends[t.key] = t.found.Ends
 		}

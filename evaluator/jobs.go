@@ -11,9 +11,9 @@ import (
 	"github.com/riverqueue/river"
 	"github.com/riverqueue/river/rivertype"
 
+	"github.com/collector-evaluator/collector-evaluator/internal/platform/db"
 	"github.com/collector-evaluator/collector-evaluator/internal/platform/ids"
 	"github.com/collector-evaluator/collector-evaluator/metrics"
-	"github.com/collector-evaluator/collector-evaluator/storage"
 )
 
 const (
@@ -74,7 +74,7 @@ func (e *Evaluator) jobConfig() river.Config {
 func (e *Evaluator) workThroughOutages(ctx context.Context, job *river.Job[evaluation]) error {
 	err := e.workEvaluation(ctx, job)
 	_, snoozed := errors.AsType[*river.JobSnoozeError](err)
-	if err == nil || snoozed || errors.Is(err, storage.ErrBadData) {
+	if err == nil || snoozed || errors.Is(err, db.ErrBadData) {
 		return err
 	}
 	if ctx.Err() == nil {

@@ -9,14 +9,16 @@ import (
 
 	"github.com/collector-evaluator/collector-evaluator/conversation"
 	"github.com/collector-evaluator/collector-evaluator/grouping"
+	"github.com/collector-evaluator/collector-evaluator/internal/data/record"
 	"github.com/collector-evaluator/collector-evaluator/internal/data/timeline"
+	"github.com/collector-evaluator/collector-evaluator/internal/platform/db"
 	"github.com/collector-evaluator/collector-evaluator/internal/platform/ids"
 	"github.com/collector-evaluator/collector-evaluator/storage"
 )
 
 // change is the difference between what some traces hold and what is stored for them.
 type change struct {
-	traces    []storage.TraceKey
+	traces    []record.TraceKey
 	links     []storage.Link
 	reminders []storage.Reminder
 
@@ -53,14 +55,14 @@ func reconcile(ctx context.Context, tx *storage.Tx, groups []group) (*change, er
 	if err != nil {
 		return nil, err
 	}
-	headsOf := map[storage.TraceKey][]storage.TurnHead{}
+	headsOf := map[record.TraceKey][]storage.TurnHead{}
 	for _, head := range heads {
-		key := storage.TraceKey{Project: head.Project, TraceID: head.TraceID}
+		key := record.TraceKey{Project: head.Project, TraceID: head.TraceID}
 		headsOf[key] = append(headsOf[key], head)
 	}
-	endsOf := map[storage.TraceKey][]storage.StoredEnd{}
+	endsOf := map[record.TraceKey][]storage.StoredEnd{}
 	for _, end := range ends {
-		key := storage.TraceKey{Project: end.Project, TraceID: end.TraceID}
+		key := record.TraceKey{Project: end.Project, TraceID: end.TraceID}
 		endsOf[key] = append(endsOf[key], end)
 	}
 
@@ -107,7 +109,7 @@ func (c *change) compareTurns(g group, stored map[string]storage.TurnHead, now t
 		case turn.ReadyAt.After(now):
 			unready = append(unready, turn)
 			c.reminders = append(c.reminders, storage.Reminder{
-				TraceKey:       storage.TraceKey{Project: g.project, TraceID: turn.Root.TraceID},
+				TraceKey:       record.TraceKey{Project: g.project, TraceID: turn.Root.TraceID},
 				ConversationID: turn.ConversationID, ArrivedAt: turn.ArrivedAt, DueAt: turn.ReadyAt,
 			})
 			continue
@@ -144,7 +146,7 @@ func remainsOf(frozen []storage.TurnHead, turn *grouping.Turn) bool {
 	})
 }
 
-func (c *change) compareEnds(trace storage.TraceKey, found []grouping.End, stored []storage.StoredEnd) {
+func (c *change) compareEnds(trace record.TraceKey, found []grouping.End, stored []storage.StoredEnd) {
 	if len(found)+len(stored) == 0 {
 		return
 	}
@@ -188,7 +190,7 @@ func digestOf(turn *grouping.Turn) (int64, error) {
 	}
 	encoded, err := json.Marshal(&rest)
 	if err != nil {
-		return 0, fmt.Errorf("%w: encode a turn: %w", storage.ErrBadData, err)
+		return 0, fmt.Errorf("%w: encode a turn: %w", db.ErrBadData, err)
 	}
 	return ids.Hash(append([]string{string(encoded), turn.BatchID, turn.Goal, turn.Input, turn.Output, turn.SystemPrompt}, turn.Context...)...), nil
 }

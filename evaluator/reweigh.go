@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/collector-evaluator/collector-evaluator/conversation"
+	"github.com/collector-evaluator/collector-evaluator/internal/data/record"
 	"github.com/collector-evaluator/collector-evaluator/storage"
 )
 
@@ -17,14 +18,14 @@ func (p *backfillPage) reweigh(ctx context.Context, scope conversation.Scope, li
 	if len(sampled) == 0 || err != nil {
 		return err
 	}
-	var refs []storage.SubjectRef
+	var refs []record.SubjectRef
 	for _, l := range listed {
 		if slices.ContainsFunc(p.Tallies, func(t Tally) bool { return sampled[askedOf(l.SubjectRef, t.Metric.Info())] }) {
 			refs = append(refs, l.SubjectRef)
 		}
 	}
 	probabilities := map[storage.Asked]float64{}
-	err = s.tx.EachSubject(ctx, scope, refs, func(subject storage.Subject) error {
+	err = s.tx.EachSubject(ctx, scope, refs, func(subject record.Subject) error {
 		known := computed{}
 		for _, tally := range p.Tallies {
 			asked := askedOf(subject.SubjectRef, tally.Metric.Info())

@@ -6,6 +6,7 @@ import (
 	"github.com/riverqueue/river"
 
 	"github.com/collector-evaluator/collector-evaluator/conversation"
+	"github.com/collector-evaluator/collector-evaluator/internal/data/record"
 	"github.com/collector-evaluator/collector-evaluator/metrics"
 	"github.com/collector-evaluator/collector-evaluator/storage"
 )
@@ -15,7 +16,7 @@ import (
 type scoring struct {
 	*Evaluator
 	tx          *storage.Tx
-	evaluations []storage.Evaluation
+	evaluations []record.Evaluation
 	deferred    []river.InsertManyParams
 	// rescored are the subjects that may have earlier results.
 	rescored []string
@@ -23,7 +24,7 @@ type scoring struct {
 	// run is 0 for live scoring. A backfill has its own, and its jobs wait behind live ones.
 	run int64
 	// wants, if set, limits which metrics are requested of which subjects.
-	wants func(*storage.Subject, metrics.Info) bool
+	wants func(*record.Subject, metrics.Info) bool
 }
 
 func (e *Evaluator) newScoring(tx *storage.Tx) *scoring {
@@ -32,7 +33,7 @@ func (e *Evaluator) newScoring(tx *storage.Tx) *scoring {
 
 // add requests every metric of the subject's scope, or records why its rule
 // leaves the subject out. It does not use the transaction.
-func (s *scoring) add(ctx context.Context, subject storage.Subject) {
+func (s *scoring) add(ctx context.Context, subject record.Subject) {
 	if subject.Revision > 1 || s.run != 0 {
 		s.rescored = append(s.rescored, subject.ID)
 	}
@@ -58,15 +59,15 @@ func (s *scoring) add(ctx context.Context, subject storage.Subject) {
 	}
 }
 
-func (s *scoring) request(subject *storage.Subject, info metrics.Info) storage.Request {
-	return storage.Request{
+func (s *scoring) request(subject *record.Subject, info metrics.Info) record.Request {
+	return record.Request{
 		Project: subject.Project, Scope: subject.Scope, Subject: subject.SubjectRef,
 		Metric: info.Name, Version: info.Version, Run: s.run, RequestedAt: s.tx.Now, Probability: 1,
 	}
 }
 
 // skips says whether a metric's result is a skip that is known without the network, and so needs no job.
-func skips(metric metrics.Metric, subject storage.Subject) bool {
+func skips(metric metrics.Metric, subject record.Subject) bool {
 	m, ok := metric.(interface{ Skips(conversation.Batch) bool })
 	return ok && m.Skips(subject.Batch)
 }
@@ -87,8 +88,8 @@ func (s *scoring) store(ctx context.Context) error {
 }
 
 // skipped records why a request was not evaluated. It has no span and no links.
-func skipped(request storage.Request, subject *storage.Subject, info metrics.Info, cause string) storage.Evaluation {
-	return storage.Evaluation{Request: request, Origin: subject.Origin(), Results: []conversation.Result{{
+func skipped(request record.Request, subject *record.Subject, info metrics.Info, cause string) record.Evaluation {
+	return record.Evaluation{Request: request, Origin: subject.Origin(), Results: []conversation.Result{{
 		Name: request.Metric, Status: conversation.StatusSkipped, Reason: cause,
 		Threshold: info.Threshold, Direction: info.Direction,
 	}}}

@@ -9,9 +9,9 @@ import (
 	"go.opentelemetry.io/otel/trace"
 
 	"github.com/collector-evaluator/collector-evaluator/conversation"
+	"github.com/collector-evaluator/collector-evaluator/internal/data/record"
 	"github.com/collector-evaluator/collector-evaluator/internal/data/telemetry"
 	"github.com/collector-evaluator/collector-evaluator/metrics"
-	"github.com/collector-evaluator/collector-evaluator/storage"
 )
 
 // newTracer returns a tracer whose spans are read back rather than exported:
@@ -41,7 +41,7 @@ func (ownIDs) NewSpanID(context.Context, trace.TraceID) (id trace.SpanID) {
 
 // evaluate runs a metric inside a span that links to the subject's roots. An
 // error means that trying again may help; the evaluation then records it.
-func (e *Evaluator) evaluate(ctx context.Context, metric metrics.Metric, request storage.Request, subject *storage.Subject) (storage.Evaluation, error) {
+func (e *Evaluator) evaluate(ctx context.Context, metric metrics.Metric, request record.Request, subject *record.Subject) (record.Evaluation, error) {
 	links := make([]trace.Link, len(subject.Batch.Turns))
 	for i := range links {
 		links[i].SpanContext = spanContext(subject.Batch.Turns[i].Root)
@@ -51,7 +51,7 @@ func (e *Evaluator) evaluate(ctx context.Context, metric metrics.Metric, request
 	span.End()
 
 	ended := span.(sdktrace.ReadOnlySpan)
-	evaluation := storage.Evaluation{
+	evaluation := record.Evaluation{
 		Request: request, Origin: subject.Origin(), Results: results, Attempts: 1,
 		Span: spanRef(ended.SpanContext()), StartedAt: ended.StartTime(), EndedAt: ended.EndTime(),
 	}

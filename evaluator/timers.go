@@ -4,6 +4,7 @@ import (
 	"context"
 	"time"
 
+	"github.com/collector-evaluator/collector-evaluator/internal/data/record"
 	"github.com/collector-evaluator/collector-evaluator/internal/data/timeline"
 	"github.com/collector-evaluator/collector-evaluator/storage"
 )
@@ -40,7 +41,7 @@ func (e *Evaluator) laneSetAside(key timeline.Key) func(context.Context, error) 
 	return func(ctx context.Context, cause error) error {
 		e.Logger.Error("set aside a conversation that cannot be closed", "project", key.Project,
 			"conversation_id", key.ConversationID, "retry_in", setAsideFor, "error", cause)
-		e.record(ctx, key.Project, storage.ConversationSetAside, key.ConversationID, cause.Error())
+		e.record(ctx, key.Project, record.ConversationSetAside, key.ConversationID, cause.Error())
 		return e.Store.Write(ctx, func(tx *storage.Tx) error {
 			return tx.PostponeLane(ctx, key, tx.Now.Add(setAsideFor))
 		})

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/collector-evaluator/collector-evaluator/internal/data/record"
 	"github.com/collector-evaluator/collector-evaluator/storage"
 )
 
@@ -28,7 +29,7 @@ func (e *Evaluator) grouper(n int) func(context.Context, int) (outcome, error) {
 // to batches and scores.
 func (e *Evaluator) groupDue(ctx context.Context, limit int, share storage.Share) (outcome, error) {
 	var result outcome
-	var cut []storage.TraceKey
+	var cut []record.TraceKey
 	err := e.write(ctx, func(tx *storage.Tx) error {
 		claims, err := tx.ClaimDue(ctx, limit, share)
 		if err != nil || len(claims) == 0 {
@@ -62,7 +63,7 @@ func (e *Evaluator) groupDue(ctx context.Context, limit int, share storage.Share
 		return result, err
 	}
 	for _, key := range cut {
-		e.record(ctx, key.Project, storage.TraceCut, key.TraceID, fmt.Sprintf(
+		e.record(ctx, key.Project, record.TraceCut, key.TraceID, fmt.Sprintf(
 			"only its first %d spans or %d MiB are grouped", e.Grouping.MaxSpans, maxTraceBytes>>20))
 	}
 	return result, nil
@@ -70,10 +71,10 @@ func (e *Evaluator) groupDue(ctx context.Context, limit int, share storage.Share
 
 // traceSetAside leaves a trace stored but ungrouped, until it gains a span or
 // a backfill regroups it.
-func (e *Evaluator) traceSetAside(key storage.TraceKey) func(context.Context, error) error {
+func (e *Evaluator) traceSetAside(key record.TraceKey) func(context.Context, error) error {
 	return func(ctx context.Context, cause error) error {
 		e.Logger.Error("set aside a trace that cannot be grouped", "project", key.Project, "trace_id", key.TraceID, "error", cause)
-		e.record(ctx, key.Project, storage.TraceSetAside, key.TraceID, cause.Error())
+		e.record(ctx, key.Project, record.TraceSetAside, key.TraceID, cause.Error())
 		return e.Store.DropQueued(ctx, key)
 	}
 }

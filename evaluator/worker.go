@@ -8,6 +8,7 @@ import (
 	"runtime/debug"
 	"time"
 
+	"github.com/collector-evaluator/collector-evaluator/internal/platform/db"
 	"github.com/collector-evaluator/collector-evaluator/storage"
 )
 
@@ -52,7 +53,7 @@ func (s *stage) step(ctx context.Context) (more bool, err error) {
 	if s.slowFailures++; err == nil || s.size > 1 || time.Since(began) < slowItem {
 		s.slowFailures = 0
 	}
-	bad := errors.Is(err, storage.ErrBadData) || s.slowFailures >= maxSlowFailures
+	bad := errors.Is(err, db.ErrBadData) || s.slowFailures >= maxSlowFailures
 	if bad && s.size == 1 && result.setAside != nil {
 		s.slowFailures = 0
 		return true, result.setAside(ctx, err)
@@ -133,7 +134,7 @@ func (e *Evaluator) write(ctx context.Context, fn func(*storage.Tx) error) error
 		defer func() {
 			if cause := recover(); cause != nil {
 				e.Logger.Error("grouping panicked", "cause", cause, "stack", string(debug.Stack()))
-				err = fmt.Errorf("%w: panic: %v", storage.ErrBadData, cause)
+				err = fmt.Errorf("%w: panic: %v", db.ErrBadData, cause)
 			}
 		}()
 		return fn(tx)

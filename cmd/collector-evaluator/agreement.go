@@ -14,9 +14,11 @@ import (
 	"github.com/collector-evaluator/collector-evaluator/conversation"
 	"github.com/collector-evaluator/collector-evaluator/internal/app"
 	"github.com/collector-evaluator/collector-evaluator/internal/config"
+	"github.com/collector-evaluator/collector-evaluator/internal/data/record"
 	"github.com/collector-evaluator/collector-evaluator/internal/files/score"
 	"github.com/collector-evaluator/collector-evaluator/internal/platform/table"
 	"github.com/collector-evaluator/collector-evaluator/internal/quality/agreement"
+	"github.com/collector-evaluator/collector-evaluator/internal/quality/labels/labeldb"
 	"github.com/collector-evaluator/collector-evaluator/storage"
 )
 
@@ -47,7 +49,7 @@ func (cmd *agreementCommand) Run(ctx context.Context, g *globals) error {
 	if err != nil {
 		return err
 	}
-	var rows []storage.LabelledScore
+	var rows []record.LabelledScore
 	faults := 0
 	if len(cmd.Files) == 0 {
 		rows, err = cmd.stored(ctx, c, g)
@@ -86,7 +88,7 @@ func (cmd *agreementCommand) Run(ctx context.Context, g *globals) error {
 	return err
 }
 
-func (cmd *agreementCommand) stored(ctx context.Context, c *config.Config, g *globals) (rows []storage.LabelledScore, err error) {
+func (cmd *agreementCommand) stored(ctx context.Context, c *config.Config, g *globals) (rows []record.LabelledScore, err error) {
 	db, err := app.Connect(ctx, c, g.logger())
 	if err != nil {
 		return nil, err
@@ -107,7 +109,7 @@ func (cmd *agreementCommand) stored(ctx context.Context, c *config.Config, g *gl
 		if unmatched.Count > 0 {
 			fmt.Fprintf(os.Stderr, "Left out: %s for which no conversation or turn is stored, such as %.100q.\n", counted(unmatched.Count, "label"), unmatched.Example)
 		}
-		rows, err = r.LabelledScores(ctx, storage.LabelQuery{Label: cmd.Label, App: cmd.App})
+		rows, err = r.LabelledScores(ctx, labeldb.LabelQuery{Label: cmd.Label, App: cmd.App})
 		if err == nil && len(rows) == 0 && cmd.App != "" {
 			return fmt.Errorf("nothing of the app %q has both this label and a result", cmd.App)
 		}
@@ -116,7 +118,7 @@ func (cmd *agreementCommand) stored(ctx context.Context, c *config.Config, g *gl
 	return rows, err
 }
 
-func (cmd *agreementCommand) scored(ctx context.Context, c *config.Config, fault func(error)) ([]storage.LabelledScore, error) {
+func (cmd *agreementCommand) scored(ctx context.Context, c *config.Config, fault func(error)) ([]record.LabelledScore, error) {
 	scorer, err := newScorer(c)
 	if err != nil {
 		return nil, err

@@ -7,6 +7,7 @@ import (
 	"github.com/collector-evaluator/collector-evaluator/evaluator"
 	"github.com/collector-evaluator/collector-evaluator/internal/config"
 	"github.com/collector-evaluator/collector-evaluator/internal/intake/ingest"
+	"github.com/collector-evaluator/collector-evaluator/internal/platform/inner"
 	"github.com/collector-evaluator/collector-evaluator/internal/serve/monitor"
 	"github.com/collector-evaluator/collector-evaluator/internal/spend/budget"
 	"github.com/collector-evaluator/collector-evaluator/judge"
@@ -31,7 +32,7 @@ func NewPipeline(c *config.Config, store *storage.Store, logger *slog.Logger) (*
 		if entry.Budget == nil {
 			return watcher.Meter(name, nil)
 		}
-		return watcher.Meter(name, budget.NewMeter(store, name, entry.Budget, entry.Timeout, logger))
+		return watcher.Meter(name, budget.NewMeter(budget.On(inner.Of(store)), name, entry.Budget, entry.Timeout, logger))
 	})
 	if err != nil {
 		return nil, err

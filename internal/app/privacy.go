@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/collector-evaluator/collector-evaluator/internal/config"
+	"github.com/collector-evaluator/collector-evaluator/internal/data/record"
 	"github.com/collector-evaluator/collector-evaluator/internal/intake/ingest"
 	"github.com/collector-evaluator/collector-evaluator/storage"
 )
@@ -41,7 +42,7 @@ func (p *Pipeline) EraseUser(ctx context.Context, project, id string) (storage.E
 // EraseConversation erases a conversation by the id that the application sent.
 func (p *Pipeline) EraseConversation(ctx context.Context, project, id string) (storage.Erased, error) {
 	return p.Writer.EraseEachForm(id, func(stored string) (storage.Erased, error) {
-		return p.Evaluator.EraseConversation(ctx, storage.ConversationKey{Project: project, ID: stored})
+		return p.Evaluator.EraseConversation(ctx, record.ConversationKey{Project: project, ID: stored})
 	})
 }
 

@@ -10,8 +10,10 @@ import (
 
 	"go.opentelemetry.io/collector/pdata/ptrace"
 
+	"github.com/collector-evaluator/collector-evaluator/internal/data/record"
 	"github.com/collector-evaluator/collector-evaluator/internal/data/telemetry"
 	"github.com/collector-evaluator/collector-evaluator/internal/files/input"
+	"github.com/collector-evaluator/collector-evaluator/internal/platform/db"
 	"github.com/collector-evaluator/collector-evaluator/internal/quality/labels"
 	"github.com/collector-evaluator/collector-evaluator/storage"
 )
@@ -52,7 +54,7 @@ type importer struct {
 
 	held       ptrace.Traces
 	heldBytes  int
-	heldLabels []storage.Label
+	heldLabels []record.Label
 	// ahead counts the spans and records since strideAt, when the previous stride ended.
 	ahead    int
 	strideAt time.Time
@@ -142,7 +144,7 @@ func (i *importer) commit(ctx context.Context) error {
 func (i *importer) write(ctx context.Context, n int, store func() error) error {
 	var refusal error
 	err := i.await(ctx, "records", 0, func() (int, error) {
-		if refusal = store(); refusal == nil || errors.Is(refusal, storage.ErrBadData) {
+		if refusal = store(); refusal == nil || errors.Is(refusal, db.ErrBadData) {
 			return 0, refusal
 		}
 		return n, nil
@@ -195,7 +197,7 @@ func (i *importer) closeBatches(ctx context.Context) error {
 		}
 		closed[batch.ConversationID] = true
 		i.progress("closing conversations", "done", len(closed))
-		if err := i.Evaluator.Close(ctx, storage.ConversationKey{Project: i.Project, ID: batch.ConversationID}); err != nil {
+		if err := i.Evaluator.Close(ctx, record.ConversationKey{Project: i.Project, ID: batch.ConversationID}); err != nil {
 			return err
 		}
 	}

@@ -6,6 +6,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/collector-evaluator/collector-evaluator/internal/data/record"
 	"github.com/collector-evaluator/collector-evaluator/internal/files/input"
 	"github.com/collector-evaluator/collector-evaluator/internal/quality/labels"
 	"github.com/collector-evaluator/collector-evaluator/storage"
@@ -16,7 +17,7 @@ const commitLabels = 1000
 // ImportLabels stores the labels in some files, and returns how many there were.
 // It tells fault of each line that cannot be read, and goes on.
 func (r *Runner) ImportLabels(ctx context.Context, paths []string, fault func(error)) (count int, _ error) {
-	var held []storage.Label
+	var held []record.Label
 	names, distinct, seed := map[string]bool{}, map[uint64]bool{}, maphash.MakeSeed()
 	for _, path := range paths {
 		for label, err := range input.Open(path, "label", labels.Read) {

@@ -8,19 +8,19 @@ import (
 	"strconv"
 	"sync"
 
+	"github.com/collector-evaluator/collector-evaluator/internal/data/record"
 	"github.com/collector-evaluator/collector-evaluator/internal/quality/labels"
-	"github.com/collector-evaluator/collector-evaluator/storage"
 )
 
 // Labelled scores the transcripts that have a label, and sets each result
 // beside it. It tells fault of whatever cannot be read, and goes on.
-func (s *Scorer) Labelled(ctx context.Context, conversations iter.Seq2[Conversation, error], label string, fault func(error)) ([]storage.LabelledScore, error) {
+func (s *Scorer) Labelled(ctx context.Context, conversations iter.Seq2[Conversation, error], label string, fault func(error)) ([]record.LabelledScore, error) {
 	// values holds each transcript's label by its place among those scored, since ids may repeat.
 	var values sync.Map
 	withLabel := func(yield func(Conversation, error) bool) {
 		n := 0
 		for c, err := range conversations {
-			var found []storage.Label
+			var found []record.Label
 			if err == nil {
 				if found, err = labels.OfTranscript(c.ConversationID, map[string]json.RawMessage{label: c.Labels[label]}); err != nil {
 					err = fmt.Errorf("%s: %w", c.ConversationID, err)
@@ -37,7 +37,7 @@ func (s *Scorer) Labelled(ctx context.Context, conversations iter.Seq2[Conversat
 		}
 	}
 
-	var scores []storage.LabelledScore
+	var scores []record.LabelledScore
 	n := 0
 	err := s.Each(ctx, withLabel, func(rows []Row, err error) error {
 		if err != nil {
@@ -46,7 +46,7 @@ func (s *Scorer) Labelled(ctx context.Context, conversations iter.Seq2[Conversat
 		}
 		value, _ := values.LoadAndDelete(n)
 		for _, r := range rows {
-			scores = append(scores, storage.LabelledScore{
+			scores = append(scores, record.LabelledScore{
 				Label:   value.(float64),
 				ScoreID: strconv.Itoa(len(scores)), Metric: r.Metric.Name, Name: r.Name, Version: r.Metric.Version,
 				Status: r.Status, Score: r.Score, Threshold: r.Threshold, Passed: r.Passed, Direction: r.Direction,

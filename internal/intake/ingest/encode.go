@@ -11,6 +11,7 @@ import (
 	"go.opentelemetry.io/collector/pdata/ptrace"
 
 	"github.com/collector-evaluator/collector-evaluator/grouping"
+	"github.com/collector-evaluator/collector-evaluator/internal/data/record"
 	"github.com/collector-evaluator/collector-evaluator/internal/data/telemetry"
 	"github.com/collector-evaluator/collector-evaluator/storage"
 )
@@ -57,7 +58,7 @@ func (w *Writer) Logs(ctx context.Context, project string, logs plog.Logs) error
 			sum := sha256.Sum256(body)
 			traceID = hex.EncodeToString(sum[:16])
 		}
-		arrival.AddLogs(storage.TraceKey{Project: project, TraceID: traceID},
+		arrival.AddLogs(record.TraceKey{Project: project, TraceID: traceID},
 			records[0].SpanID().String(), grouping.LogConversationID(records[0]), body)
 	}
 	return w.commit(ctx, &arrival)

@@ -16,6 +16,7 @@ import (
 	"time"
 
 	"github.com/collector-evaluator/collector-evaluator/grouping"
+	"github.com/collector-evaluator/collector-evaluator/internal/platform/db"
 	"github.com/collector-evaluator/collector-evaluator/internal/privacy/redact"
 	"github.com/collector-evaluator/collector-evaluator/storage"
 )
@@ -111,7 +112,7 @@ func (w *Writer) write(ctx context.Context) {
 			requests, merged := w.merge(first)
 			err := w.store(ctx, merged)
 			for _, r := range requests {
-				if errors.Is(err, storage.ErrBadData) && len(requests) > 1 {
+				if errors.Is(err, db.ErrBadData) && len(requests) > 1 {
 					// One sender's data must not fail another's.
 					r.done <- w.store(ctx, r.arrival)
 				} else {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"sync"
 
+	"github.com/collector-evaluator/collector-evaluator/internal/data/record"
 	"github.com/collector-evaluator/collector-evaluator/storage"
 )
 
@@ -11,19 +12,19 @@ import (
 // Projects and causes are both few, so it stays small through an outage.
 type refusals struct {
 	mu     sync.Mutex
-	counts map[storage.Incident]int64
+	counts map[record.Incident]int64
 }
 
 // Refused counts items that the receiver turned away, so that inspect can tell of them.
 func (w *Writer) Refused(project, cause string, items int) {
-	w.refusals.add(storage.Incident{Project: project, Kind: storage.Refused, Subject: cause}, int64(max(items, 1)))
+	w.refusals.add(record.Incident{Project: project, Kind: record.Refused, Subject: cause}, int64(max(items, 1)))
 }
 
-func (r *refusals) add(key storage.Incident, count int64) {
+func (r *refusals) add(key record.Incident, count int64) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if r.counts == nil {
-		r.counts = map[storage.Incident]int64{}
+		r.counts = map[record.Incident]int64{}
 	}
 	r.counts[key] += count
 }

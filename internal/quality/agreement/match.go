@@ -10,7 +10,7 @@ import (
 	"strings"
 
 	"github.com/collector-evaluator/collector-evaluator/conversation"
-	"github.com/collector-evaluator/collector-evaluator/storage"
+	"github.com/collector-evaluator/collector-evaluator/internal/data/record"
 )
 
 // Matched is one metric's results, paired with the labels that bear on them.
@@ -54,9 +54,9 @@ func (s Subject) String() string {
 //
 // A subject's labels are averaged. Where only one side is about turns, the
 // subject is the batch: its turns' scores are averaged, and it passes if all do.
-func Match(rows []storage.LabelledScore) []Matched {
+func Match(rows []record.LabelledScore) []Matched {
 	// A metric that gave no result at all says so once, under its own name. That counts for each of its results.
-	forAll := func(row storage.LabelledScore) bool {
+	forAll := func(row record.LabelledScore) bool {
 		return row.Name == row.Metric && row.Status != conversation.StatusOK
 	}
 	results := map[string][]string{}
@@ -65,7 +65,7 @@ func Match(rows []storage.LabelledScore) []Matched {
 			results[row.Metric] = append(results[row.Metric], row.Name)
 		}
 	}
-	byMetric := map[string][]storage.LabelledScore{}
+	byMetric := map[string][]record.LabelledScore{}
 	for _, row := range rows {
 		names := []string{row.Name}
 		if forAll(row) && results[row.Metric] != nil {
@@ -96,8 +96,8 @@ func Find(all []Matched, metric string) (Matched, error) {
 	return Matched{}, fmt.Errorf("the labelled subjects have no result of %.60q; they have %s", metric, cmp.Or(strings.Join(names, ", "), "none yet"))
 }
 
-func match(name string, rows []storage.LabelledScore) Matched {
-	last := slices.MaxFunc(rows, func(a, b storage.LabelledScore) int { return a.CreatedAt.Compare(b.CreatedAt) })
+func match(name string, rows []record.LabelledScore) Matched {
+	last := slices.MaxFunc(rows, func(a, b record.LabelledScore) int { return a.CreatedAt.Compare(b.CreatedAt) })
 	m := Matched{Metric: name, Version: last.Version, Subjects: map[string]Subject{}}
 	sums := map[Subject]*sum{}
 	counted := map[string]bool{}
@@ -130,7 +130,7 @@ func match(name string, rows []storage.LabelledScore) Matched {
 	return m
 }
 
-func (m *Matched) count(row storage.LabelledScore) {
+func (m *Matched) count(row record.LabelledScore) {
 	switch {
 	case row.Version != m.Version:
 		m.OtherVersions++
@@ -151,7 +151,7 @@ type sum struct {
 	passed         *bool
 }
 
-func (s *sum) add(row storage.LabelledScore) {
+func (s *sum) add(row record.LabelledScore) {
 	s.scores[row.ScoreID], s.labels[row.LabelID] = *row.Score, row.Label
 	if row.Passed != nil && (s.passed == nil || *s.passed) {
 		s.passed = row.Passed

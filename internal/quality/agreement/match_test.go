@@ -6,13 +6,13 @@ import (
 	"testing"
 
 	"github.com/collector-evaluator/collector-evaluator/conversation"
-	"github.com/collector-evaluator/collector-evaluator/storage"
+	"github.com/collector-evaluator/collector-evaluator/internal/data/record"
 )
 
 // results are a metric's, for the turns of one labelled conversation. They pass at 0.5 or more.
-func results(metric, conversationID string, label float64, scores ...float64) (rows []storage.LabelledScore) {
+func results(metric, conversationID string, label float64, scores ...float64) (rows []record.LabelledScore) {
 	for i, score := range scores {
-		rows = append(rows, storage.LabelledScore{
+		rows = append(rows, record.LabelledScore{
 			Label: label, ScoreID: fmt.Sprint(metric, conversationID, i), Metric: metric, Name: metric, ConversationID: conversationID,
 			Status: conversation.StatusOK, Score: &score, Passed: new(score >= 0.5),
 		})

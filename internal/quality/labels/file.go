@@ -12,9 +12,9 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"github.com/collector-evaluator/collector-evaluator/internal/data/record"
 	"github.com/collector-evaluator/collector-evaluator/internal/files/input"
 	"github.com/collector-evaluator/collector-evaluator/internal/files/sheet"
-	"github.com/collector-evaluator/collector-evaluator/storage"
 )
 
 const maxLineBytes = 1 << 20
@@ -25,21 +25,21 @@ var (
 )
 
 // Read yields the labels of a CSV or JSON Lines file, and an error in place of each broken line.
-func Read(name string, r io.Reader) iter.Seq2[storage.Label, error] {
-	return func(yield func(storage.Label, error) bool) {
+func Read(name string, r io.Reader) iter.Seq2[record.Label, error] {
+	return func(yield func(record.Label, error) bool) {
 		text := sheet.Decode(r)
-		emit := func(line int, labels []storage.Label, err error) bool {
+		emit := func(line int, labels []record.Label, err error) bool {
 			for _, label := range labels {
 				if !yield(label, nil) {
 					return false
 				}
 			}
-			return err == nil || yield(storage.Label{}, &input.Error{File: name, Line: line, Err: err})
+			return err == nil || yield(record.Label{}, &input.Error{File: name, Line: line, Err: err})
 		}
 		head, err := sheet.Head(text)
 		switch {
 		case err != nil:
-			yield(storage.Label{}, fmt.Errorf("%s: %w", name, err))
+			yield(record.Label{}, fmt.Errorf("%s: %w", name, err))
 		case bytes.HasPrefix(bytes.TrimSpace(head), []byte("{")):
 			readLines(sheet.Lines(text, head), emit)
 		case jsonArray.Match(head):
@@ -51,13 +51,13 @@ func Read(name string, r io.Reader) iter.Seq2[storage.Label, error] {
 }
 
 // emitter takes what one line held, and says whether to read on.
-type emitter func(line int, labels []storage.Label, err error) bool
+type emitter func(line int, labels []record.Label, err error) bool
 
-func one(label storage.Label, err error) ([]storage.Label, error) {
+func one(label record.Label, err error) ([]record.Label, error) {
 	if err != nil {
 		return nil, err
 	}
-	return []storage.Label{label}, nil
+	return []record.Label{label}, nil
 }
 
 func readLines(r io.Reader, emit emitter) {
@@ -96,7 +96,7 @@ func readTable(table *sheet.Table, emit emitter) {
 		return
 	}
 	for row, err := range table.Rows() {
-		var labels []storage.Label
+		var labels []record.Label
 		if err == nil {
 			labels, err = labelsOfRow(names, row.Cells, table.Separator)
 		}
@@ -130,7 +130,7 @@ func columnsOf(header []string) ([]string, error) {
 
 // labelsOfRow reads one label from the name and value columns or, without
 // those, one from each column that is not a known field.
-func labelsOfRow(columns, cells []string, separator rune) ([]storage.Label, error) {
+func labelsOfRow(columns, cells []string, separator rune) ([]record.Label, error) {
 	fields, others := Fields{}, map[string]string{}
 	for i, cell := range cells {
 		if !utf8.ValidString(columns[i]) {

@@ -15,7 +15,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"github.com/collector-evaluator/collector-evaluator/storage"
+	"github.com/collector-evaluator/collector-evaluator/internal/data/record"
 )
 
 // The most bytes of each text.
@@ -42,9 +42,9 @@ var (
 )
 
 // Label checks the fields. An empty value gives a label that withdraws an earlier one.
-func (f Fields) Label() (storage.Label, error) {
+func (f Fields) Label() (record.Label, error) {
 	get := func(name string) string { return strings.TrimSpace(f[name]) }
-	l := storage.Label{
+	l := record.Label{
 		ConversationID: f["conversation_id"], BatchID: f["batch_id"],
 		TraceID: strings.ToLower(get("trace_id")), SpanID: strings.ToLower(get("span_id")),
 		Name: get("name"), Author: get("author"), Comment: get("comment"),
@@ -87,33 +87,33 @@ func (f Fields) Label() (storage.Label, error) {
 }
 
 // FromJSON reads one label, and refuses a field that it does not know.
-func FromJSON(object []byte) (storage.Label, error) {
+func FromJSON(object []byte) (record.Label, error) {
 	var raw map[string]json.RawMessage
 	if err := json.Unmarshal(object, &raw); err != nil {
-		return storage.Label{}, errors.New("a label must be one JSON object")
+		return record.Label{}, errors.New("a label must be one JSON object")
 	}
 	if raw["messages"] != nil {
-		return storage.Label{}, errors.New("this is a transcript, not a label: import stores its labels without --labels")
+		return record.Label{}, errors.New("this is a transcript, not a label: import stores its labels without --labels")
 	}
 	fields := Fields{}
 	for _, name := range slices.Sorted(maps.Keys(raw)) {
 		if !slices.Contains(fieldNames, name) {
-			return storage.Label{}, fmt.Errorf("unknown field %.30q; a label has %s", name, strings.Join(fieldNames, ", "))
+			return record.Label{}, fmt.Errorf("unknown field %.30q; a label has %s", name, strings.Join(fieldNames, ", "))
 		}
 		if gjson.ParseBytes(raw[name]).Type == gjson.JSON {
-			return storage.Label{}, fmt.Errorf("%s must be a single value, not an object or a list", name)
+			return record.Label{}, fmt.Errorf("%s must be a single value, not an object or a list", name)
 		}
 		fields[name] = textOf(raw[name])
 	}
 	// Only null withdraws: a form that was left blank must not delete a label.
 	if strings.TrimSpace(fields["value"]) == "" && string(raw["value"]) != "null" {
-		return storage.Label{}, errors.New("the label has no value")
+		return record.Label{}, errors.New("the label has no value")
 	}
 	return fields.Label()
 }
 
 // OfTranscript reads the labels field of a transcript. It returns the good ones beside any error.
-func OfTranscript(conversationID string, byName map[string]json.RawMessage) ([]storage.Label, error) {
+func OfTranscript(conversationID string, byName map[string]json.RawMessage) ([]record.Label, error) {
 	values := map[string]string{}
 	for name, value := range byName {
 		values[name] = textOf(value)
@@ -122,7 +122,7 @@ func OfTranscript(conversationID string, byName map[string]json.RawMessage) ([]s
 }
 
 // each returns a label at f's address for each value that is not empty, and the first fault.
-func (f Fields) each(values map[string]string) (labels []storage.Label, fault error) {
+func (f Fields) each(values map[string]string) (labels []record.Label, fault error) {
 	for _, name := range slices.Sorted(maps.Keys(values)) {
 		if f["name"], f["value"] = name, values[name]; strings.TrimSpace(values[name]) == "" {
 			continue

@@ -2,6 +2,7 @@
 package api
 
 import (
+	"context"
 	_ "embed"
 	"encoding/json"
 	"errors"
@@ -13,6 +14,9 @@ import (
 	"github.com/collector-evaluator/collector-evaluator/evaluator"
 	"github.com/collector-evaluator/collector-evaluator/internal/config"
 	"github.com/collector-evaluator/collector-evaluator/internal/intake/ingest"
+	"github.com/collector-evaluator/collector-evaluator/internal/platform/db"
+	"github.com/collector-evaluator/collector-evaluator/internal/platform/inner"
+	"github.com/collector-evaluator/collector-evaluator/internal/serve/api/apidb"
 	"github.com/collector-evaluator/collector-evaluator/storage"
 )
 
@@ -125,3 +129,8 @@ func refuse(status int, format string, args ...any) *refusal {
 func (r *refusal) Error() string { return r.Message }
 
 func (r *refusal) send(w http.ResponseWriter) { send(w, r.status, map[string]*refusal{"error": r}) }
+
+// read runs fn on a consistent view of a project.
+func (s *server) read(ctx context.Context, project string, fn func(apidb.Reader) error) error {
+	return inner.Of(s.Store).Read(ctx, project, func(tx db.Reader) error { return fn(apidb.In(tx)) })
+}

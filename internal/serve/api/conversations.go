@@ -5,6 +5,8 @@ import (
 	"net/http"
 
 	"github.com/collector-evaluator/collector-evaluator/evaluator"
+	"github.com/collector-evaluator/collector-evaluator/internal/data/record"
+	"github.com/collector-evaluator/collector-evaluator/internal/serve/api/apidb"
 	"github.com/collector-evaluator/collector-evaluator/storage"
 )
 
@@ -12,14 +14,14 @@ import (
 const maxTurnsAPage = 1000
 
 type batch struct {
-	storage.BatchResult
-	Scores []storage.ScoreResult `json:"scores"`
-	Turns  []turn                `json:"turns,omitempty"`
+	apidb.BatchResult
+	Scores []apidb.ScoreResult `json:"scores"`
+	Turns  []turn              `json:"turns,omitempty"`
 }
 
 type turn struct {
-	storage.TurnResult
-	Scores []storage.ScoreResult `json:"scores"`
+	apidb.TurnResult
+	Scores []apidb.ScoreResult `json:"scores"`
 }
 
 type listAnswer struct {
@@ -28,7 +30,7 @@ type listAnswer struct {
 }
 
 func (s *server) listConversations(r *request) (any, error) {
-	filter := storage.BatchFilter{
+	filter := apidb.BatchFilter{
 		App: r.query.Get("app"), State: r.oneOf("state", "open", "closed", "aborted"),
 		Since: r.time("since"), Until: r.time("until"), Metric: r.query.Get("metric"), Passed: r.boolean("passed"),
 	}
@@ -37,15 +39,15 @@ func (s *server) listConversations(r *request) (any, error) {
 		return nil, r.err
 	}
 	var answer listAnswer
-	return &answer, s.Store.Snapshot(r.Context(), r.project, func(db *storage.Snapshot) error {
-		batches, err := db.LatestBatches(r.Context(), filter, page.after, page.limit+1)
+	return &answer, s.read(r.Context(), r.project, func(read apidb.Reader) error {
+		batches, err := read.LatestBatches(r.Context(), filter, page.after, page.limit+1)
 		if err != nil {
 			return err
 		}
 		if batches, answer.NextCursor, err = turnPage(page, batches); err != nil {
 			return err
 		}
-		scores, err := db.ScoresOf(r.Context(), batches, nil)
+		scores, err := read.ScoresOf(r.Context(), batches, nil)
 		answer.Conversations = nest(batches, nil, scores)
 		return err
 	})
@@ -63,8 +65,8 @@ func (s *server) getConversation(r *request) (any, error) {
 		return nil, r.err
 	}
 	answer := conversationAnswer{ConversationID: id}
-	return &answer, s.Store.Snapshot(r.Context(), r.project, func(db *storage.Snapshot) error {
-		batches, err := db.BatchesOf(r.Context(), id, page.after, page.limit+1)
+	return &answer, s.read(r.Context(), r.project, func(read apidb.Reader) error {
+		batches, err := read.BatchesOf(r.Context(), id, page.after, page.limit+1)
 		if err != nil {
 			return err
 		}
@@ -79,19 +81,19 @@ func (s *server) getConversation(r *request) (any, error) {
 		if batches, answer.NextCursor, err = turnPage(page, batches); err != nil {
 			return err
 		}
-		turns, err := db.TurnsOf(r.Context(), id, batchIDs)
+		turns, err := read.TurnsOf(r.Context(), id, batchIDs)
 		if err != nil {
 			return err
 		}
-		scores, err := db.ScoresOf(r.Context(), batches, turns)
+		scores, err := read.ScoresOf(r.Context(), batches, turns)
 		answer.Batches = nest(batches, turns, scores)
 		return err
 	})
 }
 
 // nest puts turns in their batches, and scores in both. No list is null.
-func nest(batches []storage.BatchResult, turns []storage.TurnResult, scores map[string][]storage.ScoreResult) []batch {
-	scoresOf := func(id string) []storage.ScoreResult { return append([]storage.ScoreResult{}, scores[id]...) }
+func nest(batches []apidb.BatchResult, turns []apidb.TurnResult, scores map[string][]apidb.ScoreResult) []batch {
+	scoresOf := func(id string) []apidb.ScoreResult { return append([]apidb.ScoreResult{}, scores[id]...) }
 	turnsOf := map[string][]turn{}
 	for _, t := range turns {
 		turnsOf[t.BatchID] = append(turnsOf[t.BatchID], turn{t, scoresOf(t.ID)})
@@ -112,7 +114,7 @@ func (s *server) closeConversation(r *request) (any, error) {
 	if r.err != nil {
 		return nil, r.err
 	}
-	err := s.Evaluator.Close(r.Context(), storage.ConversationKey{Project: r.project, ID: id})
+	err := s.Evaluator.Close(r.Context(), record.ConversationKey{Project: r.project, ID: id})
 	if errors.Is(err, evaluator.ErrUnknownConversation) {
 		return nil, unknown(id)
 	}
@@ -130,7 +132,7 @@ func (s *server) eraseConversation(r *request) (any, error) {
 		return nil, r.err
 	}
 	erased, err := s.Writer.EraseEachForm(id, func(stored string) (storage.Erased, error) {
-		return s.Evaluator.EraseConversation(r.Context(), storage.ConversationKey{Project: r.project, ID: stored})
+		return s.Evaluator.EraseConversation(r.Context(), record.ConversationKey{Project: r.project, ID: stored})
 	})
 	return eraseAnswer{id, erased}, err
 }

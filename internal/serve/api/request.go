@@ -21,7 +21,7 @@ import (
 
 	"github.com/collector-evaluator/collector-evaluator/grouping"
 	"github.com/collector-evaluator/collector-evaluator/internal/serve/access"
-	"github.com/collector-evaluator/collector-evaluator/storage"
+	"github.com/collector-evaluator/collector-evaluator/internal/serve/api/apidb"
 )
 
 // request reads parameters, and keeps the first fault that it finds in err.
@@ -112,7 +112,7 @@ func (r *request) duration(name string, most time.Duration) time.Duration {
 
 // page is the part of a listing that a request asks for.
 type page struct {
-	after storage.PageKey
+	after apidb.PageKey
 	limit int
 }
 
@@ -131,7 +131,7 @@ func (r *request) page(usual, most int) page {
 
 // turnPage takes rows that were read with one to spare, and returns the page
 // and the cursor of the next, if there is one.
-func turnPage[T interface{ PageKey() storage.PageKey }](p page, rows []T) ([]T, *string, error) {
+func turnPage[T interface{ PageKey() apidb.PageKey }](p page, rows []T) ([]T, *string, error) {
 	if len(rows) <= p.limit {
 		return rows, nil, nil
 	}

@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"github.com/collector-evaluator/collector-evaluator/grouping"
-	"github.com/collector-evaluator/collector-evaluator/storage"
+	"github.com/collector-evaluator/collector-evaluator/internal/serve/api/apidb"
 )
 
 const (
@@ -16,11 +16,11 @@ const (
 )
 
 type scoresAnswer struct {
-	ConversationID string                `json:"conversation_id"`
-	Complete       bool                  `json:"complete"`
-	Pending        []storage.Pending     `json:"pending"`
-	Scores         []storage.ScoreResult `json:"scores"`
-	NextCursor     *string               `json:"next_cursor"`
+	ConversationID string              `json:"conversation_id"`
+	Complete       bool                `json:"complete"`
+	Pending        []apidb.Pending     `json:"pending"`
+	Scores         []apidb.ScoreResult `json:"scores"`
+	NextCursor     *string             `json:"next_cursor"`
 }
 
 func (s *server) getScores(r *request) (any, error) {
@@ -33,9 +33,9 @@ func (s *server) getScores(r *request) (any, error) {
 	answer := scoresAnswer{ConversationID: id}
 	var askedAt time.Time
 	// look reads the scores only at the last, and in the snapshot that said what is pending.
-	look := func(db *storage.Snapshot) (err error) {
-		askedAt = cmp.Or(askedAt, db.Now)
-		if answer.Pending, err = db.PendingFor(ctx, id, batchID, askedAt); err != nil {
+	look := func(read apidb.Reader) (err error) {
+		askedAt = cmp.Or(askedAt, read.Now())
+		if answer.Pending, err = read.PendingFor(ctx, id, batchID, askedAt); err != nil {
 			return err
 		}
 		answer.Complete = len(answer.Pending) == 0
@@ -43,20 +43,20 @@ func (s *server) getScores(r *request) (any, error) {
 		case answer.Complete:
 		case time.Now().Before(deadline):
 			return nil
-		case wait > 0 || answer.Pending[0].Kind != storage.PendingArrival:
+		case wait > 0 || answer.Pending[0].Kind != apidb.PendingArrival:
 		case batchID != "":
 			return refuse(http.StatusNotFound, "no turn of batch %q of conversation %q is known", batchID, id)
 		default:
 			return unknown(id)
 		}
-		scores, err := db.ConversationScores(ctx, id, batchID, page.after, page.limit+1)
+		scores, err := read.ConversationScores(ctx, id, batchID, page.after, page.limit+1)
 		if err == nil {
 			answer.Scores, answer.NextCursor, err = turnPage(page, scores)
 		}
 		return err
 	}
 	for pause := firstPoll; ; pause = min(pause*3/2, slowestPoll) {
-		if err := s.Store.Snapshot(ctx, r.project, look); err != nil || answer.Scores != nil {
+		if err := s.read(ctx, r.project, look); err != nil || answer.Scores != nil {
 			return answer, err
 		}
 		select {

@@ -7,12 +7,12 @@ import (
 	"go.opentelemetry.io/collector/pdata/ptrace"
 
 	"github.com/collector-evaluator/collector-evaluator/conversation"
+	"github.com/collector-evaluator/collector-evaluator/internal/data/record"
 	"github.com/collector-evaluator/collector-evaluator/internal/data/telemetry"
-	"github.com/collector-evaluator/collector-evaluator/storage"
 )
 
 // Spans returns a span for each evaluation, with an event for each of its results.
-func Spans(evaluations []storage.Evaluation) ptrace.Traces {
+func Spans(evaluations []record.Evaluation) ptrace.Traces {
 	traces := ptrace.NewTraces()
 	resource := traces.ResourceSpans().AppendEmpty()
 	resource.Resource().Attributes().PutStr("service.name", "collector-evaluator")
@@ -24,7 +24,7 @@ func Spans(evaluations []storage.Evaluation) ptrace.Traces {
 	return traces
 }
 
-func fillSpan(span ptrace.Span, e *storage.Evaluation) {
+func fillSpan(span ptrace.Span, e *record.Evaluation) {
 	const sampled = 1
 	span.SetName("evaluate " + e.Metric)
 	span.SetKind(ptrace.SpanKindInternal)

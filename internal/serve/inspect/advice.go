@@ -9,7 +9,8 @@ import (
 
 	"github.com/collector-evaluator/collector-evaluator/conversation"
 	"github.com/collector-evaluator/collector-evaluator/grouping"
-	"github.com/collector-evaluator/collector-evaluator/storage"
+	"github.com/collector-evaluator/collector-evaluator/internal/data/record"
+	"github.com/collector-evaluator/collector-evaluator/internal/serve/inspect/inspectdb"
 )
 
 const (
@@ -74,23 +75,23 @@ func (r *Report) advise() []string {
 	return slices.Compact(a)
 }
 
-func (a *advice) onIncident(i storage.RecentIncident) {
+func (a *advice) onIncident(i inspectdb.RecentIncident) {
 	switch i.Kind {
-	case storage.Refused:
+	case record.Refused:
 		a.add("Data was refused as %s: %s.", i.Subject, cmp.Or(refusalAdvice[i.Subject], "the sender's log has the cause"))
-	case storage.TraceSetAside, storage.ConversationSetAside:
+	case record.TraceSetAside, record.ConversationSetAside:
 		a.add("Something could not be grouped and was set aside; the incidents say what. Its spans are kept, and backfill --regroup tries again.")
-	case storage.TraceCut:
+	case record.TraceCut:
 		a.add("Some traces are too large to be grouped whole: start a trace for each turn, or raise limits.max_spans_per_trace.")
-	case storage.EvaluationDelayed:
+	case record.EvaluationDelayed:
 		a.add("%s is delayed, and will be tried again: %s", i.Subject, i.Detail)
-	case storage.EvaluationDeferred:
+	case record.EvaluationDeferred:
 		a.add("Evaluations wait for a judge's budget: raise it, or judge less with when and sample. The latest: %s", i.Detail)
-	case storage.ExportDelayed:
+	case record.ExportDelayed:
 		a.add("The export is delayed, and will be tried again: %s", i.Detail)
-	case storage.ExportDropped:
+	case record.ExportDropped:
 		a.add("Evaluation spans were not exported; their scores are stored. See the export settings: %s", i.Detail)
-	case storage.EvaluationFailed:
+	case record.EvaluationFailed:
 		a.add("%s ended in errors. Run check, mend the cause, and repair them with backfill --metric. The latest: %s", i.Subject, i.Detail)
 	}
 }

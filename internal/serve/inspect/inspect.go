@@ -13,7 +13,11 @@ import (
 	"time"
 
 	"github.com/collector-evaluator/collector-evaluator/grouping"
+	"github.com/collector-evaluator/collector-evaluator/internal/data/record"
 	"github.com/collector-evaluator/collector-evaluator/internal/data/telemetry"
+	"github.com/collector-evaluator/collector-evaluator/internal/platform/db"
+	"github.com/collector-evaluator/collector-evaluator/internal/platform/jobs"
+	"github.com/collector-evaluator/collector-evaluator/internal/serve/inspect/inspectdb"
 	"github.com/collector-evaluator/collector-evaluator/storage"
 )
 
@@ -32,7 +36,7 @@ type Query struct {
 // Report is the answer to a Query.
 type Report struct {
 	Project string `json:"project"`
-	// Spans and Traces count what arrived, up to [storage.CountLimit].
+	// Spans and Traces count what arrived, up to [inspectdb.CountLimit].
 	Spans       int        `json:"spans"`
 	Traces      int        `json:"traces"`
 	LastArrival *time.Time `json:"last_arrival"`
@@ -41,13 +45,13 @@ type Report struct {
 	Examined int      `json:"examined_traces"`
 	Sources  []Source `json:"sources"`
 	NoTurn   []NoTurn `json:"traces_without_a_turn"`
-	storage.Fate
+	inspectdb.Fate
 
 	// Lag is how long grouping has been overdue, over all projects.
-	Lag        time.Duration            `json:"-"`
-	LagSeconds float64                  `json:"grouping_lag_seconds"`
-	Backlog    []storage.JobBacklog     `json:"backlog"`
-	Incidents  []storage.RecentIncident `json:"incidents"`
+	Lag        time.Duration              `json:"-"`
+	LagSeconds float64                    `json:"grouping_lag_seconds"`
+	Backlog    []jobs.JobBacklog          `json:"backlog"`
+	Incidents  []inspectdb.RecentIncident `json:"incidents"`
 
 	// Suggestions are attributes to name in the config, and Config the block that does.
 	Suggestions []Suggestion `json:"suggestions"`
@@ -105,7 +109,7 @@ func Run(ctx context.Context, store *storage.Store, q Query) (*Report, error) {
 	return r, nil
 }
 
-func (r *Report) examine(ctx context.Context, store *storage.Store, keys []storage.TraceKey, o grouping.Options) error {
+func (r *Report) examine(ctx context.Context, store *storage.Store, keys []record.TraceKey, o grouping.Options) error {
 	t := tally{sources: map[[2]string]Source{}, noTurn: map[string]NoTurn{}, lacking: map[string]*lacking{}}
 	var held []telemetry.Trace
 	bytes := 0
@@ -118,7 +122,7 @@ func (r *Report) examine(ctx context.Context, store *storage.Store, keys []stora
 		return nil
 	})
 	// A trace that cannot be read is among the incidents, which matter all the more then.
-	if err != nil && !errors.Is(err, storage.ErrBadData) {
+	if err != nil && !errors.Is(err, db.ErrBadData) {
 		return err
 	}
 	t.add(grouping.Inspect(held, o))

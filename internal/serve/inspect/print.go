@@ -9,15 +9,16 @@ import (
 	"strings"
 	"time"
 
+	"github.com/collector-evaluator/collector-evaluator/internal/platform/jobs"
 	"github.com/collector-evaluator/collector-evaluator/internal/platform/table"
-	"github.com/collector-evaluator/collector-evaluator/storage"
+	"github.com/collector-evaluator/collector-evaluator/internal/serve/inspect/inspectdb"
 )
 
 // Print writes the report for a terminal.
 func (r *Report) Print(w io.Writer) error {
 	var out strings.Builder
 	atLeast := ""
-	if r.Spans >= storage.CountLimit {
+	if r.Spans >= inspectdb.CountLimit {
 		atLeast = "at least "
 	}
 	fmt.Fprintf(&out, "Project %s received %s%d spans in %d traces.", r.Project, atLeast, r.Spans, r.Traces)
@@ -34,13 +35,13 @@ func (r *Report) Print(w io.Writer) error {
 		fmt.Fprintf(&out, "\nStill to be grouped: %d traces\nTurns: %d, of which %d have no conversation id\nFlagged turns: %s\nConversations: %s\n",
 			r.Queued, r.Turns, r.TurnsWithoutID, counts(r.Flags), counts(r.Batches))
 	}
-	section(&out, r.Results, "metric,status,results,commonest reason", func(m storage.MetricOutcome) []any {
+	section(&out, r.Results, "metric,status,results,commonest reason", func(m inspectdb.MetricOutcome) []any {
 		return []any{m.Metric, m.Status, m.Count, m.Reason}
 	})
-	section(&out, r.Backlog, "metric,waiting,put off,oldest", func(b storage.JobBacklog) []any {
+	section(&out, r.Backlog, "metric,waiting,put off,oldest", func(b jobs.JobBacklog) []any {
 		return []any{b.Metric, b.Jobs, b.PutOff, time.Since(b.Oldest).Round(time.Second).String()}
 	})
-	section(&out, r.Incidents, "incident,subject,count,latest", func(i storage.RecentIncident) []any {
+	section(&out, r.Incidents, "incident,subject,count,latest", func(i inspectdb.RecentIncident) []any {
 		return []any{string(i.Kind), i.Subject, i.Count, i.Detail}
 	})
 

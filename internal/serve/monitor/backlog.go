@@ -8,6 +8,7 @@ import (
 
 	"github.com/prometheus/client_golang/prometheus"
 
+	"github.com/collector-evaluator/collector-evaluator/internal/platform/jobs"
 	"github.com/collector-evaluator/collector-evaluator/internal/spend/budget"
 	"github.com/collector-evaluator/collector-evaluator/storage"
 )
@@ -96,8 +97,8 @@ func (b *backlog) jobs(ctx context.Context, out gauges) error {
 	}
 	for _, metric := range b.queued {
 		for _, class := range []string{"live", "backfill", "deferred"} {
-			if !slices.ContainsFunc(groups, func(g storage.JobGroup) bool { return g.Metric == metric && g.Class == class }) {
-				groups = append(groups, storage.JobGroup{Kind: "evaluation", Metric: metric, Class: class})
+			if !slices.ContainsFunc(groups, func(g jobs.JobGroup) bool { return g.Metric == metric && g.Class == class }) {
+				groups = append(groups, jobs.JobGroup{Kind: "evaluation", Metric: metric, Class: class})
 			}
 		}
 	}

@@ -6,6 +6,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 
 	"github.com/collector-evaluator/collector-evaluator/conversation"
+	"github.com/collector-evaluator/collector-evaluator/internal/data/record"
 	"github.com/collector-evaluator/collector-evaluator/internal/spend/budget"
 	"github.com/collector-evaluator/collector-evaluator/judge"
 	"github.com/collector-evaluator/collector-evaluator/metrics"
@@ -29,7 +30,7 @@ func (m *Monitor) Watch(store *storage.Store, suite []metrics.Metric, budgets ma
 		series := &metricSeries{map[string]prometheus.Counter{}, m.scores.WithLabelValues(info.Name, info.Version, string(info.Direction))}
 		for _, status := range []string{
 			string(conversation.StatusOK), string(conversation.StatusSkipped), string(conversation.StatusError),
-			string(storage.Filtered), string(storage.SampledOut), string(storage.OverBudget),
+			string(record.Filtered), string(record.SampledOut), string(record.OverBudget),
 		} {
 			series.results[status] = m.results.WithLabelValues(info.Name, status)
 		}
@@ -42,7 +43,7 @@ func (m *Monitor) Watch(store *storage.Store, suite []metrics.Metric, budgets ma
 }
 
 // Stored counts results. It leaves out a backfill's, which say nothing of the present.
-func (m *Monitor) Stored(evaluations []storage.Evaluation) {
+func (m *Monitor) Stored(evaluations []record.Evaluation) {
 	for i := range evaluations {
 		e := &evaluations[i]
 		series := m.series[metricKey{e.Metric, e.Version}]

@@ -8,7 +8,7 @@ import (
 
 	"github.com/collector-evaluator/collector-evaluator/conversation"
 	"github.com/collector-evaluator/collector-evaluator/internal/quality/agreement"
-	"github.com/collector-evaluator/collector-evaluator/storage"
+	"github.com/collector-evaluator/collector-evaluator/internal/quality/labels/labeldb"
 )
 
 // A page measures only so many labels, with a smaller bootstrap than the command's, to answer quickly.
@@ -40,11 +40,11 @@ type disagreement struct {
 	URL     string
 }
 
-func (s *site) agreement(r *http.Request, db *storage.PageReader) (page, error) {
+func (s *site) agreement(r *http.Request, read reader) (page, error) {
 	if err := onlyKeys(r.URL.Query(), "label"); err != nil {
 		return page{}, err
 	}
-	names, err := db.LabelNames(r.Context())
+	names, err := read.labels.LabelNames(r.Context())
 	if err != nil {
 		return page{}, err
 	}
@@ -54,7 +54,7 @@ func (s *site) agreement(r *http.Request, db *storage.PageReader) (page, error) 
 	} else if asked != "" {
 		return page{}, notFound("There is no label named %.200q.", asked)
 	}
-	v, err := s.firstAgreement(r.Context(), db, candidates)
+	v, err := s.firstAgreement(r.Context(), read, candidates)
 	if len(names) > 0 {
 		choice := openMenu("label", "Label", "", slices.Sorted(slices.Values(names[:min(len(names), mostLabelNames)])), v.Label)
 		choice.Options = choice.Options[1:] // there is no "any label"
@@ -64,18 +64,18 @@ func (s *site) agreement(r *http.Request, db *storage.PageReader) (page, error) 
 }
 
 // firstAgreement measures the first of these labels that has scores beside it.
-func (s *site) firstAgreement(ctx context.Context, db *storage.PageReader, names []string) (v agreementView, err error) {
+func (s *site) firstAgreement(ctx context.Context, read reader, names []string) (v agreementView, err error) {
 	for _, name := range names[:min(len(names), mostLabelsTried)] {
 		v = agreementView{Label: name, Latest: latestLabels, LowerIsBetter: s.Labels[name].Direction == conversation.LowerIsBetter}
-		if v.Metrics, err = s.agreements(ctx, db, name); err != nil || len(v.Metrics) > 0 {
+		if v.Metrics, err = s.agreements(ctx, read, name); err != nil || len(v.Metrics) > 0 {
 			break
 		}
 	}
 	return v, err
 }
 
-func (s *site) agreements(ctx context.Context, db *storage.PageReader, label string) ([]metricAgreement, error) {
-	rows, err := db.LabelledScores(ctx, storage.LabelQuery{Label: label, Latest: latestLabels})
+func (s *site) agreements(ctx context.Context, read reader, label string) ([]metricAgreement, error) {
+	rows, err := read.labels.LabelledScores(ctx, labeldb.LabelQuery{Label: label, Latest: latestLabels})
 	if err != nil {
 		return nil, err
 	}

@@ -8,8 +8,9 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/collector-evaluator/collector-evaluator/internal/data/record"
 	"github.com/collector-evaluator/collector-evaluator/internal/demo"
-	"github.com/collector-evaluator/collector-evaluator/storage"
+	"github.com/collector-evaluator/collector-evaluator/internal/serve/pages/pagedb"
 )
 
 // mostSwitches bounds a row of links to batches or revisions, around the one shown.
@@ -17,46 +18,46 @@ const mostSwitches = 21
 
 type conversationView struct {
 	ID    string
-	Batch storage.ThreadBatch
+	Batch pagedb.ThreadBatch
 	// Revision is that of the turns shown, and 0 for a batch as it is while open.
 	Revision int
 	Earlier  bool
 	// Scored is the revision that Scores are of.
 	Scored             int
 	Scores             []pill
-	Totals             storage.ThreadTotals
-	Whole              storage.ThreadTotals
+	Totals             pagedb.ThreadTotals
+	Whole              pagedb.ThreadTotals
 	BatchCount         int
 	Batches, Revisions []link
 	Transcript         transcript
 	Labels             labelsView
 }
 
-func (s *site) conversation(r *http.Request, db *storage.PageReader) (page, error) {
+func (s *site) conversation(r *http.Request, read reader) (page, error) {
 	ctx := r.Context()
 	v := conversationView{ID: cmp.Or(r.PathValue("id"), r.FormValue("id"))}
 	asked, err := revisionOf(r)
 	if err != nil {
 		return page{}, err
 	}
-	batches, err := db.ThreadBatches(ctx, v.ID)
+	batches, err := read.ThreadBatches(ctx, v.ID)
 	if err != nil {
 		return page{}, err
 	}
 	if len(batches) == 0 {
-		return page{}, v.explainAbsence(ctx, db)
+		return page{}, v.explainAbsence(ctx, read)
 	}
-	if v.Batch, err = chooseBatch(r, db, batches); err != nil {
+	if v.Batch, err = chooseBatch(r, read, batches); err != nil {
 		return page{}, err
 	}
 	if asked > v.Batch.Revision {
 		return page{}, notFound("This batch has %s, so there is no revision %d.", plural(v.Batch.Revision, "revision"), asked)
 	}
-	turns, err := v.readTurns(ctx, db, asked)
+	turns, err := v.readTurns(ctx, read, asked)
 	if err != nil {
 		return page{}, err
 	}
-	scores, err := db.ScoresOf(ctx, append(subjectsOf(turns), storage.SubjectRef{ID: v.Batch.ID, Revision: v.Scored}))
+	scores, err := read.ScoresOf(ctx, append(subjectsOf(turns), record.SubjectRef{ID: v.Batch.ID, Revision: v.Scored}))
 	if err != nil {
 		return page{}, err
 	}
@@ -66,7 +67,7 @@ func (s *site) conversation(r *http.Request, db *storage.PageReader) (page, erro
 		}
 	}
 	v.Totals, v.Transcript = totalsOf(turns...), newTranscript(turns, emphasis{scores: scores, turnID: r.FormValue("turn")})
-	if v.Labels, err = readLabels(ctx, db, v.ID, v.Batch.BatchID, turns); err != nil {
+	if v.Labels, err = readLabels(ctx, read, v.ID, v.Batch.BatchID, turns); err != nil {
 		return page{}, err
 	}
 	v.listBatches(batches)
@@ -74,8 +75,8 @@ func (s *site) conversation(r *http.Request, db *storage.PageReader) (page, erro
 	return page{template: "conversation", Title: v.ID, Section: "conversations", Sample: v.Batch.App == demo.App, View: v}, nil
 }
 
-func (v *conversationView) explainAbsence(ctx context.Context, db *storage.PageReader) error {
-	scored, err := db.HasScores(ctx, v.ID)
+func (v *conversationView) explainAbsence(ctx context.Context, read reader) error {
+	scored, err := read.HasScores(ctx, v.ID)
 	if err != nil {
 		return err
 	}
@@ -86,20 +87,20 @@ func (v *conversationView) explainAbsence(ctx context.Context, db *storage.PageR
 }
 
 // chooseBatch returns the batch that is named, else that of the turn that is named, else the latest.
-func chooseBatch(r *http.Request, db *storage.PageReader, batches []storage.ThreadBatch) (storage.ThreadBatch, error) {
+func chooseBatch(r *http.Request, read reader, batches []pagedb.ThreadBatch) (pagedb.ThreadBatch, error) {
 	named := func(id string) int {
-		return slices.IndexFunc(batches, func(b storage.ThreadBatch) bool { return b.BatchID == id })
+		return slices.IndexFunc(batches, func(b pagedb.ThreadBatch) bool { return b.BatchID == id })
 	}
 	if id := r.FormValue("batch"); id != "" {
 		if i := named(id); i >= 0 {
 			return batches[i], nil
 		}
-		return storage.ThreadBatch{}, notFound("This conversation has no batch %.200q. %s", id, maybeRemoved)
+		return pagedb.ThreadBatch{}, notFound("This conversation has no batch %.200q. %s", id, maybeRemoved)
 	}
 	if id := r.FormValue("turn"); id != "" {
-		turn, err := db.TurnRevision(r.Context(), storage.SubjectRef{ID: id})
+		turn, err := read.TurnRevision(r.Context(), record.SubjectRef{ID: id})
 		if err != nil {
-			return storage.ThreadBatch{}, err
+			return pagedb.ThreadBatch{}, err
 		}
 		if turn != nil && named(turn.BatchID) >= 0 {
 			return batches[named(turn.BatchID)], nil
@@ -114,21 +115,21 @@ func chooseBatch(r *http.Request, db *storage.PageReader, batches []storage.Thre
 }
 
 // readTurns returns the turns of the revision asked for, or else those that the batch holds now.
-func (v *conversationView) readTurns(ctx context.Context, db *storage.PageReader, asked int) ([]storage.PlacedTurn, error) {
+func (v *conversationView) readTurns(ctx context.Context, read reader, asked int) ([]pagedb.PlacedTurn, error) {
 	v.Revision, v.Scored = asked, cmp.Or(asked, v.Batch.Revision)
 	if asked == 0 && v.Batch.Turns > 0 {
 		if v.Batch.State != "open" {
 			v.Revision = v.Batch.Revision
 		}
-		return db.CurrentTurns(ctx, v.ID, v.Batch.BatchID)
+		return read.CurrentTurns(ctx, v.ID, v.Batch.BatchID)
 	}
 	v.Revision = v.Scored
 	v.Earlier = v.Revision < v.Batch.Revision || v.Batch.State == "open" || v.Batch.Turns == 0
-	return db.JudgedTurns(ctx, storage.SubjectRef{ID: v.Batch.ID, Revision: v.Revision})
+	return read.JudgedTurns(ctx, record.SubjectRef{ID: v.Batch.ID, Revision: v.Revision})
 }
 
-func (v *conversationView) listBatches(batches []storage.ThreadBatch) {
-	batches = slices.DeleteFunc(batches, func(b storage.ThreadBatch) bool { return b.Turns == 0 && b.ID != v.Batch.ID })
+func (v *conversationView) listBatches(batches []pagedb.ThreadBatch) {
+	batches = slices.DeleteFunc(batches, func(b pagedb.ThreadBatch) bool { return b.Turns == 0 && b.ID != v.Batch.ID })
 	v.BatchCount = len(batches)
 	for _, b := range batches {
 		v.Whole.Turns += b.Turns
@@ -138,7 +139,7 @@ func (v *conversationView) listBatches(batches []storage.ThreadBatch) {
 			v.Whole.Cost = new(*cmp.Or(v.Whole.Cost, new(0.0)) + *b.Cost)
 		}
 	}
-	shown := slices.IndexFunc(batches, func(b storage.ThreadBatch) bool { return b.ID == v.Batch.ID })
+	shown := slices.IndexFunc(batches, func(b pagedb.ThreadBatch) bool { return b.ID == v.Batch.ID })
 	v.Batches = switches(len(batches), shown+1, func(n int) link {
 		b := batches[n-1]
 		return link{Label: strconv.Itoa(n), Note: b.StartedAt.UTC().Format("2 Jan 15:04"), URL: conversationURL(v.ID, "batch", b.BatchID)}

@@ -12,7 +12,7 @@ import (
 
 	"github.com/google/uuid"
 
-	"github.com/collector-evaluator/collector-evaluator/storage"
+	"github.com/collector-evaluator/collector-evaluator/internal/serve/pages/pagedb"
 )
 
 const (
@@ -22,7 +22,7 @@ const (
 
 type listView struct {
 	traffic
-	Filter storage.ThreadFilter
+	Filter pagedb.ThreadFilter
 	// Narrowed are the filters without a control, each with the link that removes it.
 	Narrowed          []link
 	Rows              []threadRow
@@ -34,15 +34,15 @@ type listView struct {
 }
 
 type threadRow struct {
-	storage.ThreadRow
+	pagedb.ThreadRow
 	URL   string
 	Found passage
 	Pills []pill
 }
 
-func (s *site) conversations(r *http.Request, db *storage.PageReader) (page, error) {
+func (s *site) conversations(r *http.Request, read reader) (page, error) {
 	ctx, query := r.Context(), r.URL.Query()
-	choices, err := db.FilterChoices(ctx)
+	choices, err := read.FilterChoices(ctx)
 	if err != nil {
 		return page{}, err
 	}
@@ -54,11 +54,11 @@ func (s *site) conversations(r *http.Request, db *storage.PageReader) (page, err
 	if err != nil {
 		return page{}, err
 	}
-	found, err := db.SearchThreads(ctx, v.Filter, after, threadsPerPage)
+	found, err := read.SearchThreads(ctx, v.Filter, after, threadsPerPage)
 	if err != nil {
 		return page{}, err
 	}
-	rows, err := db.ThreadRows(ctx, found.Hits, v.Filter)
+	rows, err := read.ThreadRows(ctx, found.Hits, v.Filter)
 	if err != nil {
 		return page{}, err
 	}
@@ -77,7 +77,7 @@ func (s *site) conversations(r *http.Request, db *storage.PageReader) (page, err
 	return page{template: "conversations", Title: "Conversations", Section: "conversations", Sample: showsSamples(v.traffic, choices), View: v}, nil
 }
 
-func (v *listView) parse(query url.Values, choices storage.FilterChoices) (err error) {
+func (v *listView) parse(query url.Values, choices pagedb.FilterChoices) (err error) {
 	err = onlyKeys(query, "range", "from", "to", "app", "version", "metric", "metric_version", "name", "show", "id", "q", "sort", "after")
 	if err != nil {
 		return err
@@ -87,10 +87,10 @@ func (v *listView) parse(query url.Values, choices storage.FilterChoices) (err e
 	}
 	show := menu{"show", "Show", []option{
 		{Label: "Everything"},
-		{Value: string(storage.ScoreFailed), Label: "Failed scores"},
-		{Value: string(storage.ScoreError), Label: "Evaluation errors"},
-		{Value: string(storage.ScoreSkipped), Label: "Skipped scores"},
-		{Value: string(storage.TurnError), Label: "Failed turns"},
+		{Value: string(pagedb.ScoreFailed), Label: "Failed scores"},
+		{Value: string(pagedb.ScoreError), Label: "Evaluation errors"},
+		{Value: string(pagedb.ScoreSkipped), Label: "Skipped scores"},
+		{Value: string(pagedb.TurnError), Label: "Failed turns"},
 	}}
 	outcome, err := show.choose(query)
 	if err != nil {
@@ -102,15 +102,15 @@ func (v *listView) parse(query url.Values, choices storage.FilterChoices) (err e
 		return err
 	}
 	f := &v.Filter
-	*f = storage.ThreadFilter{
+	*f = pagedb.ThreadFilter{
 		Slice: v.Slice, Metric: query.Get("metric"), MetricVersion: query.Get("metric_version"), Name: query.Get("name"),
-		Outcome: storage.ThreadOutcome(outcome), ID: strings.TrimSpace(query.Get("id")), Text: strings.TrimSpace(query.Get("q")),
+		Outcome: pagedb.ThreadOutcome(outcome), ID: strings.TrimSpace(query.Get("id")), Text: strings.TrimSpace(query.Get("q")),
 	}
 	if len(f.Text) > longestSearch {
 		return badAddress("The text to search for is longer than %d bytes.", longestSearch)
 	}
 	// What has no score, or no bad end, has no worst.
-	f.WorstFirst = order == "worst" && f.Outcome != storage.ScoreError && f.Outcome != storage.ScoreSkipped && !slices.Contains(choices.Measures, f.Metric)
+	f.WorstFirst = order == "worst" && f.Outcome != pagedb.ScoreError && f.Outcome != pagedb.ScoreSkipped && !slices.Contains(choices.Measures, f.Metric)
 	sort.Options[0].Selected, sort.Options[1].Selected = !f.WorstFirst, f.WorstFirst
 
 	v.Menus = append(v.Menus, openMenu("metric", "Metric", "All metrics", choices.Metrics, f.Metric), show, sort)
@@ -123,7 +123,7 @@ func (v *listView) parse(query url.Values, choices storage.FilterChoices) (err e
 	return nil
 }
 
-func newThreadRow(row storage.ThreadRow, f storage.ThreadFilter) threadRow {
+func newThreadRow(row pagedb.ThreadRow, f pagedb.ThreadFilter) threadRow {
 	shown := threadRow{ThreadRow: row, URL: turnURL(row.ConversationID, row.TurnID), Found: searched(row.Excerpt, f.Text)}
 	// The page opens at the turn only where the turn is what was looked for.
 	if byTurn := row.OfTurn && (f.WorstFirst || cmp.Or(f.Text, string(f.Outcome)) != ""); !byTurn && row.ConversationID != "" {
@@ -139,11 +139,11 @@ func newThreadRow(row storage.ThreadRow, f storage.ThreadFilter) threadRow {
 	return shown
 }
 
-func formatMark(m storage.SearchMark) string {
+func formatMark(m pagedb.SearchMark) string {
 	return fmt.Sprintf("%x_%d_%s", math.Float64bits(m.Shortfall), m.At.UnixMicro(), m.ID)
 }
 
-func parseMark(text string) (*storage.SearchMark, error) {
+func parseMark(text string) (*pagedb.SearchMark, error) {
 	if text == "" {
 		return nil, nil
 	}
@@ -152,7 +152,7 @@ func parseMark(text string) (*storage.SearchMark, error) {
 	var id string
 	_, scanErr := fmt.Sscanf(strings.ReplaceAll(text, "_", " "), "%x %d %s", &bits, &micros, &id)
 	parsed, err := uuid.Parse(id)
-	mark := storage.SearchMark{Shortfall: math.Float64frombits(bits), At: time.UnixMicro(micros), ID: parsed}
+	mark := pagedb.SearchMark{Shortfall: math.Float64frombits(bits), At: time.UnixMicro(micros), ID: parsed}
 	if scanErr != nil || err != nil || mark.At.Before(earliest) || mark.At.After(latest) {
 		return nil, badAddress("after is not a place in the list. Remove it to start from the first page.")
 	}

@@ -9,7 +9,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/collector-evaluator/collector-evaluator/storage"
+	"github.com/collector-evaluator/collector-evaluator/internal/serve/pages/pagedb"
 )
 
 const day = 24 * time.Hour
@@ -73,7 +73,7 @@ var earliest, latest = time.Date(1677, 1, 1, 0, 0, 0, 0, time.UTC), time.Date(26
 
 // traffic is the filters that the overview and the list share.
 type traffic struct {
-	storage.Slice
+	pagedb.Slice
 	Menus []menu
 	// Kept are the filters that have no control, which a form passes on.
 	Kept url.Values
@@ -82,7 +82,7 @@ type traffic struct {
 }
 
 // parseTraffic reads the time, app and version. A range of "custom" means from and to.
-func parseTraffic(query url.Values, choices storage.FilterChoices, defaultRange string, now time.Time) (traffic, error) {
+func parseTraffic(query url.Values, choices pagedb.FilterChoices, defaultRange string, now time.Time) (traffic, error) {
 	t := traffic{Kept: url.Values{}, query: url.Values{}}
 	t.From, t.To, t.App, t.Version = earliest, latest, query.Get("app"), query.Get("version")
 	for _, key := range []string{"range", "from", "to", "app", "version"} {

@@ -8,9 +8,11 @@ import (
 
 	"github.com/google/uuid"
 
+	"github.com/collector-evaluator/collector-evaluator/internal/platform/inner"
 	"github.com/collector-evaluator/collector-evaluator/internal/quality/labels"
+	"github.com/collector-evaluator/collector-evaluator/internal/quality/labels/labeldb"
 	"github.com/collector-evaluator/collector-evaluator/internal/serve/access"
-	"github.com/collector-evaluator/collector-evaluator/storage"
+	"github.com/collector-evaluator/collector-evaluator/internal/serve/pages/pagedb"
 )
 
 const (
@@ -26,17 +28,17 @@ type labelsView struct {
 	// Name is the one last used, since a reviewer gives the same label many times.
 	Name  string
 	Names []string
-	Turns []storage.PlacedTurn
+	Turns []pagedb.PlacedTurn
 }
 
 type givenLabel struct {
-	storage.ShownLabel
+	labeldb.ShownLabel
 	Position int
 }
 
-func readLabels(ctx context.Context, db *storage.PageReader, conversationID, batchID string, turns []storage.PlacedTurn) (labelsView, error) {
+func readLabels(ctx context.Context, read reader, conversationID, batchID string, turns []pagedb.PlacedTurn) (labelsView, error) {
 	v := labelsView{ConversationID: conversationID, BatchID: batchID, Name: "helpful", Turns: turns}
-	names, err := db.LabelNames(ctx)
+	names, err := read.labels.LabelNames(ctx)
 	if err != nil || len(names) == 0 {
 		return v, err
 	}
@@ -46,7 +48,7 @@ func readLabels(ctx context.Context, db *storage.PageReader, conversationID, bat
 	for _, turn := range turns {
 		traceIDs, positions[turn.ID] = append(traceIDs, turn.Root.TraceID), turn.Position
 	}
-	stored, err := db.LabelsOf(ctx, conversationID, batchID, traceIDs, mostLabels)
+	stored, err := read.labels.LabelsOf(ctx, conversationID, batchID, traceIDs, mostLabels)
 	for _, label := range stored {
 		if position, shown := positions[label.TurnID]; shown || label.TurnID == "" {
 			v.Given = append(v.Given, givenLabel{label, position})
@@ -77,7 +79,7 @@ func (s *site) changeLabel(r *http.Request) error {
 	}
 	ctx, form := r.Context(), r.PostForm
 	if form.Has("withdraw") {
-		return s.Store.WithdrawLabel(ctx, access.Project(ctx), form.Get("withdraw"))
+		return labeldb.On(inner.Of(s.Store)).WithdrawLabel(ctx, access.Project(ctx), form.Get("withdraw"))
 	}
 	fields := labels.Fields{"value": cmp.Or(form.Get("value"), form.Get("rating"))}
 	for _, name := range []string{"conversation_id", "batch_id", "name", "author", "comment"} {

@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"github.com/collector-evaluator/collector-evaluator/conversation"
-	"github.com/collector-evaluator/collector-evaluator/storage"
+	"github.com/collector-evaluator/collector-evaluator/internal/serve/pages/pagedb"
 )
 
 const (
@@ -18,9 +18,9 @@ const (
 )
 
 // sums are results added up. Means and rates undo sampling.
-type sums struct{ storage.ScoreSums }
+type sums struct{ pagedb.ScoreSums }
 
-func (s *sums) add(t storage.ScoreSums) {
+func (s *sums) add(t pagedb.ScoreSums) {
 	s.Scored += t.Scored
 	s.Failed += t.Failed
 	s.Skipped += t.Skipped
@@ -71,7 +71,7 @@ type step struct {
 }
 
 // metricCards groups tallies, which come oldest first.
-func metricCards(tallies []storage.ScoreTally, times timeline, filters *traffic) []*metricCard {
+func metricCards(tallies []pagedb.ScoreTally, times timeline, filters *traffic) []*metricCard {
 	var cards []*metricCard
 	byResult, byRelease, versions := map[[3]string]*metricCard{}, map[[5]string]*release{}, map[[2]string]int{}
 	for _, t := range tallies {
@@ -105,7 +105,7 @@ func metricCards(tallies []storage.ScoreTally, times timeline, filters *traffic)
 	return cards
 }
 
-func (c *metricCard) take(t storage.ScoreTally, r *release) {
+func (c *metricCard) take(t pagedb.ScoreTally, r *release) {
 	c.Direction = cmp.Or(c.Direction, t.Direction)
 	if t.Threshold != nil {
 		c.mixedThresholds = c.mixedThresholds || c.Threshold != nil && *c.Threshold != *t.Threshold
@@ -122,7 +122,7 @@ func (c *metricCard) take(t storage.ScoreTally, r *release) {
 }
 
 // releaseColours gives the releases last seen a colour each, the same on every card.
-func releaseColours(tallies []storage.ScoreTally) map[[2]string]int {
+func releaseColours(tallies []pagedb.ScoreTally) map[[2]string]int {
 	colours := map[[2]string]int{}
 	for _, t := range slices.Backward(tallies) {
 		if key := [2]string{t.App, t.Version}; colours[key] == 0 && len(colours) < mostLines && t.Scored > 0 {
@@ -172,7 +172,7 @@ func (c *metricCard) keepLatestReleases(colours map[[2]string]int) {
 }
 
 // listURL leads to the conversations behind a part of the card, the worst first where that has a meaning.
-func (c *metricCard) listURL(filters *traffic, show storage.ThreadOutcome, pairs ...string) string {
+func (c *metricCard) listURL(filters *traffic, show pagedb.ThreadOutcome, pairs ...string) string {
 	pairs = append(slices.Clone(pairs), "metric", c.Metric, "show", string(show))
 	if c.Versions > 1 {
 		pairs = append(pairs, "metric_version", c.MetricVersion)
@@ -180,19 +180,19 @@ func (c *metricCard) listURL(filters *traffic, show storage.ThreadOutcome, pairs
 	if c.Name != c.Metric {
 		pairs = append(pairs, "name", c.Name)
 	}
-	if c.Direction != "" && (show == "" || show == storage.ScoreFailed) {
+	if c.Direction != "" && (show == "" || show == pagedb.ScoreFailed) {
 		pairs = append(pairs, "sort", "worst")
 	}
 	return filters.listURL(pairs...)
 }
 
 func (c *metricCard) link(filters *traffic) {
-	c.URL, c.FailedURL = c.listURL(filters, ""), c.listURL(filters, storage.ScoreFailed)
-	c.SkippedURL, c.ErrorsURL = c.listURL(filters, storage.ScoreSkipped), c.listURL(filters, storage.ScoreError)
+	c.URL, c.FailedURL = c.listURL(filters, ""), c.listURL(filters, pagedb.ScoreFailed)
+	c.SkippedURL, c.ErrorsURL = c.listURL(filters, pagedb.ScoreSkipped), c.listURL(filters, pagedb.ScoreError)
 	for _, r := range c.Releases {
 		of := []string{"app", r.App, "version", r.Version}
 		r.URL = c.listURL(filters, "", of...)
-		r.SkippedURL, r.ErrorsURL = c.listURL(filters, storage.ScoreSkipped, of...), c.listURL(filters, storage.ScoreError, of...)
+		r.SkippedURL, r.ErrorsURL = c.listURL(filters, pagedb.ScoreSkipped, of...), c.listURL(filters, pagedb.ScoreError, of...)
 	}
 }
 

@@ -7,17 +7,17 @@ import (
 	"time"
 
 	"github.com/collector-evaluator/collector-evaluator/internal/demo"
-	"github.com/collector-evaluator/collector-evaluator/storage"
+	"github.com/collector-evaluator/collector-evaluator/internal/serve/pages/pagedb"
 )
 
 type overviewView struct {
 	traffic
-	Total                  storage.TurnTally
+	Total                  pagedb.TurnTally
 	MeanSeconds            *float64
 	Cost                   *float64
 	JudgeTokens            float64
 	JudgeCost              *float64
-	Backlog                storage.PageBacklog
+	Backlog                pagedb.PageBacklog
 	Volume                 chart
 	Cards                  []*metricCard
 	ListURL, TurnErrorsURL string
@@ -26,12 +26,12 @@ type overviewView struct {
 	Latest time.Time
 }
 
-func (s *site) overview(r *http.Request, db *storage.PageReader) (page, error) {
+func (s *site) overview(r *http.Request, read reader) (page, error) {
 	ctx, query, now := r.Context(), r.URL.Query(), time.Now().UTC()
 	if err := onlyKeys(query, "range", "from", "to", "app", "version"); err != nil {
 		return page{}, err
 	}
-	choices, err := db.FilterChoices(ctx)
+	choices, err := read.FilterChoices(ctx)
 	if err != nil {
 		return page{}, err
 	}
@@ -39,7 +39,7 @@ func (s *site) overview(r *http.Request, db *storage.PageReader) (page, error) {
 	if v.traffic, err = parseTraffic(query, choices, "7d", now); err != nil {
 		return page{}, err
 	}
-	if v.Backlog, err = db.Backlog(ctx); err != nil {
+	if v.Backlog, err = read.Backlog(ctx); err != nil {
 		return page{}, err
 	}
 	if choices.Latest == nil {
@@ -50,22 +50,22 @@ func (s *site) overview(r *http.Request, db *storage.PageReader) (page, error) {
 	times := v.timeline(choices, now)
 	slice := v.Slice
 	slice.From, slice.To = times.from, times.to
-	turns, err := db.TurnTallies(ctx, slice, times.origin(), times.step)
+	turns, err := read.TurnTallies(ctx, slice, times.origin(), times.step)
 	if err != nil {
 		return page{}, err
 	}
-	scores, err := db.ScoreTallies(ctx, slice, times.origin(), times.step)
+	scores, err := read.ScoreTallies(ctx, slice, times.origin(), times.step)
 	if err != nil {
 		return page{}, err
 	}
-	labelNames, err := db.LabelNames(ctx)
+	labelNames, err := read.labels.LabelNames(ctx)
 	if err != nil {
 		return page{}, err
 	}
-	if v.Agreement, err = s.firstAgreement(ctx, db, labelNames); err != nil {
+	if v.Agreement, err = s.firstAgreement(ctx, read, labelNames); err != nil {
 		return page{}, err
 	}
-	v.ListURL, v.TurnErrorsURL = v.listURL(), v.listURL("show", string(storage.TurnError))
+	v.ListURL, v.TurnErrorsURL = v.listURL(), v.listURL("show", string(pagedb.TurnError))
 	v.addUp(turns, scores)
 	v.drawVolume(turns, times)
 	v.Cards = metricCards(scores, times, &v.traffic)
@@ -73,7 +73,7 @@ func (s *site) overview(r *http.Request, db *storage.PageReader) (page, error) {
 }
 
 // timeline closes a range that is open at either end.
-func (t *traffic) timeline(choices storage.FilterChoices, now time.Time) timeline {
+func (t *traffic) timeline(choices pagedb.FilterChoices, now time.Time) timeline {
 	from, to := t.From, t.To
 	if from.Equal(earliest) {
 		from = *choices.Earliest
@@ -105,7 +105,7 @@ func during(times timeline, start time.Time) (pairs []string, label string) {
 	return []string{"range", "", "from", from.Format(time.RFC3339), "to", to.Format(time.RFC3339)}, describeRange(from, to)
 }
 
-func (v *overviewView) addUp(turns []storage.TurnTally, scores []storage.ScoreTally) {
+func (v *overviewView) addUp(turns []pagedb.TurnTally, scores []pagedb.ScoreTally) {
 	for _, t := range turns {
 		v.Total.Turns += t.Turns
 		v.Total.Batches += t.Batches
@@ -129,7 +129,7 @@ func (v *overviewView) addUp(turns []storage.TurnTally, scores []storage.ScoreTa
 	}
 }
 
-func (v *overviewView) drawVolume(turns []storage.TurnTally, times timeline) {
+func (v *overviewView) drawVolume(turns []pagedb.TurnTally, times timeline) {
 	axis := scale{high: 2}
 	for _, t := range turns {
 		axis.include(float64(t.Turns))
@@ -145,6 +145,6 @@ func (v *overviewView) drawVolume(turns []storage.TurnTally, times timeline) {
 	}
 }
 
-func showsSamples(t traffic, choices storage.FilterChoices) bool {
+func showsSamples(t traffic, choices pagedb.FilterChoices) bool {
 	return slices.Contains(choices.Apps, demo.App) && (t.App == "" || t.App == demo.App)
 }

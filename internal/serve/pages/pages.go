@@ -104,10 +104,10 @@ func badAddress(format string, args ...any) error {
 const maybeRemoved = "Check the id. It may also belong to another project, or have expired or been erased."
 
 // reading serves a page from one snapshot of the request's project.
-func (s *site) reading(build func(*http.Request, *storage.PageReader) (page, error)) http.Handler {
+func (s *site) reading(build func(*http.Request, reader) (page, error)) http.Handler {
 	return s.serving(func(r *http.Request) (p page, err error) {
-		err = s.Store.ReadPage(r.Context(), access.Project(r.Context()), func(db *storage.PageReader) (err error) {
-			p, err = build(r, db)
+		err = s.read(r.Context(), access.Project(r.Context()), func(read reader) (err error) {
+			p, err = build(r, read)
 			return err
 		})
 		return p, err

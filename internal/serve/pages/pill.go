@@ -2,7 +2,7 @@ package pages
 
 import (
 	"github.com/collector-evaluator/collector-evaluator/conversation"
-	"github.com/collector-evaluator/collector-evaluator/storage"
+	"github.com/collector-evaluator/collector-evaluator/internal/serve/pages/pagedb"
 )
 
 // pill is a result in brief, which leads to its page.
@@ -28,7 +28,7 @@ func newPill(id, name string, status conversation.Status, score *float64, passed
 	return p
 }
 
-func pillOf(s storage.ScoreBrief) pill {
+func pillOf(s pagedb.ScoreBrief) pill {
 	const longestHint = 400
 	p := newPill(s.ID, s.Name, s.Status, s.Score, s.Passed)
 	var cut int

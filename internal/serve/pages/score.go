@@ -9,15 +9,16 @@ import (
 	"strconv"
 
 	"github.com/collector-evaluator/collector-evaluator/conversation"
+	"github.com/collector-evaluator/collector-evaluator/internal/data/record"
 	"github.com/collector-evaluator/collector-evaluator/internal/demo"
+	"github.com/collector-evaluator/collector-evaluator/internal/serve/pages/pagedb"
 	"github.com/collector-evaluator/collector-evaluator/metrics"
-	"github.com/collector-evaluator/collector-evaluator/storage"
 )
 
 const mostRelatedScores = 20
 
 type scoreView struct {
-	*storage.ScoreInFull
+	*pagedb.ScoreInFull
 	Pill        pill
 	Explanation passage
 	SubjectURL  string
@@ -46,13 +47,13 @@ type spanLink struct {
 }
 
 type relatedScore struct {
-	storage.ScoreBrief
+	pagedb.ScoreBrief
 	Pill pill
 }
 
-func (s *site) score(r *http.Request, db *storage.PageReader) (page, error) {
+func (s *site) score(r *http.Request, read reader) (page, error) {
 	ctx := r.Context()
-	score, err := db.Score(ctx, r.PathValue("id"))
+	score, err := read.Score(ctx, r.PathValue("id"))
 	if err != nil {
 		return page{}, err
 	}
@@ -60,7 +61,7 @@ func (s *site) score(r *http.Request, db *storage.PageReader) (page, error) {
 		return page{}, notFound("There is no score %.80q. %s", r.PathValue("id"), maybeRemoved)
 	}
 	v := scoreView{ScoreInFull: score, Pill: pillOf(score.ScoreBrief), Explanation: newPassage(score.Reason, longestField)}
-	turns, err := v.readSubject(ctx, db)
+	turns, err := v.readSubject(ctx, read)
 	if err != nil {
 		return page{}, err
 	}
@@ -73,7 +74,7 @@ func (s *site) score(r *http.Request, db *storage.PageReader) (page, error) {
 		}
 		v.Spans = append(v.Spans, spanLink{span, label, s.viewerURL(span)})
 	}
-	related, err := db.ScoreVersions(ctx, score.SubjectID, score.Metric, mostRelatedScores)
+	related, err := read.ScoreVersions(ctx, score.SubjectID, score.Metric, mostRelatedScores)
 	for _, other := range related {
 		if other.ID != score.ID {
 			v.Related = append(v.Related, relatedScore{other, pillOf(other)})
@@ -83,25 +84,25 @@ func (s *site) score(r *http.Request, db *storage.PageReader) (page, error) {
 }
 
 // readSubject returns the turns as they were judged.
-func (v *scoreView) readSubject(ctx context.Context, db *storage.PageReader) ([]storage.PlacedTurn, error) {
-	subject := storage.SubjectRef{ID: v.SubjectID, Revision: v.Revision}
+func (v *scoreView) readSubject(ctx context.Context, read reader) ([]pagedb.PlacedTurn, error) {
+	subject := record.SubjectRef{ID: v.SubjectID, Revision: v.Revision}
 	if v.Scope == conversation.ScopeConversation {
-		turns, err := db.JudgedTurns(ctx, subject)
+		turns, err := read.JudgedTurns(ctx, subject)
 		if len(turns) > 0 {
 			v.SubjectURL = conversationURL(v.ConversationID, "batch", v.BatchID, "revision", strconv.Itoa(v.Revision))
 		}
 		return turns, err
 	}
-	turn, err := db.TurnRevision(ctx, subject)
+	turn, err := read.TurnRevision(ctx, subject)
 	if turn == nil {
 		return nil, err
 	}
 	v.SubjectURL = turnURL(v.ConversationID, turn.ID)
-	return []storage.PlacedTurn{*turn}, nil
+	return []pagedb.PlacedTurn{*turn}, nil
 }
 
 // readDetails sorts the details into verdicts and the rest, and returns each turn's quotes.
-func (v *scoreView) readDetails(turns []storage.PlacedTurn) map[int][]quote {
+func (v *scoreView) readDetails(turns []pagedb.PlacedTurn) map[int][]quote {
 	var verdicts []metrics.Verdict
 	other := map[string]any{}
 	for key, value := range v.Details {
@@ -122,7 +123,7 @@ func (v *scoreView) readDetails(turns []storage.PlacedTurn) map[int][]quote {
 		if verdict.Passed {
 			q.mark = "passed"
 		}
-		if i := slices.IndexFunc(turns, func(t storage.PlacedTurn) bool {
+		if i := slices.IndexFunc(turns, func(t pagedb.PlacedTurn) bool {
 			return v.Scope == conversation.ScopeTurn || t.Position == verdict.Turn
 		}); i >= 0 {
 			shown.TurnID, shown.Position = turns[i].ID, turns[i].Position

@@ -4,9 +4,11 @@ import (
 	"net/http"
 	"time"
 
+	"github.com/collector-evaluator/collector-evaluator/internal/data/record"
 	"github.com/collector-evaluator/collector-evaluator/internal/serve/access"
 	"github.com/collector-evaluator/collector-evaluator/internal/serve/inspect"
-	"github.com/collector-evaluator/collector-evaluator/storage"
+	"github.com/collector-evaluator/collector-evaluator/internal/serve/inspect/inspectdb"
+	"github.com/collector-evaluator/collector-evaluator/internal/serve/pages/pagedb"
 )
 
 const (
@@ -23,7 +25,7 @@ type statusView struct {
 }
 
 // Capped says that counting stopped early.
-func (v statusView) Capped() bool { return v.Spans >= storage.CountLimit }
+func (v statusView) Capped() bool { return v.Spans >= inspectdb.CountLimit }
 
 func (s *site) status(r *http.Request) (page, error) {
 	ctx, query, last := r.Context(), r.URL.Query(), menu{Name: "last", Label: "Period"}
@@ -44,8 +46,8 @@ func (s *site) status(r *http.Request) (page, error) {
 	if err != nil {
 		return page{}, err
 	}
-	err = s.Store.ReadPage(ctx, project, func(db *storage.PageReader) error {
-		failed, err := db.RecentScoreErrors(ctx, errorsShown)
+	err = s.read(ctx, project, func(read reader) error {
+		failed, err := read.RecentScoreErrors(ctx, errorsShown)
 		for _, score := range failed {
 			v.Errors = append(v.Errors, relatedScore{score, pillOf(score)})
 		}
@@ -55,12 +57,12 @@ func (s *site) status(r *http.Request) (page, error) {
 }
 
 // incidentURL leads to an incident's subject, if that has a page.
-func incidentURL(i storage.RecentIncident) string {
+func incidentURL(i inspectdb.RecentIncident) string {
 	switch i.Kind {
-	case storage.TraceSetAside, storage.TraceCut:
+	case record.TraceSetAside, record.TraceCut:
 		return "/traces/" + i.Subject
-	case storage.EvaluationFailed:
-		return address("/conversations", nil, "metric", i.Subject, "show", string(storage.ScoreError))
+	case record.EvaluationFailed:
+		return address("/conversations", nil, "metric", i.Subject, "show", string(pagedb.ScoreError))
 	}
 	return ""
 }

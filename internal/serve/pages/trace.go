@@ -76,13 +76,13 @@ func fieldsOf(values map[string]any) (fields []field) {
 	return fields
 }
 
-func (s *site) trace(r *http.Request, db *storage.PageReader) (page, error) {
+func (s *site) trace(r *http.Request, read reader) (page, error) {
 	ctx := r.Context()
 	v := traceView{SpanRef: conversation.SpanRef{TraceID: strings.ToLower(r.PathValue("trace")), SpanID: strings.ToLower(r.FormValue("span"))}}
 	if !traceID.MatchString(v.TraceID) {
 		return page{}, notFound("%.80q is not a trace id, which has 32 hexadecimal digits.", v.TraceID)
 	}
-	stored, err := db.Trace(ctx, v.TraceID, v.SpanID, shownOfATrace)
+	stored, err := read.spans.Trace(ctx, v.TraceID, v.SpanID, shownOfATrace)
 	if err != nil {
 		return page{}, err
 	}
@@ -109,7 +109,7 @@ func (s *site) trace(r *http.Request, db *storage.PageReader) (page, error) {
 		}
 		v.Tree = append(v.Tree, *row)
 	}
-	turns, err := db.RootedTurns(ctx, v.TraceID, lineage)
+	turns, err := read.RootedTurns(ctx, v.TraceID, lineage)
 	if len(turns) > 0 {
 		v.TurnURL = turnURL(turns[0].ConversationID, turns[0].ID)
 	}

@@ -7,7 +7,8 @@ import (
 
 	"github.com/collector-evaluator/collector-evaluator/conversation"
 	"github.com/collector-evaluator/collector-evaluator/internal/data/dialogue"
-	"github.com/collector-evaluator/collector-evaluator/storage"
+	"github.com/collector-evaluator/collector-evaluator/internal/data/record"
+	"github.com/collector-evaluator/collector-evaluator/internal/serve/pages/pagedb"
 )
 
 const (
@@ -30,14 +31,14 @@ type transcript struct {
 }
 
 type turnView struct {
-	storage.PlacedTurn
+	pagedb.PlacedTurn
 	Greeting, Question, Reply, Failure passage
 	// Extras are what happened between the two, and what the model was given.
 	Extras []extra
 	Pills  []pill
 	// Faults are the failed results, whose reasons are shown.
 	Faults []pill
-	Totals storage.ThreadTotals
+	Totals pagedb.ThreadTotals
 	URL    string
 	// Wanted marks the turn that a link asked for, or that a verdict quotes.
 	Wanted bool
@@ -62,13 +63,13 @@ func (e extra) Marked() bool {
 
 // emphasis is what a page adds to the turns.
 type emphasis struct {
-	scores []storage.ScoreBrief
+	scores []pagedb.ScoreBrief
 	// quotes are by the turn's index.
 	quotes map[int][]quote
 	turnID string
 }
 
-func newTranscript(turns []storage.PlacedTurn, with emphasis) transcript {
+func newTranscript(turns []pagedb.PlacedTurn, with emphasis) transcript {
 	pills := map[string][]pill{}
 	for _, s := range with.scores {
 		pills[s.SubjectID] = append(pills[s.SubjectID], pillOf(s))
@@ -96,7 +97,7 @@ func newTranscript(turns []storage.PlacedTurn, with emphasis) transcript {
 }
 
 // newTurnView shows the system prompt only where it is new or quoted.
-func newTurnView(turn storage.PlacedTurn, newPrompt bool, limit int, quotes []quote) turnView {
+func newTurnView(turn pagedb.PlacedTurn, newPrompt bool, limit int, quotes []quote) turnView {
 	text := func(s string) passage { return newPassage(s, limit, quotes...) }
 	greeting, reply := dialogue.Split(turn.Output, turn.Messages)
 	v := turnView{
@@ -142,8 +143,8 @@ func toolExtra(call conversation.ToolCall, text func(string) passage) extra {
 	return e
 }
 
-func totalsOf(turns ...storage.PlacedTurn) storage.ThreadTotals {
-	totals := storage.ThreadTotals{Turns: len(turns)}
+func totalsOf(turns ...pagedb.PlacedTurn) pagedb.ThreadTotals {
+	totals := pagedb.ThreadTotals{Turns: len(turns)}
 	var usage conversation.Usage
 	for _, t := range turns {
 		totals.Seconds += t.EndedAt.Sub(t.StartedAt).Seconds()
@@ -154,10 +155,10 @@ func totalsOf(turns ...storage.PlacedTurn) storage.ThreadTotals {
 	return totals
 }
 
-func subjectsOf(turns []storage.PlacedTurn) []storage.SubjectRef {
-	subjects := make([]storage.SubjectRef, len(turns))
+func subjectsOf(turns []pagedb.PlacedTurn) []record.SubjectRef {
+	subjects := make([]record.SubjectRef, len(turns))
 	for i, t := range turns {
-		subjects[i] = storage.SubjectRef{ID: t.ID, Revision: t.Revision}
+		subjects[i] = record.SubjectRef{ID: t.ID, Revision: t.Revision}
 	}
 	return subjects
 }

@@ -4,13 +4,14 @@ import (
 	"net/http"
 	"strconv"
 
+	"github.com/collector-evaluator/collector-evaluator/internal/data/record"
 	"github.com/collector-evaluator/collector-evaluator/internal/demo"
-	"github.com/collector-evaluator/collector-evaluator/storage"
+	"github.com/collector-evaluator/collector-evaluator/internal/serve/pages/pagedb"
 )
 
 type turnPageView struct {
-	storage.PlacedTurn
-	Totals          storage.ThreadTotals
+	pagedb.PlacedTurn
+	Totals          pagedb.ThreadTotals
 	ConversationURL string
 	Revisions       []link
 	Transcript      transcript
@@ -19,13 +20,13 @@ type turnPageView struct {
 	Labels *labelsView
 }
 
-func (s *site) turn(r *http.Request, db *storage.PageReader) (page, error) {
+func (s *site) turn(r *http.Request, read reader) (page, error) {
 	ctx, id := r.Context(), r.PathValue("id")
 	asked, err := revisionOf(r)
 	if err != nil {
 		return page{}, err
 	}
-	last, err := db.TurnRevision(ctx, storage.SubjectRef{ID: id})
+	last, err := read.TurnRevision(ctx, record.SubjectRef{ID: id})
 	if err != nil {
 		return page{}, err
 	}
@@ -34,15 +35,15 @@ func (s *site) turn(r *http.Request, db *storage.PageReader) (page, error) {
 	}
 	turn := last
 	if asked != 0 && asked != last.Revision {
-		if turn, err = db.TurnRevision(ctx, storage.SubjectRef{ID: id, Revision: asked}); err != nil {
+		if turn, err = read.TurnRevision(ctx, record.SubjectRef{ID: id, Revision: asked}); err != nil {
 			return page{}, err
 		}
 		if turn == nil {
 			return page{}, notFound("Revision %d of this turn is not stored. Its last is %d.", asked, last.Revision)
 		}
 	}
-	turns := []storage.PlacedTurn{*turn}
-	scores, err := db.ScoresOf(ctx, subjectsOf(turns))
+	turns := []pagedb.PlacedTurn{*turn}
+	scores, err := read.ScoresOf(ctx, subjectsOf(turns))
 	if err != nil {
 		return page{}, err
 	}
@@ -55,7 +56,7 @@ func (s *site) turn(r *http.Request, db *storage.PageReader) (page, error) {
 	if turn.ConversationID != "" {
 		v.ConversationURL = turnURL(turn.ConversationID, turn.ID)
 	} else if turn.Current {
-		labels, err := readLabels(ctx, db, "", "", turns)
+		labels, err := readLabels(ctx, read, "", "", turns)
 		if err != nil {
 			return page{}, err
 		}

@@ -18,7 +18,6 @@ import (
 
 	"github.com/collector-evaluator/collector-evaluator/conversation"
 	"github.com/collector-evaluator/collector-evaluator/judge"
-	"github.com/collector-evaluator/collector-evaluator/storage"
 )
 
 const (
@@ -42,7 +41,7 @@ func (e *Exceeded) Error() string { return e.reason }
 
 // Meter is the [judge.Meter] of one judge.
 type Meter struct {
-	store       *storage.Store
+	account     Account
 	judge       string
 	limits      *Limits
 	callTimeout time.Duration
@@ -52,8 +51,8 @@ type Meter struct {
 }
 
 // NewMeter returns the meter of the named judge, whose config gives callTimeout.
-func NewMeter(store *storage.Store, name string, limits *Limits, callTimeout time.Duration, logger *slog.Logger) *Meter {
-	return &Meter{store, name, limits, cmp.Or(callTimeout, time.Minute), logger, make(chan struct{}, 1)}
+func NewMeter(account Account, name string, limits *Limits, callTimeout time.Duration, logger *slog.Logger) *Meter {
+	return &Meter{account, name, limits, cmp.Or(callTimeout, time.Minute), logger, make(chan struct{}, 1)}
 }
 
 // Reserve waits for the call's turn, and sets its worst case aside.
@@ -88,25 +87,25 @@ func (m *Meter) Reserve(ctx context.Context, worstCase conversation.Usage) (func
 }
 
 // ask outlives ctx, since a reservation whose answer is lost is never given back.
-func (m *Meter) ask(ctx context.Context, want storage.Spend) (storage.Admission, error) {
+func (m *Meter) ask(ctx context.Context, want Spend) (Admission, error) {
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), accountTimeout)
 	defer cancel()
-	return m.store.Reserve(ctx, storage.Reservation{
+	return m.account.Reserve(ctx, Reservation{
 		Judge: m.judge, Spend: want, MaxTokens: m.limits.DailyTokens, MaxCost: m.limits.DailyCost,
 		Interval: m.limits.interval(), Slack: slack, Timeout: m.callTimeout + accountTimeout,
 	})
 }
 
-func (m *Meter) settle(ctx context.Context, day time.Time, reserved, used storage.Spend) {
+func (m *Meter) settle(ctx context.Context, day time.Time, reserved, used Spend) {
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), accountTimeout)
 	defer cancel()
 	// Not retried: the first try may have been committed.
-	if err := m.store.Settle(ctx, m.judge, day, reserved, used); err != nil {
+	if err := m.account.Settle(ctx, m.judge, day, reserved, used); err != nil {
 		m.logger.Warn("a judge call stays charged at its worst case", "judge", m.judge, "error", err)
 	}
 }
 
-func (m *Meter) exceeded(want storage.Spend) *Exceeded {
+func (m *Meter) exceeded(want Spend) *Exceeded {
 	l := m.limits
 	reason := fmt.Sprintf("judge %s has no room left today within its %s", m.judge, l.caps())
 	if l.DailyTokens != nil && want.Tokens > *l.DailyTokens || l.DailyCost != nil && want.Cost > *l.DailyCost {
@@ -115,8 +114,8 @@ func (m *Meter) exceeded(want storage.Spend) *Exceeded {
 	return &Exceeded{Judge: m.judge, Terms: l.Terms(), DeferFor: l.deferFor(), reason: reason}
 }
 
-func spendOf(u conversation.Usage) storage.Spend {
-	spend := storage.Spend{Tokens: u.InputTokens + u.OutputTokens}
+func spendOf(u conversation.Usage) Spend {
+	spend := Spend{Tokens: u.InputTokens + u.OutputTokens}
 	if u.Cost != nil {
 		spend.Cost = *u.Cost
 	}

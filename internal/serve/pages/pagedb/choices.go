@@ -1,0 +1,52 @@
+package pagedb
+
+import (
+	"context"
+	"time"
+
+	"github.com/collector-evaluator/collector-evaluator/internal/platform/db"
+)
+
+// FilterChoices are the values that filters can take.
+type FilterChoices struct {
+	Apps, Versions, Metrics []string
+	// Measures are the metrics that have no bad end.
+	Measures []string
+	// Earliest and Latest are the first and last hours with traffic, and nil if there has been none.
+	Earliest, Latest *time.Time
+}
+
+// FilterChoices lists what the project has stored. It hops along an index from
+// one name to the next, so a long history costs no more than a short one.
+func (r Reader) FilterChoices(ctx context.Context) (c FilterChoices, err error) {
+	err = r.tx.QueryRow(ctx, `
+		WITH RECURSIVE scored AS (
+			(SELECT app, app_version, metric, direction, hour FROM evaluator.score_tallies WHERE project = $1 ORDER BY 1, 2, 3, 4, 5 LIMIT 1)
+			UNION ALL
+			SELECT next.* FROM scored s, LATERAL (
+				SELECT app, app_version, metric, direction, hour FROM evaluator.score_tallies
+				WHERE project = $1 AND (app, app_version, metric, direction, hour) > (s.app, s.app_version, s.metric, s.direction, 'infinity')
+				ORDER BY 1, 2, 3, 4, 5 LIMIT 1) next
+		), talked AS (
+			(SELECT app, app_version, hour FROM evaluator.turn_tallies WHERE project = $1 ORDER BY 1, 2, 3 LIMIT 1)
+			UNION ALL
+			SELECT next.* FROM talked t, LATERAL (
+				SELECT app, app_version, hour FROM evaluator.turn_tallies
+				WHERE project = $1 AND (app, app_version, hour) > (t.app, t.app_version, 'infinity') ORDER BY 1, 2, 3 LIMIT 1) next
+		), seen AS (
+			SELECT app, app_version, hour AS first, (
+				SELECT max(hour) FROM evaluator.score_tallies
+				WHERE (project, app, app_version, metric, direction) = ($1, s.app, s.app_version, s.metric, s.direction)) AS last
+			FROM scored s
+			UNION ALL
+			SELECT app, app_version, hour, (
+				SELECT max(hour) FROM evaluator.turn_tallies WHERE (project, app, app_version) = ($1, t.app, t.app_version))
+			FROM talked t)
+		SELECT ARRAY(SELECT DISTINCT app FROM seen ORDER BY 1),
+		       ARRAY(SELECT app_version FROM seen GROUP BY 1 ORDER BY min(first) DESC, 1 DESC),
+		       ARRAY(SELECT DISTINCT metric FROM scored ORDER BY 1),
+		       ARRAY(SELECT metric FROM scored GROUP BY 1 HAVING max(direction) = ''),
+		       min(first), max(last) FROM seen`,
+		r.tx.Project).Scan(&c.Apps, &c.Versions, &c.Metrics, &c.Measures, &c.Earliest, &c.Latest)
+	return c, db.Wrap("list apps and metrics", err)
+}

@@ -1,0 +1,162 @@
+// Package erase removes conversations and users from every table, and remembers that it has.
+package erase
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgconn"
+
+	"github.com/collector-evaluator/collector-evaluator/internal/data/record"
+	"github.com/collector-evaluator/collector-evaluator/internal/platform/db"
+	"github.com/collector-evaluator/collector-evaluator/internal/platform/jobs"
+	"github.com/collector-evaluator/collector-evaluator/internal/privacy/erasure"
+	"github.com/collector-evaluator/collector-evaluator/storage/internal/locks"
+	"github.com/collector-evaluator/collector-evaluator/storage/internal/retention"
+	"github.com/collector-evaluator/collector-evaluator/storage/internal/spans"
+)
+
+// Store works outside any transaction.
+type Store struct{ pool *db.Pool }
+
+// On returns the Store of a database.
+func On(pool *db.Pool) Store { return Store{pool} }
+
+// Tx works within a writer's transaction.
+type Tx struct{ tx db.Tx }
+
+// In returns the Tx of a transaction.
+func In(tx db.Tx) Tx { return Tx{tx} }
+
+// Erased counts what an erasure removed. Turns are counted once, whatever their revisions.
+type Erased struct {
+	Conversations int64 `json:"-"`
+	Spans         int64 `json:"spans"`
+	Turns         int64 `json:"turns"`
+	Scores        int64 `json:"scores"`
+}
+
+// Add adds other's counts.
+func (e *Erased) Add(other Erased) {
+	*e = Erased{e.Conversations + other.Conversations, e.Spans + other.Spans, e.Turns + other.Turns, e.Scores + other.Scores}
+}
+
+// Erase removes spans, the turns rooted in them, whole conversations, and all
+// that was made of these. The caller holds the locks of the spans' traces.
+func (t Tx) Erase(ctx context.Context, project string, going []erasure.Span, conversationIDs ...string) (Erased, error) {
+	var erased Erased
+	rooted := db.SpanArgs(project, going)
+
+	// An earlier revision may have stood in another conversation, before a late span named its own.
+	type share struct {
+		ConversationID string
+		TurnIDs        []string
+		Whole          bool
+	}
+	shares, err := db.Collect[share](ctx, t.tx, `
+		SELECT coalesce(conversation_id, ''), ids::text[], conversation_id IS NOT NULL AND NOT EXISTS (
+			SELECT FROM evaluator.turns WHERE conversation_id = s.conversation_id AND project = $1 AND id <> ALL(ids) OFFSET 0)
+		FROM (SELECT conversation_id, array_agg(DISTINCT id) AS ids FROM `+db.OfSpans("turns", "r.span_id")+` GROUP BY 1) s`, rooted...)
+	if err != nil {
+		return erased, db.Wrap("find the turns to erase", err)
+	}
+	var turnIDs, blanked []string
+	involved := db.Column(conversationIDs, func(id *string) record.ConversationKey { return record.ConversationKey{Project: project, ID: *id} })
+	for _, s := range shares {
+		switch {
+		case s.ConversationID == "", slices.Contains(conversationIDs, s.ConversationID):
+			turnIDs = append(turnIDs, s.TurnIDs...)
+			continue
+		case s.Whole:
+			conversationIDs = append(conversationIDs, s.ConversationID)
+		default:
+			// The other conversation's batches still count these turns.
+			blanked = append(blanked, s.TurnIDs...)
+		}
+		involved = append(involved, record.ConversationKey{Project: project, ID: s.ConversationID})
+	}
+	if err := locks.In(t.tx).LockConversations(ctx, involved...); err != nil {
+		return erased, err
+	}
+	if err := retention.BlankTurns(ctx, t.tx, blanked, nil); err != nil {
+		return erased, err
+	}
+
+	var batch pgx.Batch
+	if len(conversationIDs)+len(turnIDs) > 0 {
+		queueSubjectErasure(&batch, &erased, project, conversationIDs, turnIDs)
+	}
+	// Ingest takes no lock. A span that has come since these were chosen may share a body that
+	// was not read, so it is left to the worker that groups it, which finds it recorded as erased.
+	stored := slices.DeleteFunc(slices.Clone(going), func(s erasure.Span) bool { return !s.Stored })
+	if err := spans.QueueParting(ctx, t.tx, &batch, project, stored); err != nil {
+		return erased, err
+	}
+	batch.Queue(`DELETE FROM evaluator.spans WHERE ctid = ANY(ARRAY(SELECT place FROM `+db.OfSpans("spans", "r.span_id")+`))`,
+		db.SpanArgs(project, stored)...).Exec(counted(&erased.Spans))
+	queueSpanErasure(&batch, rooted, going)
+	if err := t.tx.SendBatch(ctx, &batch).Close(); err != nil {
+		return erased, db.Wrap("erase", err)
+	}
+	return erased, nil
+}
+
+func counted(into *int64) func(pgconn.CommandTag) error {
+	return func(tag pgconn.CommandTag) error {
+		*into += tag.RowsAffected()
+		return nil
+	}
+}
+
+// queueSubjectErasure must cover every table that holds something of a turn or a conversation.
+func queueSubjectErasure(batch *pgx.Batch, erased *Erased, project string, conversationIDs, turnIDs []string) {
+	const ofConversations = ` WHERE conversation_id = ANY($2) AND project = $1`
+	// Export jobs hold only the ids of scores.
+	batch.Queue(jobs.Delete(`
+		SELECT id FROM `+jobs.Evaluations+` j WHERE coalesce(conversation_id = ANY($2), true) AND subject_id = ANY($3::text[] || ARRAY(
+			SELECT id::text FROM evaluator.turns`+ofConversations+` UNION SELECT id::text FROM evaluator.batches`+ofConversations+`))`),
+		project, conversationIDs, turnIDs)
+	batch.Queue(`DELETE FROM evaluator.scores`+ofConversations, project, conversationIDs).Exec(counted(&erased.Scores))
+	// A turn that stays in another conversation keeps its rows there.
+	batch.Queue(`DELETE FROM evaluator.scores WHERE subject_id = ANY($1::uuid[]) AND conversation_id IS NULL`, turnIDs).Exec(counted(&erased.Scores))
+	batch.Queue(`
+		WITH named AS (DELETE FROM evaluator.turns`+ofConversations+` RETURNING id),
+		     loose AS (DELETE FROM evaluator.turns WHERE id = ANY($3::uuid[]) AND conversation_id IS NULL RETURNING id)
+		SELECT count(*) FROM (TABLE named UNION TABLE loose) t`, project, conversationIDs, turnIDs).
+		QueryRow(func(row pgx.Row) error { return row.Scan(&erased.Turns) })
+	batch.Queue(`
+		WITH gone AS (DELETE FROM evaluator.batches`+ofConversations+` RETURNING id)
+		DELETE FROM evaluator.batch_revisions WHERE batch = ANY(ARRAY(TABLE gone))`, project, conversationIDs)
+	batch.Queue(`DELETE FROM evaluator.labels`+ofConversations, project, conversationIDs)
+	batch.Queue(`DELETE FROM evaluator.boundaries`+ofConversations, project, conversationIDs)
+	batch.Queue(`DELETE FROM evaluator.incidents WHERE project = $1 AND kind = $2 AND subject = ANY($3)`,
+		project, string(record.ConversationSetAside), conversationIDs)
+	// A judge's error may quote its prompt, and does not say whose that was.
+	batch.Queue(`UPDATE evaluator.incidents SET detail = '' WHERE project = $1 AND kind = $2 AND detail <> ''`, project, string(record.EvaluationDelayed))
+}
+
+// queueSpanErasure records the spans as erased, and removes what is kept beside them.
+func queueSpanErasure(batch *pgx.Batch, rooted []any, going []erasure.Span) {
+	batch.Queue(`
+		INSERT INTO evaluator.erased_spans (project, trace_id, span_id, started_at, ended_at, sealed)
+		SELECT $1, * FROM unnest($2::text[], $3::text[], $4::timestamptz[], $5::timestamptz[], $6::boolean[]) ON CONFLICT DO NOTHING`,
+		append(rooted[:3:3],
+			db.Column(going, func(s *erasure.Span) time.Time { return s.StartedAt }),
+			db.Column(going, func(s *erasure.Span) time.Time { return s.EndedAt }),
+			db.Column(going, func(s *erasure.Span) bool { return s.Sealed }))...)
+	batch.Queue(`DELETE FROM evaluator.logs WHERE ctid = ANY(ARRAY(SELECT place FROM `+db.OfSpans("logs", logSpan)+`))`, rooted...)
+	// A label on a whole trace may be about the erased part of it.
+	batch.Queue(`DELETE FROM evaluator.labels WHERE trace_id = ANY($2) AND project = $1 AND (span_id IS NULL OR span_id = ANY($3))`, rooted...)
+	// An entry that a worker has claimed is left to it, and one whose trace has rows left is needed.
+	batch.Queue(`
+		DELETE FROM evaluator.queue WHERE ctid = ANY(ARRAY(
+			SELECT ctid FROM evaluator.queue q WHERE trace_id = ANY($2) AND project = $1
+			AND NOT EXISTS (SELECT FROM evaluator.spans WHERE trace_id = q.trace_id AND project = $1 OFFSET 0)
+			AND NOT EXISTS (SELECT FROM evaluator.logs WHERE trace_id = q.trace_id AND project = $1 OFFSET 0)
+			FOR UPDATE SKIP LOCKED))`, rooted[:2]...)
+	// Link keys are hashes of text. Grouping makes those of what remains again.
+	batch.Queue(`DELETE FROM evaluator.trace_links WHERE trace_id = ANY($2) AND project = $1`, rooted[:2]...)
+	batch.Queue(`DELETE FROM evaluator.incidents WHERE project = $1 AND subject = ANY($2)`, rooted[:2]...)
+}
