@@ -126,7 +126,7 @@ func TestOneCallIsOneCall(t *testing.T) {
 	silent := func(id int) fakeSpan {
 		return spanAt(id).by("sdk").with("gen_ai.operation.name", "chat", "gen_ai.usage.input_tokens", 10, "gen_ai.usage.output_tokens", 1)
 	}
-	const id = "resp_0123456789"
+	const id = "resp_0123456789abcdef"
 	for name, spans := range map[string][]fakeSpan{
 		"parent and child":    {answers(1).at(1, 3), answers(2).under(1).by("sdk")},
 		"an unknown parent":   {spanAt(1).at(1, 3).with("x.input", openAIRequest, "x.output", openAIResponse), answers(2).under(1)},

@@ -10,13 +10,13 @@ import (
 
 func TestInspectSaysWhyATraceGaveNoTurn(t *testing.T) {
 	for word, span := range map[string]fakeSpan{
-		"":            plainRoot(1, "Hi", "Hello."),
-		"evaluation":  spanAt(1).with("ai.observability.span_type", "eval_root"),
-		"end":         spanAt(1).with("conversation_id", "c", "conversation_end", "ok"),
-		"title":       modelSpan(1, titlePrompt, "user: Hi", "assistant: Greeting"),
-		"retrieval":   retrieverSpan(1, "q", "d"),
-		"no input":    agentSpan(1),
-		"input.value": postRequest(1),
+		"":              plainRoot(1, "Hi", "Hello."),
+		"evaluation":    spanAt(1).with("ai.observability.span_type", "eval_root"),
+		"end":           spanAt(1).with("conversation_id", "c", "conversation_end", "ok"),
+		"title":         modelSpan(1, titlePrompt, "user: Hi", "assistant: Greeting"),
+		"retrieval":     retrieverSpan(1, "q", "d"),
+		"no input":      agentSpan(1),
+		"no span holds": postRequest(1),
 	} {
 		got := grouping.Inspect(fakeTraces(span), spanOptions)[0].NoTurn
 		if !strings.Contains(got, word) || (got == "") != (word == "") {
