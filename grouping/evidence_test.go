@@ -248,7 +248,22 @@ func TestAPauseIsAReplyAndItsAnswerATurn(t *testing.T) {
 		return s.failed("GraphInterrupt: "+report).withEvent("exception", attrs{"exception.message": report})
 	}
 	start := graph(1, `{"messages":[["user","Refund me."]]}`)
+	const state = `{"messages":[["user","Refund me."],["assistant","It comes to £9."]]}`
+	afterReply := func(value string) []fakeSpan {
+		return []fakeSpan{
+			start.with("output.value", state), modelSpan(2, "user: Refund me.", "assistant: It comes to £9.").under(1), interrupt(spanAt(3).under(1), value),
+		}
+	}
 	checkReadings(t, spanOptions, map[string]reading{
+		"after a reply":                reads("#1 c: Refund me. > It comes to £9.\nSend it?", afterReply(`{'sum': 9, 'action': 'Send it?'}`)...),
+		"that quotes the reply":        reads("#1 c: Refund me. > It comes to £9. Send it?", afterReply(`'It comes to £9. Send it?'`)...),
+		"for the next message":         reads("#1 c: Refund me. > It comes to £9.", afterReply(`'Ready for user input.'`)...),
+		"in two branches":              reads("#1 c: Refund me. > A?\nB?", start, interrupt(spanAt(2).under(1), `'A?'`), interrupt(spanAt(3).under(1), `'B?'`)),
+		"two in one report":            reads("#1 c: Refund me. > A?\nB?", start, interrupt(spanAt(2).under(1), `'A?'), Interrupt(value='B?'`)),
+		"a tool that has not returned": reads("#1 c: Refund me. > Really? | refund=", start, interrupt(toolSpan(2, "refund", "{}").under(1), `'Really?'`)),
+		"resumed to no new message": reads("#1 c: yes > | [no_reply]",
+			graph(1, `{"resume":"yes"}`).with("output.value", state), graph(2, state).at(2, 3).under(1)),
+		"an error that names the class": reads("#1 c: Refund me. > | error cannot import GraphInterrupt", start.failed("cannot import GraphInterrupt")),
 		"inside a tool": {
 			[]fakeSpan{
 				start, modelSpan(2, "user: Refund me.", "call: refund").under(1),

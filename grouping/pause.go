@@ -4,6 +4,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/collector-evaluator/collector-evaluator/conversation"
+	"github.com/collector-evaluator/collector-evaluator/grouping/internal/chore"
 	"github.com/collector-evaluator/collector-evaluator/grouping/internal/step"
 	"github.com/collector-evaluator/collector-evaluator/internal/literal"
 	"github.com/collector-evaluator/collector-evaluator/internal/message"
@@ -34,6 +36,7 @@ func (n *node) pause() (asked message.Said, paused bool) {
 
 // notePause makes a question to the user the reply of the unit that stopped at it.
 func (u *unit) notePause() {
+	const longest = 16 << 10
 	var asked message.Said
 	for _, n := range u.subtree {
 		said, paused := n.pause()
@@ -43,10 +46,52 @@ func (u *unit) notePause() {
 		}
 		if u.paused = true; asked.Blank() || asked.Opaque && !said.Blank() {
 			asked = said
+		} else if !said.Opaque && len(asked.Text) < longest {
+			asked.Text = followedBy(asked.Text, said.Text) // parallel branches may each ask
 		}
 	}
-	isOwnWording := !u.output.Blank() && !u.output.Opaque && !u.output.Weak && u.output.From.Empty() && u.writer() == nil
-	if !asked.Blank() && !isOwnWording {
+	writer := u.writer()
+	switch {
+	case asked.Blank():
+	case writer != nil && writer.speaks() && !u.output.From.Empty():
+		// The model's reply is in the chat, so the user is shown that as well.
+		if !asked.Opaque && !isCue(asked.Text) {
+			u.output.Text = followedBy(u.output.Text, asked.Text)
+		}
+	case writer != nil, u.output.Blank(), u.output.Opaque, u.output.Weak, !u.output.From.Empty():
 		u.output = asked
 	}
+}
+
+// followedBy joins two texts, unless one holds the other.
+func followedBy(first, second string) string {
+	switch {
+	case strings.Contains(first, second):
+		return first
+	case strings.Contains(second, first):
+		return second
+	}
+	return first + "\n" + second
+}
+
+// isCue says whether a pause only tells the program to wait for the next message.
+func isCue(text string) bool {
+	return !chore.IsQuestion(text) && len(text) < 32 && (strings.Contains(strings.ToLower(text), "input") || !strings.Contains(text, " ") && chore.IsLabel(text))
+}
+
+// repeatsEarlierReply says whether a resumed graph added no message, so that its
+// state still ends in the reply from before the pause.
+func (u *unit) repeatsEarlierReply() bool {
+	if !u.input.Resumes || u.output.From.Empty() || u.writer() != nil {
+		return false
+	}
+	for _, n := range u.subtree[1:] {
+		if n.kind != step.Root {
+			continue
+		}
+		if before := n.read().Input.Unwrap(conversation.RoleAssistant, nil); !before.From.Empty() {
+			return before.Text == u.output.Text && len(before.From.Messages) == len(u.output.From.Messages)
+		}
+	}
+	return false
 }

@@ -40,11 +40,14 @@ func (d *draft) toolUses(members []*node) []*toolUse {
 					run.Error = cmp.Or(n.failure(), run.Error)
 				}
 				use := &toolUse{Call: run, at: n.StartTimestamp(), fallback: n.inferredResult}
+				if _, paused := n.pause(); paused {
+					use.Result, use.fallback = literal.Value{}, literal.Value{} // it has not returned
+				}
 				if !n.inferred {
 					runs = append(runs, use)
 					continue
 				}
-				use.Result, use.fallback = literal.Value{}, run.Result
+				use.Result, use.fallback = literal.Value{}, use.Result
 				inferred = append(inferred, use)
 			}
 		}

@@ -57,7 +57,7 @@ func (d *draft) transcribe(members []*node, keys Keys) transcript {
 	}
 	t.input, t.output, t.guessedReply = input.Message, output.Message, output.Opaque || output.Unread
 	t.fillFromSteps(members, d, keys)
-	if d.abandoned {
+	if d.abandoned || d.lead.repeatsEarlierReply() {
 		t.output = message.Message{}
 	}
 	if t.failure == "" && t.output.Blank() && len(d.opener.calls) > 0 && d.last() == nil {

@@ -1,6 +1,8 @@
 package message
 
 import (
+	"cmp"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -12,16 +14,23 @@ import (
 
 // IsPause says whether an error or an exception's type reports an interrupt.
 func IsPause(text string) bool {
-	return strings.Contains(text, "GraphInterrupt") || strings.Contains(text, "NodeInterrupt") || strings.Contains(text, "Interrupt(value=")
+	return strings.Contains(text, "Interrupt") && interruptName.MatchString(text)
 }
+
+// interruptName passes over an error that only mentions the class.
+var interruptName = regexp.MustCompile(`(?:^|\n|\.|: )(?:Graph|Node)Interrupt(?:$|[:(\n])|Interrupt\(value=`)
 
 // Asked returns what an interrupt puts to the user. The report is an error's
 // text, or the list of interrupts in a graph's state.
 func Asked(report literal.Value) Said {
 	var interrupts []literal.Value
 	for _, item := range report.List() {
-		if _, printed, ok := strings.Cut(item.Str(), "Interrupt(value="); ok {
-			interrupts = append(interrupts, literal.Leading(printed))
+		// A stack trace may print them again.
+		head, _, _ := strings.Cut(item.Str(), "Traceback (most recent call last)")
+		if printed := strings.Split(cmp.Or(head, item.Str()), "Interrupt(value="); len(printed) > 1 {
+			for _, value := range printed[1:] {
+				interrupts = append(interrupts, literal.Leading(value))
+			}
 		} else if at := strings.Index(item.Str(), "["); at >= 0 {
 			interrupts = append(interrupts, literal.Leading(item.Text[at:]).First().Get("value"))
 		} else {
@@ -37,7 +46,7 @@ func Asked(report literal.Value) Said {
 			texts, said.Opaque = append(texts, value.String()), true
 		}
 	}
-	said.Text = strings.Join(texts, "\n")
+	said.Text = strings.Join(slices.Compact(texts), "\n")
 	return said
 }
 
@@ -49,6 +58,8 @@ func wording(v literal.Value) (texts []string) {
 	for _, item := range v.Items {
 		if len(item.Items) > 0 && item.Key != "args" {
 			texts = append(texts, wording(item)...)
+		} else if strings.HasSuffix(item.Str(), "?") || strings.HasSuffix(item.Str(), "？") {
+			texts = append(texts, item.Text)
 		}
 	}
 	return slices.DeleteFunc(texts, isWord)
