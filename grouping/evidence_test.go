@@ -255,9 +255,13 @@ func TestAPauseIsAReplyAndItsAnswerATurn(t *testing.T) {
 		}
 	}
 	checkReadings(t, spanOptions, map[string]reading{
-		"after a reply":                reads("#1 c: Refund me. > It comes to £9.\nSend it?", afterReply(`{'sum': 9, 'action': 'Send it?'}`)...),
-		"that quotes the reply":        reads("#1 c: Refund me. > It comes to £9. Send it?", afterReply(`'It comes to £9. Send it?'`)...),
-		"for the next message":         reads("#1 c: Refund me. > It comes to £9.", afterReply(`'Ready for user input.'`)...),
+		"after a reply":         reads("#1 c: Refund me. > It comes to £9.\nSend it?", afterReply(`{'sum': 9, 'action': 'Send it?'}`)...),
+		"that quotes the reply": reads("#1 c: Refund me. > It comes to £9. Send it?", afterReply(`'It comes to £9. Send it?'`)...),
+		"for the next message":  reads("#1 c: Refund me. > It comes to £9.", afterReply(`'Ready for user input.'`)...),
+		"with the state on an inner span": reads("#1 c: Refund me. > It comes to £9.\nSend it?", agentSpan(1), graph(2, state).under(1).with("input.value", "Refund me.", "output.value", state),
+			modelSpan(3, "user: Refund me.", "assistant: It comes to £9.").under(2), interrupt(spanAt(4).under(2), `'Send it?'`)),
+		"resumed in an unknown step": reads("#1 c: yes > | [no_reply]",
+			graph(1, `{"resume":"yes"}`).with("output.value", state), spanAt(2).under(1).with("x.input", state)),
 		"in two branches":              reads("#1 c: Refund me. > A?\nB?", start, interrupt(spanAt(2).under(1), `'A?'`), interrupt(spanAt(3).under(1), `'B?'`)),
 		"two in one report":            reads("#1 c: Refund me. > A?\nB?", start, interrupt(spanAt(2).under(1), `'A?'), Interrupt(value='B?'`)),
 		"a tool that has not returned": reads("#1 c: Refund me. > Really? | refund=", start, interrupt(toolSpan(2, "refund", "{}").under(1), `'Really?'`)),

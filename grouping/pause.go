@@ -50,15 +50,16 @@ func (u *unit) notePause() {
 			asked.Text = followedBy(asked.Text, said.Text) // parallel branches may each ask
 		}
 	}
-	writer := u.writer()
-	switch {
-	case asked.Blank():
-	case writer != nil && writer.speaks() && !u.output.From.Empty():
+	if asked.Blank() {
+		return
+	}
+	switch reply := u.chatReply(); {
+	case reply != "":
 		// The model's reply is in the chat, so the user is shown that as well.
 		if !asked.Opaque && !isCue(asked.Text) {
-			u.output.Text = followedBy(u.output.Text, asked.Text)
+			u.output = message.Said{Message: message.Message{Text: followedBy(reply, asked.Text)}}
 		}
-	case writer != nil, u.output.Blank(), u.output.Opaque, u.output.Weak, !u.output.From.Empty():
+	case u.writer() != nil, u.output.Blank(), u.output.Opaque, u.output.Weak, !u.output.From.Empty():
 		u.output = asked
 	}
 }
@@ -82,16 +83,41 @@ func isCue(text string) bool {
 // repeatsEarlierReply says whether a resumed graph added no message, so that its
 // state still ends in the reply from before the pause.
 func (u *unit) repeatsEarlierReply() bool {
-	if !u.input.Resumes || u.output.From.Empty() || u.writer() != nil {
+	if len(u.calls) > 0 || u.paused {
 		return false
 	}
-	for _, n := range u.subtree[1:] {
-		if n.kind != step.Root {
-			continue
-		}
-		if before := n.read().Input.Unwrap(conversation.RoleAssistant, nil); !before.From.Empty() {
-			return before.Text == u.output.Text && len(before.From.Messages) == len(u.output.From.Messages)
+	var after message.Said
+	for _, n := range u.subtree {
+		c := n.values()
+		switch input := c.Input.Unwrap(conversation.RoleUser, nil); {
+		case input.Resumes:
+			after = c.Output.Unwrap(conversation.RoleAssistant, nil)
+		case !input.From.Empty():
+			return !after.Blank() && after.Text == input.From.Reply().Text && len(after.From.Messages) == len(input.From.Messages)
+		case after.Blank() && c.Input.Exists():
+			return false
 		}
 	}
 	return false
+}
+
+// values returns what went into and came out of a graph or one of its steps.
+func (n *node) values() step.Content {
+	if n.kind == step.Root {
+		return *n.read()
+	}
+	return n.evidence().Read(step.Function)
+}
+
+// chatReply returns the model's reply that a graph's state ends in, if any. The
+// state may be on the span just inside the root.
+func (u *unit) chatReply() string {
+	state := u.output
+	if state.Blank() && len(u.subtree) > 1 && u.subtree[1].kind == step.Root {
+		state = u.subtree[1].read().Output.Unwrap(conversation.RoleAssistant, nil)
+	}
+	if state.From.Empty() || !slices.ContainsFunc(u.calls, func(c *call) bool { return c.speaks() && c.reply.Text == state.Text }) {
+		return ""
+	}
+	return state.Text
 }
