@@ -114,9 +114,18 @@ func TestContentAndIDsUnderAnyName(t *testing.T) {
 		"ids of other things": reads(exchange,
 			answers(1).with("thread.id", "main", "jvm.thread_id", 7, "mcp.session.id", "m", "messaging.message.conversation_id", "q", "db.session_id", "d")),
 
-		"HTTP":       {spans: []fakeSpan{postRequest(1).with("session.id", "c", "http.request.body", openAIRequest, "http.response.body", openAIResponse)}},
-		"a database": {spans: []fakeSpan{spanAt(1).with("session.id", "c", "db.system", "postgresql", "query", "select a from b", "result", "No rows found.")}},
-		"a queue":    {spans: []fakeSpan{spanAt(1).with("session.id", "c", "messaging.system", "kafka", "job.input", "Send the mail.", "job.output", "It was sent.")}},
+		"HTTP":                 {spans: []fakeSpan{postRequest(1).with("session.id", "c", "http.request.body", openAIRequest, "http.response.body", openAIResponse)}},
+		"a database":           {spans: []fakeSpan{spanAt(1).with("session.id", "c", "db.system", "postgresql", "query", "select a from b", "result", "No rows found.")}},
+		"a queue":              {spans: []fakeSpan{spanAt(1).with("session.id", "c", "messaging.system", "kafka", "job.input", "Send the mail.", "job.output", "It was sent.")}},
+		"a request in a queue": {spans: []fakeSpan{spanAt(1).with("messaging.system", "kafka", "job.request", openAIRequest)}},
+		"a stored exchange":    {spans: []fakeSpan{spanAt(1).with("db.system", "redis", "cache.args", openAIRequest, "cache.result", openAIResponse)}},
+		"a program's operations": {spans: []fakeSpan{
+			spanAt(1).with("operation.name", "chat.postMessage", "x.request.text", "It is deployed", "x.response", "ok"),
+			spanAt(2).with("gql.operation.name", "GetChat", "gql.query", "query GetChat { id }"),
+			spanAt(3).with("x.op", "db.model.save").failed("locked"),
+			spanAt(4).with("operation.name", "team.update", "session.id", "c", "request", `{"message":"Rename it"}`),
+		}},
+		"a form":     {spans: []fakeSpan{spanAt(1).with("session.id", "c", "api.request.body", "name=bob&plan=1", "api.response.message", "The user was created.")}},
 		"a function": {spans: []fakeSpan{spanAt(1).with("session.id", "c", "input", "a.png", "output", "a.webp"), spanAt(2).with("input", "Is it?", "output", "It is.")}},
 		"embeddings": {spans: []fakeSpan{spanAt(1).with("gen_ai.operation.name", "embeddings", "gen_ai.request.model", "m", "gen_ai.input.messages", genAIMessages("user: Hi"))}},
 	})

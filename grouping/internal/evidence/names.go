@@ -116,6 +116,17 @@ func namesKind(w words) bool {
 	return w[0] == "op" || w[0] == "node" && w[1] == "type"
 }
 
+// statedKind reads an attribute that names a kind. Any program has operations and
+// entities, such as GetChat or team.update, so those make no turn unless they speak of AI.
+func statedKind(name words, value string) step.Kind {
+	kind := kindNamed(value)
+	isGeneral := name.has("operation", "op", "entity") && !name.has("ai", "genai", "llm") && !wordsOf(value).has("ai", "genai", "llm", "agent", "completion", "completions")
+	if isGeneral && (kind == step.Root || kind == step.Model) {
+		return step.Unknown
+	}
+	return kind
+}
+
 // kindNamed translates a producer's word for a kind of step.
 func kindNamed(value string) step.Kind {
 	switch w := wordsOf(value); {

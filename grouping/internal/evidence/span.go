@@ -26,6 +26,8 @@ type Span struct {
 
 	toolName, toolID string
 	namesModel       bool
+	// stores marks a database or queue span, which may carry messages to no model.
+	stores bool
 }
 
 // Of gathers a span's evidence. It parses no values but those of log records.
@@ -35,6 +37,7 @@ func Of(s step.Span) Span {
 	for name, value := range s.Attributes().All() {
 		if IsInfrastructure(name) {
 			e.Infrastructure = e.Infrastructure || !strings.HasPrefix(name, "code.") && !strings.HasPrefix(name, "thread.")
+			e.stores = e.stores || name == "db.system" || name == "db.system.name" || name == "messaging.system"
 		} else if list, ok := step.ListName(name); !ok {
 			e.note(name, value)
 		} else if !slices.Contains(lists, list) && len(lists) < mostValues && SideOf(list) != Neither {
@@ -57,7 +60,7 @@ func (e *Span) note(name string, value pcommon.Value) {
 	switch w := wordsOf(name); {
 	case namesKind(w):
 		// An agent's kind may be stamped on all its steps, so any other is more telling.
-		if kind := kindNamed(value.Str()); kind != step.Unknown && (e.Stated == step.Unknown || e.Stated == step.Root) {
+		if kind := statedKind(w, value.Str()); kind != step.Unknown && (e.Stated == step.Unknown || e.Stated == step.Root) {
 			e.Stated = kind
 		}
 	case w[0] == "name" && w.has("tool"):
@@ -114,7 +117,7 @@ func (e *Span) Kind() step.Kind {
 		return step.Plain
 	case e.Stated != step.Unknown:
 		return e.Stated
-	case e.isModelCall():
+	case !e.stores && e.isModelCall():
 		return step.Model
 	case e.toolName != "" && e.HasValues():
 		return step.Tool
