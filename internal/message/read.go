@@ -169,6 +169,9 @@ func readSent(v literal.Value) List {
 // several choices it takes the first.
 func ReadResponse(v literal.Value) List {
 	if first := v.First(); v.Kind == literal.Array && first.Has("choices", "candidates") {
+		if text, ok := streamed(v); ok {
+			return List{Messages: []Message{{Role: conversation.RoleAssistant, Text: WithoutThinking(text)}}, Cut: v.Cut}
+		}
 		v = first
 	}
 	switch choice := v.Get("choices", "candidates", "generations").First().First(); {
@@ -180,6 +183,8 @@ func ReadResponse(v literal.Value) List {
 	case choice.Exists():
 		v = choice.Get("content", "text")
 	case v.Has("role"):
+	case v.Get("response").Kind == literal.String && v.Has("model") && v.Has("done"):
+		v = v.Get("response")
 	case v.Get("content").Has("parts"):
 		v = v.Get("content")
 	case v.Get("output").Has("message"):
@@ -203,10 +208,26 @@ func ReadResponse(v literal.Value) List {
 	return list
 }
 
+// streamed joins the text in a list of a stream's chunks.
+func streamed(chunks literal.Value) (string, bool) {
+	var text strings.Builder
+	for _, chunk := range chunks.Items {
+		delta := chunk.Get("choices").First().Get("delta")
+		if len(delta.Get("tool_calls").Items) > 0 {
+			return "", false
+		}
+		text.WriteString(delta.Get("content").Str())
+	}
+	return text.String(), text.Len() > 0
+}
+
 // ReadReply reads a value that is either a response or, as after streaming,
 // the reply's bare text, which may itself be JSON.
 func ReadReply(v literal.Value) List {
 	opened := v.Opened()
+	if opened.Kind == literal.String && IsPrinted(v.Text) && v.Constructed().Has("choices", "candidates") {
+		opened = v.Constructed()
+	}
 	if v.Kind == literal.String && opened.Has("content") && !opened.Has("role", "type", "kwargs", "tool_calls", "finish_reason", "usage") && !opened.Get("content").Has("parts") {
 		opened = v
 	}
@@ -215,7 +236,7 @@ func ReadReply(v literal.Value) List {
 	}
 	list := Read(v, conversation.RoleAssistant)
 	if !list.Empty() {
-		list.Messages[0].Unread = IsPrinted(v.Str()) || opened.Has("usage", "finish_reason", "finishReason", "stop_reason")
+		list.Messages[0].Unread = IsPrinted(v.Str()) || strings.HasPrefix(v.Str(), "data: {") || opened.Has("usage", "finish_reason", "finishReason", "stop_reason")
 	}
 	return list
 }

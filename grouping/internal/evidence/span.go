@@ -135,7 +135,12 @@ func (e *Span) isModelCall() bool {
 	}
 	request, body := e.request()
 	if request.Empty() {
-		return e.namesModel && !e.Infrastructure && !e.response(false).Empty()
+		// The request may be a bare text, beside the model's name.
+		namesModel := e.namesModel || slices.ContainsFunc(e.inputs, func(v literal.Value) bool {
+			body := payload(v).Opened()
+			return body.Has("model") && body.Get("input", "prompt").Str() != ""
+		})
+		return namesModel && !e.Infrastructure && !e.response(false).Empty()
 	}
 	return e.namesModel || body.Has("model") || Usage(e.span) != (conversation.Usage{}) || !e.response(false).Empty()
 }
