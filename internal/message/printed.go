@@ -20,11 +20,11 @@ func (s Said) IsStream() bool {
 }
 
 // printedObject begins what Python, pydantic, Java and Go print for an object.
-var printedObject = regexp.MustCompile(`^(?:\[?[A-Z][\w.$]*(?:\(\s*| ?[{\[] ?)\w+ ?=|[a-z_]+=(?:['"\[{]|None\b|[A-Z]\w+\()|[a-z]+(?:\.[\w$]+)+@[0-9a-f]+$|[\[(]?\{'\w+': |&\{|map\[\w+:|\w+=[^\s&]*&\w+=)`)
+var printedObject = regexp.MustCompile(`^(?:\[?[A-Z][\w.$]*(?:\(\s*| ?[{\[] ?)\w+ ?=|[a-z_]+=(?:['"\[{]|None\b|[A-Z]\w+\()|[a-z]+(?:\.[\w$]+)+@[0-9a-f]+$|[\[(]?\{'\w+': |&\{|\('.*',[ )]|\(\)$|\{[^"]* map\[|map\[\w+:|\w+=[^\s&]*&\w+=)`)
 
 // IsPrinted says whether a text is a program's picture of an object.
 func IsPrinted(text string) bool {
 	const enough = 128
 	head := text[:min(len(text), enough)]
-	return isObjectName(text) || strings.ContainsAny(head, "=@{[") && printedObject.MatchString(head)
+	return isObjectName(text) || strings.ContainsAny(head, "=@{[(") && printedObject.MatchString(head)
 }
