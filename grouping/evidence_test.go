@@ -116,6 +116,8 @@ func TestContentAndIDsUnderAnyName(t *testing.T) {
 		"a function that rewords the reply": reads("#1: Is it open? > We close at 18:00.",
 			spanAt(1).at(1, 9).with("x.input", "Is it open?", "x.output", "We close at 18:00."), answers(2).under(1)),
 		"an input that no prompt bears out": reads(exchange, spanAt(1).at(1, 9).with("form.input", "open", "form.result", "saved to disk."), answers(2).under(1)),
+		"a reply of one word":               reads("#1 c: Is it open? > Yes.", spanAt(1).with("input", "Is it open?", "output", "Yes.", "conversation.id", "c")),
+		"a question that failed":            reads("#1 c: Is it open? > | error down", spanAt(1).with("input", "Is it open?", "conversation.id", "c").failed("down")),
 		"no model span":                     reads(named, spanAt(1).with("input", "Is it open?", "output", "Until six.", "conversation.id", "c")),
 
 		"a prefixed id":                         reads(named, answers(1).with("x.y.sessionId", "c")),

@@ -134,8 +134,10 @@ func (n *node) holdsTurn(model *node, keys Keys) bool {
 	if input.Blank() || input.Opaque || n.evidence().Infrastructure && !isStated {
 		return false
 	}
+	// A question may be answered in a word, or not at all if the span failed.
+	isAnswered := isSpeech(output.Text) || isSpeech(input.Text) && chore.IsQuestion(input.Text) && (!output.Blank() || n.failure() != "")
 	return !input.From.Empty() && !output.Blank() ||
-		n.labels.conversation() != "" && (isStated || !output.Opaque && !input.Weak && !output.Weak && isSpeech(output.Text))
+		n.labels.conversation() != "" && (isStated || !output.Opaque && !input.Weak && !output.Weak && isAnswered)
 }
 
 // isSpeech says whether a text reads as a sentence.
