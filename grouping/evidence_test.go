@@ -60,6 +60,9 @@ func TestARootWinsOnlyWithAPersonsText(t *testing.T) {
 		"arguments":          reads(exchange, above(`{"shop":7,"flags":{"beta":true}}`, "Until six.")...),
 		"a Python repr":      reads(exchange, above("Query(shop=7, when=None)", "Result(ok=True, items=[Item(n=1...")...),
 		"a pydantic model":   reads(exchange, above("Is it open?", "content='Until six.' meta={}")...),
+		"tuples":             reads(exchange, above("('Is it open?', 'u7')", "('Until six.', 2)")...),
+		"no arguments":       reads(exchange, above("()", "None")...),
+		"a Go struct":        reads(exchange, above("{7 Is it open? map[]}", "Until six.")...),
 		"a Java object":      reads(exchange, above("Is it open?", "Reply{text='Until six.', tokens=2}")...),
 		"a blank wrapper":    reads(exchange, above(`{"message":""}`, `{"response":"","sources":[1]}`)...),
 		"an empty list":      reads(exchange, above("[]", "[]")...),
@@ -86,7 +89,15 @@ func TestContentAndIDsUnderAnyName(t *testing.T) {
 		"an unknown operation": reads(exchange, answers(1).with("gen_ai.operation.name", "acompletion")),
 		"colons":               reads(exchange, spanAt(1).with("x:input", openAIRequest, "x:output", openAIResponse)),
 		"request and response": reads(exchange, spanAt(1).with("request_data", openAIRequest, "response_data", openAIResponse)),
-		"bare names":           reads(exchange, spanAt(1).with("gen_ai.operation.name", "chat", "input", openAIRequest, "output", "Until six.")),
+		"a request of bare text": reads(exchange, spanAt(1).with("x.request", `{"model":"m","input":"Is it open?"}`,
+			"x.response", `{"output":[{"type":"message","role":"assistant","content":[{"type":"output_text","text":"Until six."}]}]}`)),
+		"a generated text": reads(exchange, spanAt(1).with("x.request", `{"model":"m","prompt":"Is it open?"}`, "x.response", `{"model":"m","response":"Until six.","done":true}`)),
+		"a stream's chunks": reads(exchange, spanAt(1).with("x.request", openAIRequest,
+			"x.response", `[{"choices":[{"delta":{"role":"assistant","content":"Until"}}]},{"choices":[{"delta":{"content":" six."}}]},{"choices":[]}]`)),
+		"a raw stream": reads(`#1: Is it open? > data: {"a":1} | [guessed_reply]`, spanAt(1).with("x.request", openAIRequest, "x.response", `data: {"a":1}`)),
+		"a printed response": reads(exchange, spanAt(1).with("x.request", openAIRequest,
+			"x.response", "Completion(id='x', choices=[Choice(message=Message(content='Until six.', role='assistant'))])")),
+		"bare names": reads(exchange, spanAt(1).with("gen_ai.operation.name", "chat", "input", openAIRequest, "output", "Until six.")),
 		"an envelope": reads(exchange, spanAt(1).with("x.span.type", "llm",
 			"x.input", `{"type":"json","value":`+openAIRequest+`}`, "x.output", `{"type":"text","value":"Until six."}`)),
 		"flattened": reads(exchange, spanAt(1).with("x.messages.0.message.role", "user", "x.messages.0.message.content", "Is it open?",
@@ -105,6 +116,8 @@ func TestContentAndIDsUnderAnyName(t *testing.T) {
 		"a function that rewords the reply": reads("#1: Is it open? > We close at 18:00.",
 			spanAt(1).at(1, 9).with("x.input", "Is it open?", "x.output", "We close at 18:00."), answers(2).under(1)),
 		"an input that no prompt bears out": reads(exchange, spanAt(1).at(1, 9).with("form.input", "open", "form.result", "saved to disk."), answers(2).under(1)),
+		"a reply of one word":               reads("#1 c: Is it open? > Yes.", spanAt(1).with("input", "Is it open?", "output", "Yes.", "conversation.id", "c")),
+		"a question that failed":            reads("#1 c: Is it open? > | error down", spanAt(1).with("input", "Is it open?", "conversation.id", "c").failed("down")),
 		"no model span":                     reads(named, spanAt(1).with("input", "Is it open?", "output", "Until six.", "conversation.id", "c")),
 
 		"a prefixed id":                         reads(named, answers(1).with("x.y.sessionId", "c")),
@@ -114,9 +127,18 @@ func TestContentAndIDsUnderAnyName(t *testing.T) {
 		"ids of other things": reads(exchange,
 			answers(1).with("thread.id", "main", "jvm.thread_id", 7, "mcp.session.id", "m", "messaging.message.conversation_id", "q", "db.session_id", "d")),
 
-		"HTTP":       {spans: []fakeSpan{postRequest(1).with("session.id", "c", "http.request.body", openAIRequest, "http.response.body", openAIResponse)}},
-		"a database": {spans: []fakeSpan{spanAt(1).with("session.id", "c", "db.system", "postgresql", "query", "select a from b", "result", "No rows found.")}},
-		"a queue":    {spans: []fakeSpan{spanAt(1).with("session.id", "c", "messaging.system", "kafka", "job.input", "Send the mail.", "job.output", "It was sent.")}},
+		"HTTP":                 {spans: []fakeSpan{postRequest(1).with("session.id", "c", "http.request.body", openAIRequest, "http.response.body", openAIResponse)}},
+		"a database":           {spans: []fakeSpan{spanAt(1).with("session.id", "c", "db.system", "postgresql", "query", "select a from b", "result", "No rows found.")}},
+		"a queue":              {spans: []fakeSpan{spanAt(1).with("session.id", "c", "messaging.system", "kafka", "job.input", "Send the mail.", "job.output", "It was sent.")}},
+		"a request in a queue": {spans: []fakeSpan{spanAt(1).with("messaging.system", "kafka", "job.request", openAIRequest)}},
+		"a stored exchange":    {spans: []fakeSpan{spanAt(1).with("db.system", "redis", "cache.args", openAIRequest, "cache.result", openAIResponse)}},
+		"a program's operations": {spans: []fakeSpan{
+			spanAt(1).with("operation.name", "chat.postMessage", "x.request.text", "It is deployed", "x.response", "ok"),
+			spanAt(2).with("gql.operation.name", "GetChat", "gql.query", "query GetChat { id }"),
+			spanAt(3).with("x.op", "db.model.save").failed("locked"),
+			spanAt(4).with("operation.name", "team.update", "session.id", "c", "request", `{"message":"Rename it"}`),
+		}},
+		"a form":     {spans: []fakeSpan{spanAt(1).with("session.id", "c", "api.request.body", "name=bob&plan=1", "api.response.message", "The user was created.")}},
 		"a function": {spans: []fakeSpan{spanAt(1).with("session.id", "c", "input", "a.png", "output", "a.webp"), spanAt(2).with("input", "Is it?", "output", "It is.")}},
 		"embeddings": {spans: []fakeSpan{spanAt(1).with("gen_ai.operation.name", "embeddings", "gen_ai.request.model", "m", "gen_ai.input.messages", genAIMessages("user: Hi"))}},
 	})
@@ -126,7 +148,7 @@ func TestOneCallIsOneCall(t *testing.T) {
 	silent := func(id int) fakeSpan {
 		return spanAt(id).by("sdk").with("gen_ai.operation.name", "chat", "gen_ai.usage.input_tokens", 10, "gen_ai.usage.output_tokens", 1)
 	}
-	const id = "resp_0123456789"
+	const id = "resp_0123456789abcdef"
 	for name, spans := range map[string][]fakeSpan{
 		"parent and child":    {answers(1).at(1, 3), answers(2).under(1).by("sdk")},
 		"an unknown parent":   {spanAt(1).at(1, 3).with("x.input", openAIRequest, "x.output", openAIResponse), answers(2).under(1)},
@@ -248,7 +270,26 @@ func TestAPauseIsAReplyAndItsAnswerATurn(t *testing.T) {
 		return s.failed("GraphInterrupt: "+report).withEvent("exception", attrs{"exception.message": report})
 	}
 	start := graph(1, `{"messages":[["user","Refund me."]]}`)
+	const state = `{"messages":[["user","Refund me."],["assistant","It comes to £9."]]}`
+	afterReply := func(value string) []fakeSpan {
+		return []fakeSpan{
+			start.with("output.value", state), modelSpan(2, "user: Refund me.", "assistant: It comes to £9.").under(1), interrupt(spanAt(3).under(1), value),
+		}
+	}
 	checkReadings(t, spanOptions, map[string]reading{
+		"after a reply":         reads("#1 c: Refund me. > It comes to £9.\nSend it?", afterReply(`{'sum': 9, 'action': 'Send it?'}`)...),
+		"that quotes the reply": reads("#1 c: Refund me. > It comes to £9. Send it?", afterReply(`'It comes to £9. Send it?'`)...),
+		"for the next message":  reads("#1 c: Refund me. > It comes to £9.", afterReply(`'Ready for user input.'`)...),
+		"with the state on an inner span": reads("#1 c: Refund me. > It comes to £9.\nSend it?", agentSpan(1), graph(2, state).under(1).with("input.value", "Refund me.", "output.value", state),
+			modelSpan(3, "user: Refund me.", "assistant: It comes to £9.").under(2), interrupt(spanAt(4).under(2), `'Send it?'`)),
+		"resumed in an unknown step": reads("#1 c: yes > | [no_reply]",
+			graph(1, `{"resume":"yes"}`).with("output.value", state), spanAt(2).under(1).with("x.input", state)),
+		"in two branches":              reads("#1 c: Refund me. > A?\nB?", start, interrupt(spanAt(2).under(1), `'A?'`), interrupt(spanAt(3).under(1), `'B?'`)),
+		"two in one report":            reads("#1 c: Refund me. > A?\nB?", start, interrupt(spanAt(2).under(1), `'A?'), Interrupt(value='B?'`)),
+		"a tool that has not returned": reads("#1 c: Refund me. > Really? | refund=", start, interrupt(toolSpan(2, "refund", "{}").under(1), `'Really?'`)),
+		"resumed to no new message": reads("#1 c: yes > | [no_reply]",
+			graph(1, `{"resume":"yes"}`).with("output.value", state), graph(2, state).at(2, 3).under(1)),
+		"an error that names the class": reads("#1 c: Refund me. > | error cannot import GraphInterrupt", start.failed("cannot import GraphInterrupt")),
 		"inside a tool": {
 			[]fakeSpan{
 				start, modelSpan(2, "user: Refund me.", "call: refund").under(1),

@@ -4,6 +4,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/collector-evaluator/collector-evaluator/conversation"
+	"github.com/collector-evaluator/collector-evaluator/grouping/internal/chore"
 	"github.com/collector-evaluator/collector-evaluator/grouping/internal/step"
 	"github.com/collector-evaluator/collector-evaluator/internal/data/literal"
 	"github.com/collector-evaluator/collector-evaluator/internal/data/message"
@@ -34,6 +36,7 @@ func (n *node) pause() (asked message.Said, paused bool) {
 
 // notePause makes a question to the user the reply of the unit that stopped at it.
 func (u *unit) notePause() {
+	const longest = 16 << 10
 	var asked message.Said
 	for _, n := range u.subtree {
 		said, paused := n.pause()
@@ -43,10 +46,78 @@ func (u *unit) notePause() {
 		}
 		if u.paused = true; asked.Blank() || asked.Opaque && !said.Blank() {
 			asked = said
+		} else if !said.Opaque && len(asked.Text) < longest {
+			asked.Text = followedBy(asked.Text, said.Text) // parallel branches may each ask
 		}
 	}
-	isOwnWording := !u.output.Blank() && !u.output.Opaque && !u.output.Weak && u.output.From.Empty() && u.writer() == nil
-	if !asked.Blank() && !isOwnWording {
+	if asked.Blank() {
+		return
+	}
+	switch reply := u.chatReply(); {
+	case reply != "":
+		// The model's reply is in the chat, so the user is shown that as well.
+		if !asked.Opaque && !isCue(asked.Text) {
+			u.output = message.Said{Message: message.Message{Text: followedBy(reply, asked.Text)}}
+		}
+	case u.writer() != nil, u.output.Blank(), u.output.Opaque, u.output.Weak, !u.output.From.Empty():
 		u.output = asked
 	}
+}
+
+// followedBy joins two texts, unless one holds the other.
+func followedBy(first, second string) string {
+	switch {
+	case strings.Contains(first, second):
+		return first
+	case strings.Contains(second, first):
+		return second
+	}
+	return first + "\n" + second
+}
+
+// isCue says whether a pause only tells the program to wait for the next message.
+func isCue(text string) bool {
+	return !chore.IsQuestion(text) && len(text) < 32 && (strings.Contains(strings.ToLower(text), "input") || !strings.Contains(text, " ") && chore.IsLabel(text))
+}
+
+// repeatsEarlierReply says whether a resumed graph added no message, so that its
+// state still ends in the reply from before the pause.
+func (u *unit) repeatsEarlierReply() bool {
+	if len(u.calls) > 0 || u.paused {
+		return false
+	}
+	var after message.Said
+	for _, n := range u.subtree {
+		c := n.values()
+		switch input := c.Input.Unwrap(conversation.RoleUser, nil); {
+		case input.Resumes:
+			after = c.Output.Unwrap(conversation.RoleAssistant, nil)
+		case !input.From.Empty():
+			return !after.Blank() && after.Text == input.From.Reply().Text && len(after.From.Messages) == len(input.From.Messages)
+		case after.Blank() && c.Input.Exists():
+			return false
+		}
+	}
+	return false
+}
+
+// values returns what went into and came out of a graph or one of its steps.
+func (n *node) values() step.Content {
+	if n.kind == step.Root {
+		return *n.read()
+	}
+	return n.evidence().Read(step.Function)
+}
+
+// chatReply returns the model's reply that a graph's state ends in, if any. The
+// state may be on the span just inside the root.
+func (u *unit) chatReply() string {
+	state := u.output
+	if state.Blank() && len(u.subtree) > 1 && u.subtree[1].kind == step.Root {
+		state = u.subtree[1].read().Output.Unwrap(conversation.RoleAssistant, nil)
+	}
+	if state.From.Empty() || !slices.ContainsFunc(u.calls, func(c *call) bool { return c.speaks() && c.reply.Text == state.Text }) {
+		return ""
+	}
+	return state.Text
 }
