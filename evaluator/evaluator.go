@@ -1,25 +1,28 @@
-// Package evaluator drives grouping and scoring for the collector-evaluator
-// binary: it finds what is due, has it grouped, and has it scored.
+// Package evaluator turns stored spans into stored scores, for the
+// collector-evaluator binary. stages.go has the stages in order, and each is a
+// package in evaluator/internal.
 //
-// A worker takes a chunk of due traces or timers and, in one transaction,
-// writes their turns and batches, the results of every metric that only
-// computes, and a job for each that waits on the network. A crash therefore
-// leaves the chunk either done or still due. All state is in Postgres, so any
-// number of replicas can run at once; package storage describes their locks.
+// A worker takes a chunk of due traces or timers through them in one
+// transaction. A crash therefore leaves the chunk either done or still due. All
+// state is in Postgres, so any number of replicas can run at once; package
+// storage describes their locks.
 package evaluator
 
 import (
 	"context"
-	"fmt"
+	"errors"
 	"log/slog"
 	"sync"
 	"time"
 
-	"go.opentelemetry.io/otel/trace"
-
+	"github.com/collector-evaluator/collector-evaluator/evaluator/internal/deliver"
+	"github.com/collector-evaluator/collector-evaluator/evaluator/internal/incident"
+	"github.com/collector-evaluator/collector-evaluator/evaluator/internal/remote"
+	"github.com/collector-evaluator/collector-evaluator/evaluator/internal/score"
 	"github.com/collector-evaluator/collector-evaluator/grouping"
-	"github.com/collector-evaluator/collector-evaluator/internal/data/record"
+	"github.com/collector-evaluator/collector-evaluator/internal/platform/inner"
 	"github.com/collector-evaluator/collector-evaluator/internal/platform/jobs"
+	"github.com/collector-evaluator/collector-evaluator/internal/platform/wait"
 	"github.com/collector-evaluator/collector-evaluator/internal/serve/monitor"
 	"github.com/collector-evaluator/collector-evaluator/internal/spend/budget"
 	"github.com/collector-evaluator/collector-evaluator/internal/spend/selection"
@@ -50,72 +53,62 @@ type Settings struct {
 // Evaluator turns stored spans into stored scores.
 type Evaluator struct {
 	Settings
-	tracer  trace.Tracer
-	jobs    *jobs.Jobs
-	running runningJobs
+	innerJobs
+	incidents incident.Log
+	scorer    *score.Scorer
+	remote    *remote.Worker
 }
 
+type innerJobs = inner.Value[*jobs.Runner]
+
 // New returns an Evaluator that does nothing until it is run.
-func New(settings Settings) (*Evaluator, error) {
-	e := &Evaluator{Settings: settings, tracer: newTracer()}
-	var err error
-	if e.jobs, err = e.Store.NewJobs(e.jobConfig()); err != nil {
-		return nil, fmt.Errorf("set up the job queue: %w", err)
+func New(s Settings) (*Evaluator, error) {
+	runner, err := jobs.NewRunner(inner.Of(s.Store), s.Logger)
+	if err != nil {
+		return nil, err
 	}
-	return e, nil
+	e := &Evaluator{Settings: s, innerJobs: inner.Hold(runner), incidents: incident.Log{Store: s.Store, Logger: s.Logger}}
+	e.scorer = &score.Scorer{Metrics: s.Metrics, Rules: s.Rules, Monitor: s.Monitor, Jobs: runner.Client}
+	e.remote = &remote.Worker{Scorer: e.scorer, Log: e.incidents, Judges: s.Judges, Budgets: s.Budgets, RetryFor: s.RetryFor}
+	if s.Export.Endpoint != "" {
+		e.scorer.Deliveries = deliver.Jobs
+		err = deliver.Register(runner, s.Export, e.incidents)
+	}
+	return e, errors.Join(err, e.remote.Register(runner))
 }
 
 // Run works until ctx ends, and returns when everything it began has stopped.
 // It outlasts database outages.
 func (e *Evaluator) Run(ctx context.Context) {
-	var wg sync.WaitGroup
-	for n := range e.Workers {
-		wg.Go(func() { e.work(ctx, n) })
+	const tidyEvery = 10 * time.Minute
+	err := inner.Of(e).Schedule(
+		jobs.Periodic{Name: "compact tallies", Every: time.Minute, Run: e.Store.CompactTallies},
+		jobs.Periodic{Name: "adopt jobs", Every: tidyEvery, Run: e.remote.AdoptJobs},
+		jobs.Periodic{Name: "forget old incidents", Every: tidyEvery, Run: e.Store.ForgetIncidents},
+	)
+	if err != nil {
+		e.Logger.Error("could not schedule the upkeep", "error", err)
 	}
-	wg.Go(func() { e.runJobs(ctx) })
-	wg.Go(func() { e.repeat(ctx, jobLease/4, "renew jobs", e.renewJobs) })
-	wg.Go(func() { e.repeat(ctx, 10*time.Minute, "tidy up", e.tidy) })
-	wg.Go(func() { e.repeat(ctx, time.Minute, "compact tallies", e.Store.CompactTallies) })
+	var wg sync.WaitGroup
+	wg.Go(func() { inner.Of(e).Run(ctx) })
+	// Every replica does this, since a new one may bring a new budget.
+	wg.Go(func() { wait.Repeat(ctx, tidyEvery, e.Logger, "wake deferred jobs", e.remote.WakeDeferred) })
+	e.work(ctx)
 	wg.Wait()
 }
 
-func (e *Evaluator) tidy(ctx context.Context) error {
-	if err := e.Store.AdoptJobs(ctx, evaluation{}.Kind(), queueGrace); err != nil {
-		return err
-	}
-	if err := e.wakeDeferred(ctx); err != nil {
-		return err
-	}
-	return e.Store.ForgetIncidents(ctx)
-}
-
-// repeat runs a chore at once and then at intervals, until ctx ends.
-func (e *Evaluator) repeat(ctx context.Context, interval time.Duration, name string, chore func(context.Context) error) {
-	for {
-		bounded, cancel := context.WithTimeout(ctx, interval)
-		if err := chore(bounded); err != nil && ctx.Err() == nil {
-			e.Logger.Warn("could not "+name+"; will try again", "error", err)
+// Assist is Run for a command that needs work done whether or not a server is
+// running. It takes jobs like any replica, but groups only if no server came
+// before it: a server's flags may differ from the command's, and they should
+// decide what becomes of live spans.
+func (e *Evaluator) Assist(ctx context.Context) {
+	var wg sync.WaitGroup
+	defer wg.Wait()
+	wg.Go(func() { inner.Of(e).Run(ctx) })
+	for wait.Sleep(ctx, 200*time.Millisecond) {
+		// The command reports database trouble itself.
+		if leads, _ := inner.Of(e).Leads(ctx); leads {
+			e.work(ctx)
 		}
-		cancel()
-		if !sleep(ctx, interval) {
-			return
-		}
-	}
-}
-
-// sleep waits for d, and reports whether ctx is still alive.
-func sleep(ctx context.Context, d time.Duration) bool {
-	select {
-	case <-ctx.Done():
-	case <-time.After(d):
-	}
-	return ctx.Err() == nil
-}
-
-// record tells operators of an incident. Failing to is not worth failing for.
-func (e *Evaluator) record(ctx context.Context, project string, kind record.IncidentKind, subject, detail string) {
-	incident := record.Incident{Project: project, Kind: kind, Subject: subject, Count: 1, Detail: detail}
-	if err := e.Store.RecordIncidents(ctx, incident); err != nil && ctx.Err() == nil {
-		e.Logger.Warn("could not record an incident", "kind", kind, "error", err)
 	}
 }

@@ -40,6 +40,7 @@ type draft struct {
 	// into is the draft that this one has become part of, or that it echoes.
 	into   *draft
 	echoes bool
+	links  *linkKeys
 }
 
 // whole returns the draft that stands for d now.

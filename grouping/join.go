@@ -3,26 +3,17 @@ package grouping
 import (
 	"slices"
 
-	"go.opentelemetry.io/collector/pdata/pcommon"
-
 	"github.com/collector-evaluator/collector-evaluator/grouping/internal/chore"
 	"github.com/collector-evaluator/collector-evaluator/grouping/internal/step"
 )
 
-// join merges the drafts that are parts of one turn, and returns each trace's keys.
-func join(drafts []*draft) map[pcommon.TraceID][]string {
+// join merges the drafts that are parts of one turn.
+func join(drafts []*draft) {
 	slices.SortFunc(drafts, func(a, b *draft) int { return compareNodes(a.root, b.root) })
-	var links map[pcommon.TraceID][]string
-	var latest map[string]*draft
+	latest := map[string]*draft{}
 	keysOf := make([]linkKeys, len(drafts))
 	for i, d := range drafts {
-		keys := d.linkKeys()
-		if all := slices.Concat(keys.offers, keys.seeks, keys.topics, keys.twins, keys.tasksGiven, keys.tasksTaken); len(all) > 0 {
-			if links == nil {
-				links, latest = map[pcommon.TraceID][]string{}, map[string]*draft{}
-			}
-			keysOf[i], links[d.root.TraceID()] = keys, append(links[d.root.TraceID()], all...)
-		}
+		keysOf[i] = *d.keys()
 	}
 	dropTwins(drafts, keysOf, false)
 	for i, d := range drafts {
@@ -55,11 +46,6 @@ func join(drafts []*draft) map[pcommon.TraceID][]string {
 	}
 	dropTwins(drafts, keysOf, true)
 	adoptDelegates(drafts, keysOf)
-	for id, keys := range links {
-		slices.Sort(keys)
-		links[id] = slices.Compact(keys)
-	}
-	return links
 }
 
 func (d *draft) isContinuedBy(next *draft) bool {

@@ -37,6 +37,18 @@ type linkKeys struct {
 	tasksGiven, tasksTaken []string
 }
 
+func (k *linkKeys) all() []string {
+	return slices.Concat(k.offers, k.seeks, k.topics, k.twins, k.tasksGiven, k.tasksTaken)
+}
+
+// keys are those of the draft as it was before it was joined with any other.
+func (d *draft) keys() *linkKeys {
+	if d.links == nil {
+		d.links = new(d.linkKeys())
+	}
+	return d.links
+}
+
 func (d *draft) linkKeys() linkKeys {
 	var keys linkKeys
 	who := cmp.Or(d.labels.conversation(), d.labels.user())

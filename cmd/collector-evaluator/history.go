@@ -33,6 +33,8 @@ func (f *historyFlags) with(ctx context.Context, g *globals, fn func(*history.Ru
 	}
 	(&serverFlags{Settle: f.Settle, Idle: f.Idle, Gap: f.Gap}).apply(c)
 	return g.withPipeline(ctx, c, func(pipeline *app.Pipeline) error {
-		return fn(&history.Runner{Pipeline: pipeline, Project: f.Project, NoWait: f.NoWait, Patience: f.Patience})
+		runner := pipeline.History(f.Project)
+		runner.NoWait, runner.Patience = f.NoWait, f.Patience
+		return fn(runner)
 	})
 }

@@ -3,11 +3,14 @@ package app
 import (
 	"context"
 	"log/slog"
+	"time"
 
 	"github.com/collector-evaluator/collector-evaluator/evaluator"
 	"github.com/collector-evaluator/collector-evaluator/internal/config"
+	"github.com/collector-evaluator/collector-evaluator/internal/files/history"
 	"github.com/collector-evaluator/collector-evaluator/internal/intake/ingest"
 	"github.com/collector-evaluator/collector-evaluator/internal/platform/inner"
+	"github.com/collector-evaluator/collector-evaluator/internal/platform/wait"
 	"github.com/collector-evaluator/collector-evaluator/internal/serve/monitor"
 	"github.com/collector-evaluator/collector-evaluator/internal/spend/budget"
 	"github.com/collector-evaluator/collector-evaluator/judge"
@@ -62,4 +65,18 @@ func (s storedSteps) Steps(ctx context.Context, key string, generate func(contex
 		return nil, judgeErr
 	}
 	return steps, judge.MarkTransient(err, 0)
+}
+
+// WatchForStalls frees the rows and locks of replicas that have vanished, until ctx ends.
+// Every process that ingests or groups runs it, since it may be the only one left.
+func (p *Pipeline) WatchForStalls(ctx context.Context) {
+	wait.Repeat(ctx, 5*time.Second, p.Logger, "look for vanished replicas", p.Store.EndStalledWriters)
+}
+
+// History returns what imports into, and backfills, one project.
+func (p *Pipeline) History(project string) *history.Runner {
+	return &history.Runner{
+		Config: p.Config, Store: p.Store, Suite: p.Suite, Writer: p.Writer, Evaluator: p.Evaluator, Logger: p.Logger,
+		WatchForStalls: p.WatchForStalls, Project: project,
+	}
 }

@@ -7,15 +7,15 @@ import (
 	"github.com/collector-evaluator/collector-evaluator/internal/config"
 	"github.com/collector-evaluator/collector-evaluator/internal/data/record"
 	"github.com/collector-evaluator/collector-evaluator/internal/intake/ingest"
+	"github.com/collector-evaluator/collector-evaluator/internal/platform/inner"
+	"github.com/collector-evaluator/collector-evaluator/internal/platform/jobs"
 	"github.com/collector-evaluator/collector-evaluator/storage"
 )
 
 const (
 	keyTimeout = 30 * time.Second
 	// Expiry looks ten times within the shortest retention, but keeps between these.
-	minExpiryPause, maxExpiryPause = 100 * time.Millisecond, time.Minute
-	// expiryTimeout frees a pass whose connection has gone silent. The next takes up the rest.
-	expiryTimeout = 15 * time.Minute
+	minExpiryPause, maxExpiryPause = 250 * time.Millisecond, time.Minute
 )
 
 func newWriter(c *config.Config, store *storage.Store) (_ *ingest.Writer, err error) {
@@ -46,11 +46,11 @@ func (p *Pipeline) EraseConversation(ctx context.Context, project, id string) (s
 	})
 }
 
-// expire removes what is past its retention, until ctx ends.
-func (s *Server) expire(ctx context.Context) {
+// scheduleRetention has what is past its retention removed.
+func (s *Server) scheduleRetention() error {
 	r := storage.Retention(s.Config.Retention)
 	if r == (storage.Retention{}) {
-		return
+		return nil
 	}
 	if r.Transcripts > 0 && (r.Spans == 0 || r.Spans > r.Transcripts) {
 		s.Logger.Warn("spans hold the same text as transcripts and are kept longer: set retention.spans to at most retention.transcripts")
@@ -61,16 +61,7 @@ func (s *Server) expire(ctx context.Context) {
 			pause = max(min(pause, age/10), minExpiryPause)
 		}
 	}
-	for {
-		bounded, cancel := context.WithTimeout(ctx, expiryTimeout)
-		if err := s.Store.Expire(bounded, r); err != nil && ctx.Err() == nil {
-			s.Logger.Warn("could not apply the retention; will try again", "error", err)
-		}
-		cancel()
-		select {
-		case <-ctx.Done():
-			return
-		case <-time.After(pause):
-		}
-	}
+	return inner.Of(s.Evaluator).Schedule(jobs.Periodic{
+		Name: "apply the retention", Every: pause, Run: func(ctx context.Context) error { return s.Store.Expire(ctx, r) },
+	})
 }

@@ -22,7 +22,7 @@ func (s *Server) webServer(ctx context.Context) *http.Server {
 	mux.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) { _, _ = io.WriteString(w, "ok\n") })
 	mux.HandleFunc("GET /readyz", s.ready)
 	guard := access.Guard{Tokens: access.NewTokens(s.Config.Tokens), Hosts: s.Config.AllowedHosts}
-	mux.Handle("GET /metrics", guard.Require(access.Monitor, s.monitoring()))
+	mux.Handle("GET /metrics", guard.Require(access.Monitor, s.Monitor.Handler()))
 	if s.Config.Profiling {
 		mux.Handle("GET /debug/pprof/", guard.Require(access.Monitor, http.HandlerFunc(pprof.Index)))
 		mux.Handle("GET /debug/pprof/profile", guard.Require(access.Monitor, http.HandlerFunc(pprof.Profile)))

@@ -11,6 +11,7 @@ import (
 
 	"github.com/collector-evaluator/collector-evaluator/grouping"
 	"github.com/collector-evaluator/collector-evaluator/internal/platform/postgres"
+	"github.com/collector-evaluator/collector-evaluator/internal/serve/export"
 	"github.com/collector-evaluator/collector-evaluator/receiver"
 )
 
@@ -50,7 +51,7 @@ type Config struct {
 	Access  `yaml:",inline"`
 	Pages   `yaml:",inline"`
 	Privacy `yaml:",inline"`
-	Export  Export `yaml:"export"`
+	Export  export.Config `yaml:"export"`
 
 	Judges  map[string]Judge `yaml:"judges"`
 	Metrics []map[string]any `yaml:"metrics"`

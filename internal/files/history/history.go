@@ -8,11 +8,15 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"log/slog"
 	"sync"
 	"time"
 
-	"github.com/collector-evaluator/collector-evaluator/internal/app"
+	"github.com/collector-evaluator/collector-evaluator/evaluator"
+	"github.com/collector-evaluator/collector-evaluator/internal/config"
+	"github.com/collector-evaluator/collector-evaluator/internal/intake/ingest"
 	"github.com/collector-evaluator/collector-evaluator/metrics"
+	"github.com/collector-evaluator/collector-evaluator/storage"
 )
 
 const (
@@ -22,7 +26,14 @@ const (
 
 // Runner imports into, and backfills, one project.
 type Runner struct {
-	*app.Pipeline
+	Config         *config.Config
+	Store          *storage.Store
+	Suite          *config.Suite
+	Writer         *ingest.Writer
+	Evaluator      *evaluator.Evaluator
+	WatchForStalls func(context.Context)
+	Logger         *slog.Logger
+
 	Project string
 	// NoWait returns once everything is queued, and leaves the rest to a server.
 	NoWait bool

@@ -38,7 +38,7 @@ func (s Store) JobGroups(ctx context.Context) ([]JobGroup, error) {
 		SELECT kind, coalesce(args->>'metric', ''),
 		       CASE WHEN `+isDeferred+` THEN 'deferred' WHEN args->>'run' <> '0' THEN 'backfill' ELSE 'live' END,
 		       count(*), greatest(now() - min(CASE WHEN metadata @> '{"deferral": {}}' THEN scheduled_at ELSE created_at END), '0')
-		FROM evaluator_jobs.river_job WHERE state IN ('available', 'retryable', 'running', 'scheduled')
+		FROM evaluator_jobs.river_job WHERE state IN ('available', 'retryable', 'running', 'scheduled') AND kind <> 'periodic'
 		GROUP BY 1, 2, 3`)
 	return groups, db.Wrap("count unfinished jobs", err)
 }

@@ -1,4 +1,5 @@
-package evaluator
+// Package deliver sends evaluation spans on to the user's tracing backend.
+package deliver
 
 import (
 	"context"
@@ -9,7 +10,10 @@ import (
 	"github.com/riverqueue/river"
 
 	"github.com/collector-evaluator/collector-evaluator/conversation"
+	"github.com/collector-evaluator/collector-evaluator/evaluator/internal/incident"
 	"github.com/collector-evaluator/collector-evaluator/internal/data/record"
+	"github.com/collector-evaluator/collector-evaluator/internal/platform/jobs"
+	"github.com/collector-evaluator/collector-evaluator/internal/platform/wait"
 	"github.com/collector-evaluator/collector-evaluator/internal/serve/export"
 )
 
@@ -23,9 +27,6 @@ const (
 	maxExportPause         = 30 * time.Second
 )
 
-// Export says where evaluation spans are sent.
-type Export = export.Config
-
 // delivery is the job that sends the spans of some scores. It holds only their
 // ids, so that a score which is erased meanwhile leaves no copy and is not sent.
 type delivery struct {
@@ -35,21 +36,16 @@ type delivery struct {
 
 func (delivery) Kind() string { return "export" }
 
-// addExport adds the worker and the queue that send evaluation spans on.
-func (e *Evaluator) addExport(config *river.Config) {
-	if e.Export.Endpoint != "" {
-		x := &exporter{Evaluator: e, send: export.NewSender(e.Export)}
-		river.AddWorker(config.Workers, river.WorkFunc(x.work))
-		config.Queues[exportQueue] = river.QueueConfig{MaxWorkers: exportWorkers}
-	}
+// Register has the runner send evaluation spans on.
+func Register(runner *jobs.Runner, config export.Config, log incident.Log) error {
+	x := &exporter{Log: log, Export: config, send: export.NewSender(config)}
+	jobs.Handle(runner, x.work)
+	return runner.Serve(exportQueue, exportWorkers)
 }
 
-// exportJobs returns the jobs that send these evaluations on.
-func (e *Evaluator) exportJobs(evaluations []record.Evaluation) []river.InsertManyParams {
-	if e.Export.Endpoint == "" {
-		return nil
-	}
-	var jobs []river.InsertManyParams
+// Jobs returns the jobs that send these evaluations on.
+func Jobs(evaluations []record.Evaluation) []river.InsertManyParams {
+	var queued []river.InsertManyParams
 	var filling *delivery
 	size := 0
 	for i := range evaluations {
@@ -59,9 +55,9 @@ func (e *Evaluator) exportJobs(evaluations []record.Evaluation) []river.InsertMa
 		}
 		if filling == nil || size > maxExportBytes {
 			filling, size = &delivery{}, 0
-			jobs = append(jobs, river.InsertManyParams{Args: filling, InsertOpts: &river.InsertOpts{Queue: exportQueue, Priority: livePriority}})
+			queued = append(queued, river.InsertManyParams{Args: filling, InsertOpts: &river.InsertOpts{Queue: exportQueue, Priority: jobs.Live}})
 			if evaluation.Run != 0 {
-				jobs[len(jobs)-1].InsertOpts.Priority = backfillPriority
+				queued[len(queued)-1].InsertOpts.Priority = jobs.Backfill
 			}
 		}
 		size += linkBytes * len(evaluation.Links)
@@ -69,12 +65,13 @@ func (e *Evaluator) exportJobs(evaluations []record.Evaluation) []river.InsertMa
 			filling.Scores, size = append(filling.Scores, evaluation.ScoreID(result.Name)), size+resultBytes+len(result.Reason)
 		}
 	}
-	return jobs
+	return queued
 }
 
 type exporter struct {
-	*Evaluator
-	send export.Sender
+	incident.Log
+	Export export.Config
+	send   export.Sender
 	// failures counts the attempts since the last success.
 	failures atomic.Int64
 }
@@ -98,10 +95,10 @@ func (x *exporter) work(ctx context.Context, job *river.Job[delivery]) error {
 	if failures == 1 {
 		x.Logger.Warn("the export is paused until the backend takes spans", "endpoint", x.Export, "error", failure.Cause)
 	}
-	x.record(ctx, evaluations[0].Project, record.ExportDelayed, x.Export.String(), failure.Cause)
+	x.Record(ctx, evaluations[0].Project, record.ExportDelayed, x.Export.String(), failure.Cause)
 	// The worker waits, not the job, so an outage costs a few requests however many jobs pile up.
 	// The job then goes to the back of the queue, where it blocks no other.
-	sleep(ctx, max(failure.RetryAfter, min(backoff(failures), maxExportPause)))
+	wait.Sleep(ctx, max(failure.RetryAfter, min(wait.Backoff(failures), maxExportPause)))
 	return river.JobSnooze(0)
 }
 
@@ -127,5 +124,5 @@ func (x *exporter) deliver(ctx context.Context, evaluations []record.Evaluation)
 
 func (x *exporter) dropped(ctx context.Context, project string, spans int64, cause string) {
 	x.Logger.Error("the backend rejected evaluation spans; their scores stay stored", "endpoint", x.Export, "spans", spans, "error", cause)
-	x.record(ctx, project, record.ExportDropped, x.Export.String(), fmt.Sprintf("%d spans: %s", spans, cause))
+	x.Record(ctx, project, record.ExportDropped, x.Export.String(), fmt.Sprintf("%d spans: %s", spans, cause))
 }

@@ -1,4 +1,6 @@
-package evaluator
+// Package compare finds the difference between the turns that some traces hold and those that are stored.
+// It writes nothing.
+package compare
 
 import (
 	"context"
@@ -8,6 +10,7 @@ import (
 	"time"
 
 	"github.com/collector-evaluator/collector-evaluator/conversation"
+	"github.com/collector-evaluator/collector-evaluator/evaluator/internal/gather"
 	"github.com/collector-evaluator/collector-evaluator/grouping"
 	"github.com/collector-evaluator/collector-evaluator/internal/data/record"
 	"github.com/collector-evaluator/collector-evaluator/internal/data/timeline"
@@ -16,42 +19,37 @@ import (
 	"github.com/collector-evaluator/collector-evaluator/storage"
 )
 
-// change is the difference between what some traces hold and what is stored for them.
-type change struct {
-	traces    []record.TraceKey
-	links     []storage.Link
-	reminders []storage.Reminder
+// Change is the difference between what some traces hold and what is stored for them.
+type Change struct {
+	Links []storage.Link
+	// Reminders are for the turns that are not ready.
+	Reminders []storage.Reminder
 
-	turns            []storage.NewTurn
-	revised, retired []string
-	newEnds          []storage.NewBoundary
-	goneEnds         []storage.StoredEnd
+	Turns []storage.NewTurn
+	// Revised turns are among Turns. Retired ones are no longer turns.
+	Revised, Retired []string
+	NewEnds          []storage.NewBoundary
+	GoneEnds         []storage.StoredEnd
 
-	// lanes holds the earliest place at which each lane changes.
-	lanes map[timeline.Key]int64
+	// Timelines holds the earliest place at which each changes.
+	Timelines map[timeline.Key]int64
 }
 
-func (c *change) touch(key timeline.Key, at int64) {
-	if earliest, ok := c.lanes[key]; key.ConversationID != "" && (!ok || at < earliest) {
-		c.lanes[key] = at
+func (c *Change) touch(key timeline.Key, at int64) {
+	if earliest, ok := c.Timelines[key]; key.ConversationID != "" && (!ok || at < earliest) {
+		c.Timelines[key] = at
 	}
 }
 
-// reconcile compares the groups with the stored turns and end signals of their traces.
-func reconcile(ctx context.Context, tx *storage.Tx, groups []group) (*change, error) {
-	c := &change{lanes: map[timeline.Key]int64{}, turns: make([]storage.NewTurn, 0, len(groups))}
-	for _, g := range groups {
-		c.traces = append(c.traces, g.traces...)
-	}
-	groups, err := withoutErased(ctx, tx, groups, c.traces)
+// Groups compares the groups with the stored turns and end signals of their traces.
+func Groups(ctx context.Context, tx *storage.Tx, groups []gather.Group) (*Change, error) {
+	c := &Change{Timelines: map[timeline.Key]int64{}, Turns: make([]storage.NewTurn, 0, len(groups))}
+	traces := gather.TracesOf(groups)
+	heads, err := tx.TurnHeads(ctx, traces)
 	if err != nil {
 		return nil, err
 	}
-	heads, err := tx.TurnHeads(ctx, c.traces)
-	if err != nil {
-		return nil, err
-	}
-	ends, err := tx.EndsOf(ctx, c.traces)
+	ends, err := tx.EndsOf(ctx, traces)
 	if err != nil {
 		return nil, err
 	}
@@ -67,13 +65,13 @@ func reconcile(ctx context.Context, tx *storage.Tx, groups []group) (*change, er
 	}
 
 	for _, g := range groups {
-		c.links = append(c.links, g.newLinks...)
+		c.Links = append(c.Links, g.NewLinks...)
 		stored := map[string]storage.TurnHead{}
-		for _, trace := range g.traces {
+		for _, trace := range g.Traces {
 			for _, head := range headsOf[trace] {
 				stored[head.ID] = head
 			}
-			c.compareEnds(trace, g.ends[trace], endsOf[trace])
+			c.compareEnds(trace, g.Ends[trace], endsOf[trace])
 		}
 		if err := c.compareTurns(g, stored, tx.Now); err != nil {
 			return nil, err
@@ -82,7 +80,7 @@ func reconcile(ctx context.Context, tx *storage.Tx, groups []group) (*change, er
 	return c, nil
 }
 
-func (c *change) compareTurns(g group, stored map[string]storage.TurnHead, now time.Time) error {
+func (c *Change) compareTurns(g gather.Group, stored map[string]storage.TurnHead, now time.Time) error {
 	var frozen []storage.TurnHead
 	for _, head := range stored {
 		if head.Current && head.Frozen() {
@@ -90,9 +88,9 @@ func (c *change) compareTurns(g group, stored map[string]storage.TurnHead, now t
 		}
 	}
 	var unready []*grouping.Turn
-	for i := range g.turns {
-		turn := &g.turns[i]
-		id := ids.Derive("turn", g.project, turn.Root.TraceID, turn.Root.SpanID)
+	for i := range g.Turns {
+		turn := &g.Turns[i]
+		id := ids.Derive("turn", g.Project, turn.Root.TraceID, turn.Root.SpanID)
 		head := stored[id]
 		delete(stored, id)
 		if head.Frozen() || !head.Current && remainsOf(frozen, turn) {
@@ -108,18 +106,18 @@ func (c *change) compareTurns(g group, stored map[string]storage.TurnHead, now t
 			continue
 		case turn.ReadyAt.After(now):
 			unready = append(unready, turn)
-			c.reminders = append(c.reminders, storage.Reminder{
-				TraceKey:       record.TraceKey{Project: g.project, TraceID: turn.Root.TraceID},
+			c.Reminders = append(c.Reminders, storage.Reminder{
+				TraceKey:       record.TraceKey{Project: g.Project, TraceID: turn.Root.TraceID},
 				ConversationID: turn.ConversationID, ArrivedAt: turn.ArrivedAt, DueAt: turn.ReadyAt,
 			})
 			continue
 		case head.Current:
-			c.revised = append(c.revised, id)
+			c.Revised = append(c.Revised, id)
 			c.touch(head.Key, head.StartedNS)
 		}
 		turn.ID, turn.Revision = id, head.Revision+1
-		key := timeline.Key{Project: g.project, ConversationID: turn.ConversationID, Context: turn.BatchID}
-		c.turns = append(c.turns, storage.NewTurn{Turn: turn.Turn, Lane: key, Goal: turn.Goal, Digest: digest, ArrivedAt: turn.ArrivedAt})
+		key := timeline.Key{Project: g.Project, ConversationID: turn.ConversationID, Context: turn.BatchID}
+		c.Turns = append(c.Turns, storage.NewTurn{Turn: turn.Turn, Lane: key, Goal: turn.Goal, Digest: digest, ArrivedAt: turn.ArrivedAt})
 		c.touch(key, turn.StartedAt.UnixNano())
 	}
 
@@ -129,7 +127,7 @@ func (c *change) compareTurns(g group, stored map[string]storage.TurnHead, now t
 			return t.StartedAt.Before(head.EndedAt.Add(time.Microsecond)) && t.EndedAt.UnixNano() >= head.StartedNS
 		}
 		if head.Current && !head.Frozen() && !slices.ContainsFunc(unready, replaces) {
-			c.retired = append(c.retired, id)
+			c.Retired = append(c.Retired, id)
 			c.touch(head.Key, head.StartedNS)
 		}
 	}
@@ -146,7 +144,7 @@ func remainsOf(frozen []storage.TurnHead, turn *grouping.Turn) bool {
 	})
 }
 
-func (c *change) compareEnds(trace record.TraceKey, found []grouping.End, stored []storage.StoredEnd) {
+func (c *Change) compareEnds(trace record.TraceKey, found []grouping.End, stored []storage.StoredEnd) {
 	if len(found)+len(stored) == 0 {
 		return
 	}
@@ -166,7 +164,7 @@ func (c *change) compareEnds(trace record.TraceKey, found []grouping.End, stored
 		}
 		known[digest] = true
 		key := timeline.Key{Project: trace.Project, ConversationID: end.ConversationID, Context: end.BatchID}
-		c.newEnds = append(c.newEnds, storage.NewBoundary{Lane: key, TraceID: trace.TraceID, Digest: digest, Boundary: timeline.Boundary{
+		c.NewEnds = append(c.NewEnds, storage.NewBoundary{Lane: key, TraceID: trace.TraceID, Digest: digest, Boundary: timeline.Boundary{
 			Cause: timeline.ByEnd, Place: timeline.PlaceAfter(end.At), ArrivedAt: end.ArrivedAt,
 			Failed: end.Failed, TurnCount: end.TurnCount, Goal: end.Goal,
 		}})
@@ -174,7 +172,7 @@ func (c *change) compareEnds(trace record.TraceKey, found []grouping.End, stored
 	}
 	for _, end := range stored {
 		if !present[end.Digest] {
-			c.goneEnds = append(c.goneEnds, end)
+			c.GoneEnds = append(c.GoneEnds, end)
 			c.touch(end.Key, end.At)
 		}
 	}

@@ -1,4 +1,4 @@
-package evaluator
+package score
 
 import (
 	"context"
@@ -14,17 +14,15 @@ import (
 	"github.com/collector-evaluator/collector-evaluator/metrics"
 )
 
-// newTracer returns a tracer whose spans are read back rather than exported:
+// tracer makes spans that spans are read back rather than exported:
 // a span may leave only once the transaction that stores its score commits.
 // No OTEL_* variable can make it sample or drop links.
-func newTracer() trace.Tracer {
-	return sdktrace.NewTracerProvider(
-		sdktrace.WithResource(resource.Empty()),
-		sdktrace.WithIDGenerator(ownIDs{}),
-		sdktrace.WithSampler(sdktrace.AlwaysSample()),
-		sdktrace.WithRawSpanLimits(sdktrace.SpanLimits{LinkCountLimit: -1}),
-	).Tracer(telemetry.OwnScope)
-}
+var tracer = sdktrace.NewTracerProvider(
+	sdktrace.WithResource(resource.Empty()),
+	sdktrace.WithIDGenerator(ownIDs{}),
+	sdktrace.WithSampler(sdktrace.AlwaysSample()),
+	sdktrace.WithRawSpanLimits(sdktrace.SpanLimits{LinkCountLimit: -1}),
+).Tracer(telemetry.OwnScope)
 
 // ownIDs makes trace ids by which our judge calls are known if they come back to us.
 type ownIDs struct{}
@@ -39,14 +37,14 @@ func (ownIDs) NewSpanID(context.Context, trace.TraceID) (id trace.SpanID) {
 	return id
 }
 
-// evaluate runs a metric inside a span that links to the subject's roots. An
+// Evaluate runs a metric inside a span that links to the subject's roots. An
 // error means that trying again may help; the evaluation then records it.
-func (e *Evaluator) evaluate(ctx context.Context, metric metrics.Metric, request record.Request, subject *record.Subject) (record.Evaluation, error) {
+func Evaluate(ctx context.Context, metric metrics.Metric, request record.Request, subject *record.Subject) (record.Evaluation, error) {
 	links := make([]trace.Link, len(subject.Batch.Turns))
 	for i := range links {
 		links[i].SpanContext = spanContext(subject.Batch.Turns[i].Root)
 	}
-	ctx, span := e.tracer.Start(ctx, "evaluate "+request.Metric, trace.WithNewRoot(), trace.WithLinks(links...))
+	ctx, span := tracer.Start(ctx, "evaluate "+request.Metric, trace.WithNewRoot(), trace.WithLinks(links...))
 	results, err := metrics.Evaluate(ctx, metric, subject.Batch)
 	span.End()
 

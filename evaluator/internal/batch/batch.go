@@ -1,4 +1,5 @@
-package evaluator
+// Package batch gives turns their places in batches, and stores both.
+package batch
 
 import (
 	"context"
@@ -6,55 +7,75 @@ import (
 	"slices"
 	"time"
 
-	"github.com/collector-evaluator/collector-evaluator/conversation"
+	"github.com/collector-evaluator/collector-evaluator/evaluator/internal/compare"
 	"github.com/collector-evaluator/collector-evaluator/grouping"
 	"github.com/collector-evaluator/collector-evaluator/internal/data/record"
 	"github.com/collector-evaluator/collector-evaluator/internal/data/timeline"
+	"github.com/collector-evaluator/collector-evaluator/internal/platform/db"
 	"github.com/collector-evaluator/collector-evaluator/storage"
 )
 
-// rebatch gives the change's turns their places and stores them, brings the
-// lanes' batches up to date, and adds those that closed anew to scores. The
-// caller holds the conversations' locks.
-func (e *Evaluator) rebatch(ctx context.Context, tx *storage.Tx, lanes []storage.LaneChange, c *change, scores *scoring) error {
-	tails, err := tx.Tails(ctx, lanes)
+// Store writes a change, and returns the batches that it closes. It waits for
+// the conversations' locks.
+func Store(ctx context.Context, tx *storage.Tx, c *compare.Change, options grouping.Options) (closed []record.SubjectRef, err error) {
+	if err := tx.AddLinks(ctx, c.Links); err != nil {
+		return nil, err
+	}
+	var changed []storage.LaneChange
+	for key, at := range c.Timelines {
+		changed = append(changed, storage.LaneChange{Key: key, From: at, TurnsChanged: at})
+	}
+	if err := tx.LockConversations(ctx, conversationsOf(changed)...); err != nil {
+		return nil, err
+	}
+	if err := tx.RemoveEnds(ctx, c.GoneEnds); err != nil {
+		return nil, err
+	}
+	if err := tx.AddBoundaries(ctx, c.NewEnds); err != nil {
+		return nil, err
+	}
+	return update(ctx, tx, changed, c, options)
+}
+
+func conversationsOf(changed []storage.LaneChange) []record.ConversationKey {
+	return db.Column(changed, func(c *storage.LaneChange) record.ConversationKey {
+		return record.ConversationKey{Project: c.Project, ID: c.ConversationID}
+	})
+}
+
+// update brings the timelines' batches up to date, with the change's turns in
+// them. The caller holds the conversations' locks.
+func update(ctx context.Context, tx *storage.Tx, changed []storage.LaneChange, c *compare.Change, options grouping.Options) (closed []record.SubjectRef, err error) {
+	tails, err := tx.Tails(ctx, changed)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	p := newPlacement(c)
 	for _, tail := range tails {
-		p.place(tail, tx.Now, e.Grouping)
+		p.place(tail, tx.Now, options)
 	}
 
-	if err := tx.SupersedeTurns(ctx, c.revised, c.retired); err != nil {
-		return err
+	if err := tx.SupersedeTurns(ctx, c.Revised, c.Retired); err != nil {
+		return nil, err
 	}
-	if err := tx.InsertTurns(ctx, c.turns); err != nil {
-		return err
+	if err := tx.InsertTurns(ctx, c.Turns); err != nil {
+		return nil, err
 	}
 	if err := tx.MoveTurns(ctx, p.moves); err != nil {
-		return err
+		return nil, err
 	}
 	if err := tx.AddBoundaries(ctx, p.cuts); err != nil {
-		return err
+		return nil, err
 	}
-	if err := tx.SaveBatches(ctx, p.updates); err != nil {
-		return err
-	}
-
-	var closed []record.SubjectRef
 	for i := range p.updates {
 		if p.updates[i].Revised {
 			closed = append(closed, p.updates[i].Subject())
 		}
 	}
-	return tx.EachSubject(ctx, conversation.ScopeConversation, closed, func(subject record.Subject) error {
-		scores.add(ctx, subject)
-		return nil
-	})
+	return closed, tx.SaveBatches(ctx, p.updates)
 }
 
-// placement turns grouping's plans for lanes into the rows to write.
+// placement turns grouping's plans for timelines into the rows to write.
 type placement struct {
 	joining map[timeline.Key][]*storage.NewTurn
 	leaving map[string]bool
@@ -64,13 +85,13 @@ type placement struct {
 	updates []storage.BatchUpdate
 }
 
-func newPlacement(c *change) *placement {
+func newPlacement(c *compare.Change) *placement {
 	p := &placement{joining: map[timeline.Key][]*storage.NewTurn{}, leaving: map[string]bool{}}
-	for i := range c.turns {
-		turn := &c.turns[i]
+	for i := range c.Turns {
+		turn := &c.Turns[i]
 		p.joining[turn.Lane] = append(p.joining[turn.Lane], turn)
 	}
-	for _, id := range slices.Concat(c.revised, c.retired) {
+	for _, id := range slices.Concat(c.Revised, c.Retired) {
 		p.leaving[id] = true
 	}
 	return p

@@ -1,4 +1,4 @@
-package evaluator
+package erase
 
 import (
 	"context"
@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/collector-evaluator/collector-evaluator/conversation"
+	"github.com/collector-evaluator/collector-evaluator/evaluator/internal/gather"
 	"github.com/collector-evaluator/collector-evaluator/grouping"
 	"github.com/collector-evaluator/collector-evaluator/internal/data/record"
 	"github.com/collector-evaluator/collector-evaluator/internal/privacy/erasure"
@@ -26,10 +27,10 @@ func (e erasures) has(project string, t storage.OwnedTurn) bool {
 	return userErased && (!t.StartedAt.After(at) || !t.ArrivedAt.After(at)) || e.hasConversation(project, t.ConversationID)
 }
 
-func (g *group) ownedTurns() []storage.OwnedTurn {
-	turns := make([]storage.OwnedTurn, len(g.turns))
-	for i := range g.turns {
-		t := &g.turns[i]
+func ownedTurns(g *gather.Group) []storage.OwnedTurn {
+	turns := make([]storage.OwnedTurn, len(g.Turns))
+	for i := range g.Turns {
+		t := &g.Turns[i]
 		turns[i] = storage.OwnedTurn{
 			SpanRef: t.Root, ConversationID: t.ConversationID, UserID: t.UserID,
 			StartedAt: t.StartedAt, EndedAt: t.EndedAt, ArrivedAt: t.ArrivedAt,
@@ -38,62 +39,62 @@ func (g *group) ownedTurns() []storage.OwnedTurn {
 	return turns
 }
 
-// owners returns whose the group's end signals and these turns are.
-func (g *group) owners(turns []storage.OwnedTurn) []record.Owner {
+// ownersOf returns whose the group's end signals and these turns are.
+func ownersOf(g *gather.Group, turns []storage.OwnedTurn) []record.Owner {
 	var owners []record.Owner
 	for _, t := range turns {
-		owners = append(owners, record.ConversationOwner(g.project, t.ConversationID), record.UserOwner(g.project, t.UserID))
+		owners = append(owners, record.ConversationOwner(g.Project, t.ConversationID), record.UserOwner(g.Project, t.UserID))
 	}
-	for _, ends := range g.ends {
+	for _, ends := range g.Ends {
 		for _, end := range ends {
-			owners = append(owners, record.ConversationOwner(g.project, end.ConversationID))
+			owners = append(owners, record.ConversationOwner(g.Project, end.ConversationID))
 		}
 	}
 	return owners
 }
 
-// withoutErased removes from storage what has arrived of erased conversations
+// Arrivals removes from storage what has arrived of erased conversations
 // and users, and returns the groups that lost nothing. The others are queued again.
-func withoutErased(ctx context.Context, tx *storage.Tx, groups []group, traces []record.TraceKey) ([]group, error) {
+func Arrivals(ctx context.Context, tx *storage.Tx, groups []gather.Group) ([]gather.Group, error) {
 	if found, err := tx.AnyErasure(ctx); !found || err != nil {
 		return groups, err
 	}
 	owners := make([][]record.Owner, len(groups))
 	for i := range groups {
-		owners[i] = groups[i].owners(groups[i].ownedTurns())
+		owners[i] = ownersOf(&groups[i], ownedTurns(&groups[i]))
 	}
 	erased, err := tx.Erasures(ctx, slices.Concat(owners...))
 	if err != nil {
 		return nil, err
 	}
-	touched, err := tx.TouchedByErasure(ctx, traces)
+	touched, err := tx.TouchedByErasure(ctx, gather.TracesOf(groups))
 	if err != nil {
 		return nil, err
 	}
-	whole := make([]group, 0, len(groups))
+	whole := make([]gather.Group, 0, len(groups))
 	for i, g := range groups {
 		var spans []erasure.Span
 		if slices.ContainsFunc(owners[i], func(o record.Owner) bool { return !erased[o].IsZero() }) ||
-			slices.ContainsFunc(g.traces, func(k record.TraceKey) bool { return slices.Contains(touched, k) }) {
-			if spans, err = g.erasedSpans(ctx, tx); err != nil {
+			slices.ContainsFunc(g.Traces, func(k record.TraceKey) bool { return slices.Contains(touched, k) }) {
+			if spans, err = erasedSpans(ctx, &g, tx); err != nil {
 				return nil, err
 			}
 		}
 		if len(spans) == 0 {
 			// Another conversation's span may bear the end of an erased one.
-			for trace, ends := range g.ends {
-				g.ends[trace] = slices.DeleteFunc(ends, func(e grouping.End) bool { return erasures(erased).hasConversation(g.project, e.ConversationID) })
+			for trace, ends := range g.Ends {
+				g.Ends[trace] = slices.DeleteFunc(ends, func(e grouping.End) bool { return erasures(erased).hasConversation(g.Project, e.ConversationID) })
 			}
 			whole = append(whole, g)
 			continue
 		}
-		if _, err := tx.EraseNames(ctx, g.project, spans); err != nil {
+		if _, err := tx.EraseNames(ctx, g.Project, spans); err != nil {
 			return nil, err
 		}
-		if _, err := tx.Erase(ctx, g.project, spans); err != nil {
+		if _, err := tx.Erase(ctx, g.Project, spans); err != nil {
 			return nil, err
 		}
-		if err := tx.Requeue(ctx, g.traces); err != nil {
+		if err := tx.Requeue(ctx, g.Traces); err != nil {
 			return nil, err
 		}
 	}
@@ -101,25 +102,25 @@ func withoutErased(ctx context.Context, tx *storage.Tx, groups []group, traces [
 }
 
 // erasedSpans returns what the group holds of erased conversations and users.
-func (g *group) erasedSpans(ctx context.Context, tx *storage.Tx) ([]erasure.Span, error) {
-	spans, err := tx.Outline(ctx, g.traces)
+func erasedSpans(ctx context.Context, g *gather.Group, tx *storage.Tx) ([]erasure.Span, error) {
+	spans, err := tx.Outline(ctx, g.Traces)
 	if err != nil {
 		return nil, err
 	}
-	stored, err := tx.OwnedTurns(ctx, g.traces)
+	stored, err := tx.OwnedTurns(ctx, g.Traces)
 	if err != nil {
 		return nil, err
 	}
-	turns := slices.Concat(g.ownedTurns(), stored)
+	turns := slices.Concat(ownedTurns(g), stored)
 	var erased erasures
-	if erased, err = tx.Erasures(ctx, g.owners(turns)); err != nil {
+	if erased, err = tx.Erasures(ctx, ownersOf(g, turns)); err != nil {
 		return nil, err
 	}
 
 	roots := map[conversation.SpanRef]erasure.Side{}
-	for _, ends := range g.ends {
+	for _, ends := range g.Ends {
 		for _, end := range ends {
-			if roots[end.Source] = erasure.Other; erased.hasConversation(g.project, end.ConversationID) {
+			if roots[end.Source] = erasure.Other; erased.hasConversation(g.Project, end.ConversationID) {
 				roots[end.Source] = erasure.Erased
 			}
 		}
@@ -127,21 +128,21 @@ func (g *group) erasedSpans(ctx context.Context, tx *storage.Tx) ([]erasure.Span
 	// A turn without a conversation may be a stray part of an erased one, unless it is someone else's.
 	involved := map[string]bool{"": true}
 	for _, t := range turns {
-		involved[t.UserID] = involved[t.UserID] || erased.has(g.project, t)
+		involved[t.UserID] = involved[t.UserID] || erased.has(g.Project, t)
 	}
-	for _, t := range g.ownedTurns() {
+	for _, t := range ownedTurns(g) {
 		if t.ConversationID != "" || !involved[t.UserID] {
 			roots[t.SpanRef] = erasure.Other
 		}
 	}
 	for _, t := range turns {
-		if erased.has(g.project, t) {
+		if erased.has(g.Project, t) {
 			// The root of a frozen turn is no longer among the spans.
 			roots[t.SpanRef] = erasure.Erased
 			spans = append(spans, erasure.Span{SpanRef: t.SpanRef, StartedAt: t.StartedAt, EndedAt: t.EndedAt})
 		}
 	}
-	for _, t := range g.turns {
+	for _, t := range g.Turns {
 		for _, part := range t.Elsewhere {
 			if roots[t.Root] == erasure.Erased {
 				roots[part] = erasure.Erased

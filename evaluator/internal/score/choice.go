@@ -1,4 +1,4 @@
-package evaluator
+package score
 
 import (
 	"context"
@@ -9,16 +9,16 @@ import (
 	"github.com/collector-evaluator/collector-evaluator/metrics"
 )
 
-// computed holds one subject's evaluations by metrics that only compute, where
+// Computed holds one subject's evaluations by metrics that only compute, where
 // a rule has read them, so that none is computed twice.
-type computed map[string]record.Evaluation
+type Computed map[string]record.Evaluation
 
 // compute evaluates a metric that only computes, or that skips the subject. known may be nil.
-func (s *scoring) compute(ctx context.Context, metric metrics.Metric, request record.Request, subject *record.Subject, known computed) record.Evaluation {
+func (s *Round) compute(ctx context.Context, metric metrics.Metric, request record.Request, subject *record.Subject, known Computed) record.Evaluation {
 	evaluation, ok := known[request.Metric]
 	if !ok {
 		// Only the end of ctx can fail these, and then nothing is stored.
-		evaluation, _ = s.evaluate(ctx, metric, request, subject)
+		evaluation, _ = Evaluate(ctx, metric, request, subject)
 		if known != nil {
 			known[request.Metric] = evaluation
 		}
@@ -27,7 +27,8 @@ func (s *scoring) compute(ctx context.Context, metric metrics.Metric, request re
 	return evaluation
 }
 
-func (s *scoring) decide(ctx context.Context, rule *selection.Rule, subject *record.Subject, known computed) (selection.Decision, error) {
+// Decide applies a rule to a subject.
+func (s *Round) Decide(ctx context.Context, rule *selection.Rule, subject *record.Subject, known Computed) (selection.Decision, error) {
 	return rule.Decide(selection.Subject{
 		Project: subject.Project, ID: subject.ID, Batch: subject.Batch,
 		Results: func(other metrics.Metric) []conversation.Result {
@@ -38,13 +39,13 @@ func (s *scoring) decide(ctx context.Context, rule *selection.Rule, subject *rec
 
 // choose applies a metric's rule, and sets the request's probability. If the
 // subject is not to be evaluated, it adds the result that says why.
-func (s *scoring) choose(ctx context.Context, rule *selection.Rule, request *record.Request, subject *record.Subject, info metrics.Info, known computed) bool {
-	decision, err := s.decide(ctx, rule, subject, known)
+func (s *Round) choose(ctx context.Context, rule *selection.Rule, request *record.Request, subject *record.Subject, info metrics.Info, known Computed) bool {
+	decision, err := s.Decide(ctx, rule, subject, known)
 	request.Probability = decision.Probability
 	if decision.Chosen {
 		return true
 	}
-	evaluation := skipped(*request, subject, info, decision.Reason)
+	evaluation := Skipped(*request, subject, info, decision.Reason)
 	switch {
 	case err != nil:
 		evaluation.Results[0].Status, evaluation.Results[0].Reason = conversation.StatusError, err.Error()
@@ -53,6 +54,6 @@ func (s *scoring) choose(ctx context.Context, rule *selection.Rule, request *rec
 	default:
 		evaluation.LeftOut = record.SampledOut
 	}
-	s.evaluations = append(s.evaluations, evaluation)
+	s.Evaluations = append(s.Evaluations, evaluation)
 	return false
 }

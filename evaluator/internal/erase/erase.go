@@ -1,4 +1,5 @@
-package evaluator
+// Package erase removes conversations and users: what is stored when asked, and what arrives later.
+package erase
 
 import (
 	"context"
@@ -6,21 +7,36 @@ import (
 	"maps"
 	"math/rand/v2"
 	"slices"
+	"time"
 
+	"github.com/collector-evaluator/collector-evaluator/evaluator/internal/gather"
+	"github.com/collector-evaluator/collector-evaluator/grouping"
 	"github.com/collector-evaluator/collector-evaluator/internal/data/record"
 	"github.com/collector-evaluator/collector-evaluator/internal/platform/db"
+	"github.com/collector-evaluator/collector-evaluator/internal/platform/wait"
 	"github.com/collector-evaluator/collector-evaluator/internal/privacy/erasure"
 	"github.com/collector-evaluator/collector-evaluator/storage"
 )
 
+const (
+	tracesAtOnce = 256
+	retryPause   = 50 * time.Millisecond
+)
+
+// Eraser erases on request.
+//
 // An erasure is first recorded, and only then are its traces looked for and
 // locked. A worker reads erasures after it has locked and read its traces. So
 // either the worker sees the erasure and removes the spans itself, or the
 // erasure finds them, waits for the worker, and removes what it wrote.
+type Eraser struct {
+	Store    *storage.Store
+	Grouping grouping.Options
+}
 
-// EraseConversation removes all that is stored of a conversation, and all that
-// comes later. It is safe to repeat. The Evaluator need not be running.
-func (e *Evaluator) EraseConversation(ctx context.Context, key record.ConversationKey) (storage.Erased, error) {
+// Conversation removes all that is stored of a conversation, and all that
+// comes later. It is safe to repeat.
+func (e Eraser) Conversation(ctx context.Context, key record.ConversationKey) (storage.Erased, error) {
 	if err := e.Store.RecordErasure(ctx, record.ConversationOwner(key.Project, key.ID)); err != nil {
 		return storage.Erased{}, err
 	}
@@ -28,16 +44,16 @@ func (e *Evaluator) EraseConversation(ctx context.Context, key record.Conversati
 	if err != nil {
 		return storage.Erased{}, err
 	}
-	erased, err := e.erase(ctx, key.Project, traces, key.ID)
+	erased, err := e.withReferring(ctx, key.Project, traces, key.ID)
 	if erased != (storage.Erased{}) {
 		erased.Conversations = 1
 	}
 	return erased, err
 }
 
-// EraseUser erases each conversation in which a user has a turn, and the
+// User erases each conversation in which a user has a turn, and the
 // user's other spans and turns. What the user starts afterwards is kept.
-func (e *Evaluator) EraseUser(ctx context.Context, project, id string) (storage.Erased, error) {
+func (e Eraser) User(ctx context.Context, project, id string) (storage.Erased, error) {
 	var total storage.Erased
 	// Conversations come first: once the user is recorded, workers remove the spans that lead to them.
 	conversationIDs, err := e.conversationsOfUser(ctx, project, id)
@@ -45,7 +61,7 @@ func (e *Evaluator) EraseUser(ctx context.Context, project, id string) (storage.
 		return total, err
 	}
 	for _, conversationID := range conversationIDs {
-		erased, err := e.EraseConversation(ctx, record.ConversationKey{Project: project, ID: conversationID})
+		erased, err := e.Conversation(ctx, record.ConversationKey{Project: project, ID: conversationID})
 		if total.Add(erased); err != nil {
 			return total, err
 		}
@@ -57,8 +73,8 @@ func (e *Evaluator) EraseUser(ctx context.Context, project, id string) (storage.
 	if err != nil {
 		return total, err
 	}
-	for chunk := range slices.Chunk(traces, maxChunk) {
-		erased, err := e.erase(ctx, project, chunk)
+	for chunk := range slices.Chunk(traces, tracesAtOnce) {
+		erased, err := e.withReferring(ctx, project, chunk)
 		if total.Add(erased); err != nil {
 			return total, err
 		}
@@ -67,17 +83,17 @@ func (e *Evaluator) EraseUser(ctx context.Context, project, id string) (storage.
 }
 
 // conversationsOfUser returns the conversations in which a user has a turn, grouped or not.
-func (e *Evaluator) conversationsOfUser(ctx context.Context, project, id string) ([]string, error) {
+func (e Eraser) conversationsOfUser(ctx context.Context, project, id string) ([]string, error) {
 	traces, err := e.Store.TracesOfUser(ctx, project, id)
 	if err != nil {
 		return nil, err
 	}
 	ids := map[string]bool{}
-	for chunk := range slices.Chunk(traces, maxChunk) {
-		err := e.withGroups(ctx, chunk, func(tx *storage.Tx, groups []group) error {
+	for chunk := range slices.Chunk(traces, tracesAtOnce) {
+		err := e.withGroups(ctx, chunk, func(tx *storage.Tx, groups []gather.Group) error {
 			turns, err := tx.OwnedTurns(ctx, chunk)
 			for _, g := range groups {
-				turns = append(turns, g.ownedTurns()...)
+				turns = append(turns, ownedTurns(&g)...)
 			}
 			for _, t := range turns {
 				if t.UserID == id && t.ConversationID != "" {
@@ -93,14 +109,14 @@ func (e *Evaluator) conversationsOfUser(ctx context.Context, project, id string)
 	return slices.Sorted(maps.Keys(ids)), nil
 }
 
-// erase removes what the traces hold of anything that is recorded as erased, and then the traces that refer to that.
-func (e *Evaluator) erase(ctx context.Context, project string, traces []record.TraceKey, conversationIDs ...string) (storage.Erased, error) {
+// withReferring removes what the traces hold of anything that is recorded as erased, and then the traces that refer to that.
+func (e Eraser) withReferring(ctx context.Context, project string, traces []record.TraceKey, conversationIDs ...string) (storage.Erased, error) {
 	total, referring, err := e.eraseTraces(ctx, project, traces, conversationIDs...)
 	if err != nil {
 		return total, err
 	}
-	for chunk := range slices.Chunk(referring, maxChunk) {
-		erased, err := e.erase(ctx, project, chunk)
+	for chunk := range slices.Chunk(referring, tracesAtOnce) {
+		erased, err := e.withReferring(ctx, project, chunk)
 		if total.Add(erased); err != nil {
 			return total, err
 		}
@@ -108,17 +124,17 @@ func (e *Evaluator) erase(ctx context.Context, project string, traces []record.T
 	return total, nil
 }
 
-// eraseTraces is one transaction of erase.
-func (e *Evaluator) eraseTraces(ctx context.Context, project string, traces []record.TraceKey, conversationIDs ...string) (erased storage.Erased, referring []record.TraceKey, err error) {
-	err = e.withGroups(ctx, traces, func(tx *storage.Tx, groups []group) error {
+// eraseTraces is one transaction of withReferring.
+func (e Eraser) eraseTraces(ctx context.Context, project string, traces []record.TraceKey, conversationIDs ...string) (erased storage.Erased, referring []record.TraceKey, err error) {
+	err = e.withGroups(ctx, traces, func(tx *storage.Tx, groups []gather.Group) error {
 		var spans []erasure.Span
 		var changed []record.TraceKey
 		for _, g := range groups {
-			chosen, err := g.erasedSpans(ctx, tx)
+			chosen, err := erasedSpans(ctx, &g, tx)
 			if err != nil {
 				return err
 			}
-			spans, changed = append(spans, chosen...), append(changed, g.traces...)
+			spans, changed = append(spans, chosen...), append(changed, g.Traces...)
 		}
 		if referring, err = tx.EraseNames(ctx, project, spans); err != nil {
 			return err
@@ -134,7 +150,7 @@ func (e *Evaluator) eraseTraces(ctx context.Context, project string, traces []re
 var errLinkHeld = errors.New("a worker holds a linked trace")
 
 // withGroups locks and groups the traces and those linked to them, and runs fn in that transaction.
-func (e *Evaluator) withGroups(ctx context.Context, traces []record.TraceKey, fn func(*storage.Tx, []group) error) error {
+func (e Eraser) withGroups(ctx context.Context, traces []record.TraceKey, fn func(*storage.Tx, []gather.Group) error) error {
 	for {
 		err := e.Store.Write(ctx, func(tx *storage.Tx) error {
 			if err := tx.LockTraces(ctx, traces...); err != nil {
@@ -146,14 +162,14 @@ func (e *Evaluator) withGroups(ctx context.Context, traces []record.TraceKey, fn
 			}
 			return fn(tx, groups)
 		})
-		if !errors.Is(err, errLinkHeld) || !sleep(ctx, rand.N(minPause)) {
+		if !errors.Is(err, errLinkHeld) || !wait.Sleep(ctx, rand.N(retryPause)) {
 			return err
 		}
 	}
 }
 
-func (e *Evaluator) groupAll(ctx context.Context, tx *storage.Tx, traces []record.TraceKey) ([]group, error) {
-	var groups []group
+func (e Eraser) groupAll(ctx context.Context, tx *storage.Tx, traces []record.TraceKey) ([]gather.Group, error) {
+	var groups []gather.Group
 	grouped := map[record.TraceKey]bool{}
 	for _, trace := range traces {
 		if grouped[trace] {
@@ -163,7 +179,7 @@ func (e *Evaluator) groupAll(ctx context.Context, tx *storage.Tx, traces []recor
 		if err != nil {
 			return nil, err
 		}
-		for _, member := range g.traces {
+		for _, member := range g.Traces {
 			grouped[member] = true
 		}
 		groups = append(groups, g)
@@ -172,19 +188,18 @@ func (e *Evaluator) groupAll(ctx context.Context, tx *storage.Tx, traces []recor
 }
 
 // groupOne gives a trace that cannot be grouped no turns: it must still be erased, by the ids it bears.
-func (e *Evaluator) groupOne(ctx context.Context, tx *storage.Tx, trace record.TraceKey) (result group, err error) {
+func (e Eraser) groupOne(ctx context.Context, tx *storage.Tx, trace record.TraceKey) (result gather.Group, err error) {
 	defer func() {
 		if recover() != nil || errors.Is(err, db.ErrBadData) {
-			result, err = group{project: trace.Project, traces: []record.TraceKey{trace}}, nil
+			result, err = gather.Group{Project: trace.Project, Traces: []record.TraceKey{trace}}, nil
 		}
 	}()
-	g := newGathering(e.Grouping)
-	if err := g.gather(ctx, tx, []storage.Claim{{TraceKey: trace}}); err != nil {
-		return group{}, err
+	found, err := gather.Traces(ctx, tx, []record.TraceKey{trace}, e.Grouping)
+	if err != nil {
+		return gather.Group{}, err
 	}
-	groups := g.groups()
-	if len(groups) == 0 {
-		return group{}, errLinkHeld
+	if len(found.Groups) == 0 {
+		return gather.Group{}, errLinkHeld
 	}
-	return groups[0], nil
+	return found.Groups[0], nil
 }

@@ -1,4 +1,5 @@
-package evaluator
+// Package gather reads due traces, with all those that may share a turn with them, and finds their turns.
+package gather
 
 import (
 	"context"
@@ -7,7 +8,6 @@ import (
 	"github.com/collector-evaluator/collector-evaluator/conversation"
 	"github.com/collector-evaluator/collector-evaluator/grouping"
 	"github.com/collector-evaluator/collector-evaluator/internal/data/record"
-	"github.com/collector-evaluator/collector-evaluator/internal/data/telemetry"
 	"github.com/collector-evaluator/collector-evaluator/internal/platform/ids"
 	"github.com/collector-evaluator/collector-evaluator/storage"
 )
@@ -15,8 +15,8 @@ import (
 const (
 	// maxChunkBytes of decoded spans end a chunk early.
 	maxChunkBytes = 12 << 20
-	// maxTraceBytes of decoded spans are read of one trace.
-	maxTraceBytes = 128 << 20
+	// MaxTraceBytes of decoded spans are read of one trace.
+	MaxTraceBytes = 128 << 20
 	// maxHops is how far links are followed from a due trace. The traces of one
 	// turn are a few hops apart, but a probe that fails alike every minute makes
 	// a chain without end. Of a longer chain the far half is read only as context.
@@ -38,42 +38,63 @@ type gathering struct {
 }
 
 type gathered struct {
-	key   record.TraceKey
-	found grouping.Found
-	cut   bool
+	key record.TraceKey
+	cut bool
 	// keys are its stored link keys and its newLinks'. Stored ones count even
 	// if it no longer has them: their other traces may have shared its turn.
 	keys     []int64
 	newLinks []storage.Link
-	// spans are kept only if it has keys, and so may be grouped with others.
-	spans telemetry.Trace
+	// A trace without keys is grouped at once, which frees its spans. The others wait for their group.
+	found   grouping.Found
+	reading *grouping.Reading
 
 	// hops is how many links lie between it and a due trace.
-	hops                   int
-	read, visited, grouped bool
+	hops          int
+	read, visited bool
 }
 
-// group is traces that were grouped together, all of one project.
-type group struct {
-	project  string
-	traces   []record.TraceKey
-	turns    []grouping.Turn
-	ends     map[record.TraceKey][]grouping.End
-	newLinks []storage.Link
-	cut      []record.TraceKey
+// Group is traces that were grouped together, all of one project.
+type Group struct {
+	Project  string
+	Traces   []record.TraceKey
+	Turns    []grouping.Turn
+	Ends     map[record.TraceKey][]grouping.End
+	NewLinks []storage.Link
+	// Cut are the traces of which a limit left out a part.
+	Cut []record.TraceKey
 }
 
-func newGathering(options grouping.Options) *gathering {
-	return &gathering{
+// Found is what could be gathered. A trace that is in no group is left for later.
+type Found struct {
+	Groups []Group
+	// Heavy says that some were left for lack of room.
+	Heavy bool
+}
+
+// Traces locks the traces and those linked to them, and groups them.
+func Traces(ctx context.Context, tx *storage.Tx, due []record.TraceKey, options grouping.Options) (Found, error) {
+	g := &gathering{
 		options: options, traces: map[record.TraceKey]*gathered{},
 		linked: map[int64][]record.TraceKey{}, tried: map[int64]bool{},
 	}
+	if err := g.gather(ctx, tx, due); err != nil {
+		return Found{}, err
+	}
+	return Found{g.groups(), g.heavy}, nil
 }
 
-func (g *gathering) gather(ctx context.Context, tx *storage.Tx, claims []storage.Claim) error {
+// TracesOf lists the groups' traces.
+func TracesOf(groups []Group) (traces []record.TraceKey) {
+	for _, g := range groups {
+		traces = append(traces, g.Traces...)
+	}
+	return traces
+}
+
+func (g *gathering) gather(ctx context.Context, tx *storage.Tx, due []record.TraceKey) error {
 	var next []record.TraceKey
-	for _, c := range claims {
-		next = g.meet(next, c.TraceKey)
+	for _, key := range due {
+		next = g.meet(next, key)
 	}
 	for hops := 0; len(next) > 0; hops++ {
 		if err := g.read(ctx, tx, next, hops == 0); err != nil {
@@ -103,14 +124,14 @@ func (g *gathering) meet(unread []record.TraceKey, key record.TraceKey) []record
 	return append(unread, key)
 }
 
-// read locks the traces and groups each alone. Claimed ones may be left for
+// read locks the traces and reads each. Claimed ones may be left for
 // lack of room; linked ones may not, or a large group could never be read.
 func (g *gathering) read(ctx context.Context, tx *storage.Tx, keys []record.TraceKey, claimed bool) error {
 	locked, err := tx.TryLockTraces(ctx, keys)
 	if err != nil {
 		return err
 	}
-	keys = kept(keys, locked)
+	keys = Held(keys, locked)
 	links, err := tx.LinksOf(ctx, keys)
 	if err != nil {
 		return err
@@ -122,7 +143,7 @@ func (g *gathering) read(ctx context.Context, tx *storage.Tx, keys []record.Trac
 		t := g.traces[link.TraceKey]
 		t.keys = append(t.keys, link.Key)
 	}
-	limits := storage.TraceLimits{Spans: g.options.MaxSpans, Bytes: maxTraceBytes}
+	limits := storage.TraceLimits{Spans: g.options.MaxSpans, Bytes: MaxTraceBytes}
 	return tx.EachTrace(ctx, keys, limits, func(stored storage.StoredTrace) error {
 		t := g.traces[stored.TraceKey]
 		if claimed && g.bytes > maxChunkBytes {
@@ -130,10 +151,9 @@ func (g *gathering) read(ctx context.Context, tx *storage.Tx, keys []record.Trac
 			return nil
 		}
 		g.bytes += stored.Bytes
-		t.found, t.cut = grouping.Turns([]telemetry.Trace{stored.Trace}, g.options), stored.Cut
-		t.addKeys(t.found.Links[stored.Trace.ID])
-		if len(t.keys) > 0 {
-			t.spans = stored.Trace
+		t.reading, t.cut = grouping.Read(stored.Trace, g.options), stored.Cut
+		if t.addKeys(t.reading.Links()); len(t.keys) == 0 {
+			t.found, t.reading = grouping.Join([]*grouping.Reading{t.reading}, g.options), nil
 		}
 		return nil
 	})
@@ -173,7 +193,7 @@ func (g *gathering) follow(ctx context.Context, tx *storage.Tx, read []record.Tr
 		if err != nil {
 			return nil, err
 		}
-		keys = kept(keys, locked)
+		keys = Held(keys, locked)
 		if links, err = tx.LinksByKey(ctx, keys); err != nil {
 			return nil, err
 		}
@@ -195,8 +215,8 @@ func (g *gathering) follow(ctx context.Context, tx *storage.Tx, read []record.Tr
 }
 
 // groups returns the connected sets of traces of which nothing is held by another worker.
-func (g *gathering) groups() []group {
-	var groups []group
+func (g *gathering) groups() []Group {
+	var groups []Group
 	for _, start := range g.order {
 		if !start.read || start.visited {
 			continue
@@ -228,46 +248,50 @@ func (g *gathering) connected(start *gathered) (members []*gathered, whole bool)
 	return members, whole
 }
 
-func (g *gathering) together(members []*gathered) group {
-	result := group{project: members[0].key.Project, turns: members[0].found.Turns}
-	var spans []telemetry.Trace
+func (g *gathering) together(members []*gathered) Group {
+	var readings []*grouping.Reading
+	for _, t := range members {
+		if t.reading != nil {
+			readings = append(readings, t.reading)
+		}
+	}
+	found := members[0].found
+	if len(readings) > 0 {
+		found = grouping.Join(readings, g.options)
+	}
+	result := Group{Project: members[0].key.Project, Ends: map[record.TraceKey][]grouping.End{}}
 	endless := slices.ContainsFunc(members, func(t *gathered) bool { return t.hops == maxHops })
 	far := map[string]bool{}
 	for _, t := range members {
-		spans = append(spans, t.spans)
 		if endless && t.hops > maxHops/2 {
 			far[t.key.TraceID] = true
 			continue
 		}
-		t.grouped = true
-		result.traces = append(result.traces, t.key)
-		result.newLinks = append(result.newLinks, t.newLinks...)
-		if len(t.found.Ends) > 0 {
-			if result.ends == nil {
-				result.ends = map[record.TraceKey][]grouping.End{}
-			}
-			result.ends[t.key] = t.found.Ends
-		}
+		result.Traces = append(result.Traces, t.key)
+		result.NewLinks = append(result.NewLinks, t.newLinks...)
 		if t.cut {
-			result.cut = append(result.cut, t.key)
+			result.Cut = append(result.Cut, t.key)
 		}
 	}
-	if len(members) > 1 {
-		result.turns = slices.DeleteFunc(grouping.Turns(spans, g.options).Turns, func(t grouping.Turn) bool { return far[t.Root.TraceID] })
+	result.Turns = slices.DeleteFunc(found.Turns, func(t grouping.Turn) bool { return far[t.Root.TraceID] })
+	for _, end := range found.Ends {
+		if trace := (record.TraceKey{Project: result.Project, TraceID: end.Source.TraceID}); !far[trace.TraceID] {
+			result.Ends[trace] = append(result.Ends[trace], end)
+		}
 	}
-	for i := range result.turns {
-		if turn := &result.turns[i]; len(result.cut) > 0 && !slices.Contains(turn.Flags, conversation.FlagTruncated) {
+	for i := range result.Turns {
+		if turn := &result.Turns[i]; len(result.Cut) > 0 && !slices.Contains(turn.Flags, conversation.FlagTruncated) {
 			turn.Flags = append(turn.Flags, conversation.FlagTruncated)
 		}
 	}
 	return result
 }
 
-// kept returns the items whose entry in keep is true.
-func kept[T any](items []T, keep []bool) []T {
+// Held returns the items whose locks were taken.
+func Held[T any](items []T, taken []bool) []T {
 	result := make([]T, 0, len(items))
 	for i, item := range items {
-		if keep[i] {
+		if taken[i] {
 			result = append(result, item)
 		}
 	}

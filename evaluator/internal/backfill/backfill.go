@@ -1,10 +1,12 @@
-package evaluator
+// Package backfill scores stored turns and batches with the metrics that they lack.
+package backfill
 
 import (
 	"context"
 	"slices"
 
 	"github.com/collector-evaluator/collector-evaluator/conversation"
+	"github.com/collector-evaluator/collector-evaluator/evaluator/internal/score"
 	"github.com/collector-evaluator/collector-evaluator/internal/data/record"
 	"github.com/collector-evaluator/collector-evaluator/metrics"
 	"github.com/collector-evaluator/collector-evaluator/storage"
@@ -36,39 +38,36 @@ type Tally struct {
 	Cost   metrics.Cost
 }
 
-// BackfillPage scores subjects of one scope in one transaction, and returns how
-// many jobs it queued. After an error the tallies are of no use.
-func (e *Evaluator) BackfillPage(ctx context.Context, b *Backfill, scope conversation.Scope, listed []storage.Listed) (jobs int, err error) {
-	err = e.write(ctx, func(tx *storage.Tx) (err error) {
-		if !b.DryRun {
-			if err := tx.LockListed(ctx, scope, listed); err != nil {
-				return err
-			}
+// Page scores subjects of one scope, and returns how many jobs it queued.
+// After an error the tallies are of no use.
+func Page(ctx context.Context, tx *storage.Tx, scorer *score.Scorer, b *Backfill, scope conversation.Scope, listed []storage.Listed) (jobs int, err error) {
+	if !b.DryRun {
+		if err := tx.LockListed(ctx, scope, listed); err != nil {
+			return 0, err
 		}
-		page := backfillPage{Backfill: b, scores: e.newScoring(tx), wanted: map[storage.Asked]*Tally{}}
-		if page.standings, err = tx.Standings(ctx, listed); err != nil {
-			return err
-		}
-		if err := page.score(ctx, scope, listed); err != nil || b.DryRun {
-			return err
-		}
-		if err := tx.Reinstate(ctx, page.reinstated); err != nil {
-			return err
-		}
-		if err := page.reweigh(ctx, scope, listed); err != nil {
-			return err
-		}
-		jobs = len(page.scores.deferred)
-		return page.scores.store(ctx)
-	})
-	return jobs, err
+	}
+	p := page{Backfill: b, tx: tx, scores: scorer.Begin(tx), wanted: map[storage.Asked]*Tally{}}
+	if p.outcomes, err = tx.Standings(ctx, listed); err != nil {
+		return 0, err
+	}
+	if err := p.score(ctx, scope, listed); err != nil || b.DryRun {
+		return 0, err
+	}
+	if err := tx.Reinstate(ctx, p.reinstated); err != nil {
+		return 0, err
+	}
+	if err := p.reweigh(ctx, scope, listed); err != nil {
+		return 0, err
+	}
+	return len(p.scores.Queued), p.scores.Store(ctx)
 }
 
-type backfillPage struct {
+type page struct {
 	*Backfill
-	scores    *scoring
-	standings map[storage.Asked]storage.Standing
-	wanted    map[storage.Asked]*Tally
+	tx       *storage.Tx
+	scores   *score.Round
+	outcomes map[storage.Asked]storage.Standing
+	wanted   map[storage.Asked]*Tally
 	// reinstated were superseded by another version, which has since left the config.
 	reinstated []storage.Standing
 }
@@ -81,7 +80,7 @@ func requested(r record.Request) storage.Asked {
 	return storage.Asked{Subject: r.Subject, Metric: r.Metric, Version: r.Version}
 }
 
-func (p *backfillPage) score(ctx context.Context, scope conversation.Scope, listed []storage.Listed) error {
+func (p *page) score(ctx context.Context, scope conversation.Scope, listed []storage.Listed) error {
 	var refs []record.SubjectRef
 	turns := map[string]int{}
 	for _, l := range listed {
@@ -89,9 +88,9 @@ func (p *backfillPage) score(ctx context.Context, scope conversation.Scope, list
 			refs, turns[l.ID] = append(refs, l.SubjectRef), l.Turns
 		}
 	}
-	p.scores.run = p.Run
-	p.scores.wants = func(s *record.Subject, info metrics.Info) bool { return p.wanted[askedOf(s.SubjectRef, info)] != nil }
-	return p.scores.tx.EachSubject(ctx, scope, refs, func(subject record.Subject) error {
+	p.scores.Run = p.Run
+	p.scores.Wants = func(s *record.Subject, info metrics.Info) bool { return p.wanted[askedOf(s.SubjectRef, info)] != nil }
+	return p.tx.EachSubject(ctx, scope, refs, func(subject record.Subject) error {
 		// A batch that has lost turns to retention is no longer the conversation that took place.
 		if !subject.Superseded && len(subject.Batch.Turns) == turns[subject.ID] {
 			p.add(ctx, subject)
@@ -101,7 +100,7 @@ func (p *backfillPage) score(ctx context.Context, scope conversation.Scope, list
 }
 
 // choose notes the metrics that a subject lacks, and says whether there are any.
-func (p *backfillPage) choose(scope conversation.Scope, subject record.SubjectRef) (lacks bool) {
+func (p *page) choose(scope conversation.Scope, subject record.SubjectRef) (lacks bool) {
 	for i := range p.Tallies {
 		tally := &p.Tallies[i]
 		info := tally.Metric.Info()
@@ -109,25 +108,25 @@ func (p *backfillPage) choose(scope conversation.Scope, subject record.SubjectRe
 			continue
 		}
 		asked := askedOf(subject, info)
-		standing := p.standings[asked]
-		if !standing.Queued && !standing.Evaluated {
+		outcome := p.outcomes[asked]
+		if !outcome.Queued && !outcome.Evaluated {
 			p.wanted[asked], lacks = tally, true
 			continue
 		}
 		tally.UpToDate++
-		if standing.Evaluated && !standing.Current {
-			p.reinstated = append(p.reinstated, standing)
+		if outcome.Evaluated && !outcome.Current {
+			p.reinstated = append(p.reinstated, outcome)
 		}
 	}
 	return lacks
 }
 
-func (p *backfillPage) add(ctx context.Context, subject record.Subject) {
+func (p *page) add(ctx context.Context, subject record.Subject) {
 	s := p.scores
-	computed, deferred := len(s.evaluations), len(s.deferred)
-	s.add(ctx, subject)
+	computed, queued := len(s.Evaluations), len(s.Queued)
+	s.Add(ctx, subject)
 
-	fresh := slices.DeleteFunc(s.evaluations[computed:], func(e record.Evaluation) bool {
+	fresh := slices.DeleteFunc(s.Evaluations[computed:], func(e record.Evaluation) bool {
 		asked := requested(e.Request)
 		if e.Span != (conversation.SpanRef{}) || e.Results[0].Status != conversation.StatusSkipped {
 			p.wanted[asked].Evaluations++
@@ -135,13 +134,13 @@ func (p *backfillPage) add(ctx context.Context, subject record.Subject) {
 		}
 		p.wanted[asked].Skipped++
 		// The same skip again would only lengthen the history.
-		before := p.standings[asked]
+		before := p.outcomes[asked]
 		return before.Current && before.Skipped == e.Results[0].Reason && before.Probability == e.Probability
 	})
-	s.evaluations = s.evaluations[:computed+len(fresh)]
+	s.Evaluations = s.Evaluations[:computed+len(fresh)]
 
-	for _, job := range s.deferred[deferred:] {
-		tally := p.wanted[requested(job.Args.(evaluation).Request)]
+	for _, job := range s.Queued[queued:] {
+		tally := p.wanted[requested(job.Args.(score.Job).Request)]
 		tally.Evaluations++
 		if !p.DryRun {
 			continue

@@ -1,4 +1,4 @@
-package evaluator
+package worker
 
 import (
 	"context"
@@ -17,8 +17,8 @@ func TestAnItemThatAlwaysTimesOutIsSetAsideButAnOutageIsNot(t *testing.T) {
 	} {
 		synctest.Test(t, func(t *testing.T) {
 			setAside := 0
-			s := stage{size: 4, do: func(ctx context.Context, _ int) (outcome, error) {
-				return outcome{setAside: func(context.Context, error) error { setAside++; return nil }}, c.fail(ctx)
+			s := chunks{size: 4, do: func(ctx context.Context, _ int) (Outcome, error) {
+				return Outcome{SetAside: func(context.Context, error) error { setAside++; return nil }}, c.fail(ctx)
 			}}
 			for range 2 + maxSlowFailures {
 				_, _ = s.step(t.Context())

@@ -1,10 +1,11 @@
-package evaluator
+package backfill
 
 import (
 	"context"
 	"slices"
 
 	"github.com/collector-evaluator/collector-evaluator/conversation"
+	"github.com/collector-evaluator/collector-evaluator/evaluator/internal/score"
 	"github.com/collector-evaluator/collector-evaluator/internal/data/record"
 	"github.com/collector-evaluator/collector-evaluator/storage"
 )
@@ -12,9 +13,9 @@ import (
 // reweigh raises the probability of stored scores to what today's rule gives.
 // Once a backfill has widened a sample, a score from the narrower one would
 // otherwise still stand for subjects that now have scores of their own.
-func (p *backfillPage) reweigh(ctx context.Context, scope conversation.Scope, listed []storage.Listed) error {
+func (p *page) reweigh(ctx context.Context, scope conversation.Scope, listed []storage.Listed) error {
 	s := p.scores
-	sampled, err := s.tx.Sampled(ctx, listed)
+	sampled, err := p.tx.Sampled(ctx, listed)
 	if len(sampled) == 0 || err != nil {
 		return err
 	}
@@ -25,8 +26,8 @@ func (p *backfillPage) reweigh(ctx context.Context, scope conversation.Scope, li
 		}
 	}
 	probabilities := map[storage.Asked]float64{}
-	err = s.tx.EachSubject(ctx, scope, refs, func(subject record.Subject) error {
-		known := computed{}
+	err = p.tx.EachSubject(ctx, scope, refs, func(subject record.Subject) error {
+		known := score.Computed{}
 		for _, tally := range p.Tallies {
 			asked := askedOf(subject.SubjectRef, tally.Metric.Info())
 			switch rule := s.Rules[asked.Metric]; {
@@ -35,7 +36,7 @@ func (p *backfillPage) reweigh(ctx context.Context, scope conversation.Scope, li
 				probabilities[asked] = 1
 			default:
 				// A rule that fails gives 0, which raises nothing.
-				decision, _ := s.decide(ctx, rule, &subject, known)
+				decision, _ := s.Decide(ctx, rule, &subject, known)
 				probabilities[asked] = decision.Probability
 			}
 		}
@@ -44,5 +45,5 @@ func (p *backfillPage) reweigh(ctx context.Context, scope conversation.Scope, li
 	if err != nil {
 		return err
 	}
-	return s.tx.RaiseProbabilities(ctx, probabilities)
+	return p.tx.RaiseProbabilities(ctx, probabilities)
 }

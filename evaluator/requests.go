@@ -1,0 +1,48 @@
+package evaluator
+
+import (
+	"context"
+
+	"github.com/collector-evaluator/collector-evaluator/conversation"
+	"github.com/collector-evaluator/collector-evaluator/evaluator/internal/backfill"
+	"github.com/collector-evaluator/collector-evaluator/evaluator/internal/batch"
+	"github.com/collector-evaluator/collector-evaluator/evaluator/internal/erase"
+	"github.com/collector-evaluator/collector-evaluator/internal/data/record"
+	"github.com/collector-evaluator/collector-evaluator/storage"
+)
+
+// What a command or the API asks for. None of it needs the Evaluator to be running.
+
+// Close cuts a conversation behind every turn that has started, and scores the
+// batches that this closes. One with spans still unsettled closes when they have settled.
+func (e *Evaluator) Close(ctx context.Context, key record.ConversationKey) error {
+	return e.write(ctx, func(tx *storage.Tx) error {
+		closed, err := batch.Close(ctx, tx, key, e.Grouping)
+		if err != nil {
+			return err
+		}
+		return finish(ctx, e.scorer.Begin(tx), closed)
+	})
+}
+
+// EraseConversation removes all that is stored of a conversation, and all that
+// comes later. It is safe to repeat.
+func (e *Evaluator) EraseConversation(ctx context.Context, key record.ConversationKey) (storage.Erased, error) {
+	return erase.Eraser{Store: e.Store, Grouping: e.Grouping}.Conversation(ctx, key)
+}
+
+// EraseUser erases each conversation in which a user has a turn, and the
+// user's other spans and turns. What the user starts afterwards is kept.
+func (e *Evaluator) EraseUser(ctx context.Context, project, id string) (storage.Erased, error) {
+	return erase.Eraser{Store: e.Store, Grouping: e.Grouping}.User(ctx, project, id)
+}
+
+// BackfillPage scores subjects of one scope in one transaction, and returns how
+// many jobs it queued. After an error the tallies are of no use.
+func (e *Evaluator) BackfillPage(ctx context.Context, b *Backfill, scope conversation.Scope, listed []storage.Listed) (jobs int, err error) {
+	err = e.write(ctx, func(tx *storage.Tx) (err error) {
+		jobs, err = backfill.Page(ctx, tx, e.scorer, b, scope, listed)
+		return err
+	})
+	return jobs, err
+}

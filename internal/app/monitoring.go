@@ -1,5 +1,0 @@
-package app
-
-import "net/http"
-
-func (s *Server) monitoring() http.Handler { return s.Monitor.Handler() }
