@@ -88,13 +88,14 @@ func Arrivals(ctx context.Context, tx *storage.Tx, groups []gather.Group) ([]gat
 			whole = append(whole, g)
 			continue
 		}
-		if _, err := tx.EraseNames(ctx, g.Project, spans); err != nil {
+		referring, err := tx.EraseNames(ctx, g.Project, spans)
+		if err != nil {
 			return nil, err
 		}
 		if _, err := tx.Erase(ctx, g.Project, spans); err != nil {
 			return nil, err
 		}
-		if err := tx.Requeue(ctx, g.Traces); err != nil {
+		if err := tx.Requeue(ctx, slices.Concat(g.Traces, referring)); err != nil {
 			return nil, err
 		}
 	}

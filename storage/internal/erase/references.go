@@ -2,6 +2,7 @@ package erase
 
 import (
 	"context"
+	"time"
 
 	"github.com/collector-evaluator/collector-evaluator/internal/data/record"
 	"github.com/collector-evaluator/collector-evaluator/internal/data/telemetry"
@@ -11,12 +12,14 @@ import (
 	"github.com/collector-evaluator/collector-evaluator/storage/internal/spans"
 )
 
+const callersTurn = time.Minute
+
 // refersToErased is the condition on which a row r of spans speaks of an erased span.
 const refersToErased = `(r.refers_to IS NOT NULL AND EXISTS (SELECT FROM evaluator.erasures WHERE key = ANY(r.refers_to) OFFSET 0))`
 
 // EraseNames records as erased the names of spans that are about to be, and
-// returns the traces that refer to one. It queues those, so that a worker
-// removes them if the caller does not get to it.
+// returns the traces that refer to one. Those are the caller's to remove. They are
+// queued for later, so that a worker does it if the caller dies, but not before.
 func (t Tx) EraseNames(ctx context.Context, project string, going []erasure.Span) ([]record.TraceKey, error) {
 	if len(going) == 0 {
 		return nil, nil
@@ -33,7 +36,9 @@ func (t Tx) EraseNames(ctx context.Context, project string, going []erasure.Span
 	if err != nil {
 		return nil, db.Wrap("find what refers to erased spans", err)
 	}
-	return referring, queue.In(t.tx).Requeue(ctx, referring)
+	return referring, queue.In(t.tx).Dequeue(ctx, nil, nil, db.Column(referring, func(k *record.TraceKey) queue.Reminder {
+		return queue.Reminder{TraceKey: *k, ArrivedAt: t.tx.Now, DueAt: t.tx.Now.Add(callersTurn)}
+	}))
 }
 
 func (t Tx) namesOf(ctx context.Context, project string, going []erasure.Span) ([]string, error) {
