@@ -49,9 +49,9 @@ func (c *Client) call(ctx context.Context, a *attempt) (response openai.ChatComp
 
 	request := openai.ChatCompletionRequest{Messages: a.messages(), ResponseFormat: a.responseFormat()}
 	worstCase := c.worstCase(a, request.Messages)
-	settle := func(conversation.Usage) {}
+	charge := func(conversation.Usage) {}
 	if c.config.Meter != nil {
-		if settle, err = c.config.Meter.Reserve(ctx, worstCase); err != nil {
+		if charge, err = c.config.Meter.Reserve(ctx, worstCase); err != nil {
 			return response, usage, err
 		}
 	}
@@ -68,11 +68,11 @@ func (c *Client) call(ctx context.Context, a *attempt) (response openai.ChatComp
 	refused, wasRefused := errors.AsType[*refusal](err)
 	switch {
 	case usage != conversation.Usage{}:
-		settle(c.config.Prices.priced(usage)) // As in worstCase, whichever model answered.
+		charge(c.config.Prices.priced(usage)) // As in worstCase, whichever model answered.
 	case x.sent.Load() && !wasRefused:
-		settle(worstCase)
+		charge(worstCase)
 	default:
-		settle(usage)
+		charge(usage)
 	}
 	if wasRefused && (refused.status == http.StatusTooManyRequests || refused.status >= 500) {
 		c.gate.pause(refused.retryAfter)

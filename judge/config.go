@@ -84,9 +84,9 @@ type Prices struct {
 // Meter admits calls against a budget.
 type Meter interface {
 	// Reserve sets aside the most that a call can use, or returns the error that
-	// Ask is to return. Settle is called once, with what the call used, or with
+	// Ask is to return. The caller calls charge once, with what the call used, or with
 	// worstCase where it may have been billed but reported nothing.
-	Reserve(ctx context.Context, worstCase conversation.Usage) (settle func(actual conversation.Usage), err error)
+	Reserve(ctx context.Context, worstCase conversation.Usage) (charge func(actual conversation.Usage), err error)
 }
 
 // Validate reports the first mistake in c, without calling the server.

@@ -75,8 +75,8 @@ type Client struct {
 	redactor *strings.Replacer
 	gate     gate
 
-	mu       sync.Mutex
-	dialects map[string]dialect // by model
+	mu     sync.Mutex
+	quirks map[string]quirks // by model
 }
 
 // New validates config and returns its client. It calls nothing.
@@ -92,7 +92,7 @@ func New(config Config) (*Client, error) {
 		http:     newHTTPClient(config.Concurrency),
 		redactor: config.redactor(base),
 		gate:     gate{slots: make(chan struct{}, config.Concurrency)},
-		dialects: map[string]dialect{},
+		quirks:   map[string]quirks{},
 	}, nil
 }
 
@@ -130,7 +130,7 @@ func (c *Client) Ask(ctx context.Context, r Request) (Reply, error) {
 		}
 	}
 
-	a := attempt{Request: r, dialect: c.learn(r.Model, dialect{}), outputTokens: c.config.MaxOutputTokens}
+	a := attempt{Request: r, quirks: c.learn(r.Model, quirks{}), outputTokens: c.config.MaxOutputTokens}
 	var truncated, malformed error
 	for {
 		reply.Parameters = a.record()
@@ -154,7 +154,7 @@ func (c *Client) Ask(ctx context.Context, r Request) (Reply, error) {
 		case err == nil:
 			// Only success teaches: an error may name a parameter merely because
 			// it echoes the request.
-			c.learn(r.Model, a.lesson())
+			c.learn(r.Model, a.provenQuirks())
 			return reply, nil
 		case errors.Is(err, ErrTruncated):
 			err = fmt.Errorf("%w at %d output tokens: raise max_output_tokens, or lower reasoning_effort", err, a.outputTokens)
@@ -172,10 +172,10 @@ func (c *Client) Ask(ctx context.Context, r Request) (Reply, error) {
 	}
 }
 
-// learn adds d to what is known of the model, and returns the whole.
-func (c *Client) learn(model string, d dialect) dialect {
+// learn adds q to what is known of the model, and returns the whole.
+func (c *Client) learn(model string, q quirks) quirks {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	c.dialects[model] = c.dialects[model].merge(d)
-	return c.dialects[model]
+	c.quirks[model] = c.quirks[model].merge(q)
+	return c.quirks[model]
 }

@@ -335,12 +335,12 @@ func TestCallersPastTheLimitWaitUntilTheirContextEnds(t *testing.T) {
 
 type ledger struct {
 	refuse            error
-	reserved, settled []conversation.Usage
+	reserved, charged []conversation.Usage
 }
 
 func (l *ledger) Reserve(_ context.Context, worstCase conversation.Usage) (func(conversation.Usage), error) {
 	l.reserved = append(l.reserved, worstCase)
-	return func(actual conversation.Usage) { l.settled = append(l.settled, actual) }, l.refuse
+	return func(actual conversation.Usage) { l.charged = append(l.charged, actual) }, l.refuse
 }
 
 func TestEveryCallIsPricedAndMetered(t *testing.T) {
@@ -357,8 +357,8 @@ func TestEveryCallIsPricedAndMetered(t *testing.T) {
 		t.Errorf("used %+v", got)
 	}
 	ask(t, client, question)
-	if !reflect.DeepEqual(meter.settled, []conversation.Usage{{}, want, meter.reserved[2]}) || *meter.reserved[1].Cost < 4096*10/1e6 {
-		t.Errorf("reserved %+v, settled %+v", meter.reserved, meter.settled)
+	if !reflect.DeepEqual(meter.charged, []conversation.Usage{{}, want, meter.reserved[2]}) || *meter.reserved[1].Cost < 4096*10/1e6 {
+		t.Errorf("reserved %+v, charged %+v", meter.reserved, meter.charged)
 	}
 
 	meter.refuse = judge.MarkTransient(errors.New("over budget"), time.Hour)

@@ -14,8 +14,8 @@ func init() {
 		Type: "coherence", Mode: modeLLM, Summary: "How well the assistant stays on topic, keeps context and agrees with itself.",
 		Scope: conversation.ScopeConversation, Direction: conversation.HigherIsBetter, Algorithm: 1,
 		Defaults: coherenceParams{scaleParams{"unit"}, judgedDefaults},
-		Build: withJudge(func(p coherenceParams, e *examiner) (judging, error) {
-			e.add("coherence")
+		Build: withJudge(func(p coherenceParams, jm *judgedMetric) (judging, error) {
+			jm.add("coherence")
 			return p.holistic(), nil
 		}),
 	})

@@ -18,18 +18,18 @@ func init() {
 		Type: "completeness", Mode: modeLLM, Summary: "The share of the user's intents that were satisfied.",
 		Scope: conversation.ScopeConversation, Direction: conversation.HigherIsBetter, Algorithm: 1,
 		Defaults: completenessParams{judgedParams: judgedDefaults},
-		Build: withJudge(func(_ completenessParams, e *examiner) (judging, error) {
-			e.add("completeness")
+		Build: withJudge(func(_ completenessParams, jm *judgedMetric) (judging, error) {
+			jm.add("completeness")
 			return scoreCompleteness, nil
 		}),
 	})
 }
 
-func scoreCompleteness(ctx context.Context, h *hearing, sub subject) (conversation.Result, error) {
+func scoreCompleteness(ctx context.Context, run *judgeRun, sub subject) (conversation.Result, error) {
 	satisfied := choice{"satisfied", "unsatisfied"}
 	intent := shape.Object{}.With("intent", itemShape).With("turn", shape.Among(turnNumbers(sub.Turns)))
-	intent = append(h.evidence(intent), satisfied.field()...)
-	a, err := h.ask(ctx, question{
+	intent = append(run.evidence(intent), satisfied.field()...)
+	a, err := run.ask(ctx, question{
 		turns: sub.Turns, task: `Answer with "intents".`,
 		// The bound only stops a small model from listing for ever.
 		answer: shape.Object{}.With("intents", shape.List{Of: intent, Max: 4 + 2*len(sub.Turns)}),

@@ -15,8 +15,8 @@ func init() {
 		Scope: conversation.ScopeTurn, Direction: conversation.HigherIsBetter, Algorithm: 1,
 		Reads:    transcript.Input,
 		Defaults: judgedDefaults,
-		Build: withJudge(func(_ judgedParams, e *examiner) (judging, error) {
-			e.add("context_relevance")
+		Build: withJudge(func(_ judgedParams, jm *judgedMetric) (judging, error) {
+			jm.add("context_relevance")
 			return scoreContextRelevance, nil
 		}),
 	})
@@ -24,7 +24,7 @@ func init() {
 
 const noContext = "the turn has no retrieved context"
 
-func scoreContextRelevance(ctx context.Context, h *hearing, sub subject) (conversation.Result, error) {
+func scoreContextRelevance(ctx context.Context, run *judgeRun, sub subject) (conversation.Result, error) {
 	t, scale := sub.Turns[0], scales["likert"]
 	chunks := retrieved(t)
 	if len(chunks) == 0 {
@@ -34,12 +34,12 @@ func scoreContextRelevance(ctx context.Context, h *hearing, sub subject) (conver
 		return skipped("there is no user message"), nil
 	}
 	// The reply is left out: a chunk is no more relevant for having been used.
-	found, err := h.survey(ctx, exhibitSurvey(t.Only(conversation.RoleUser), "chunk", chunks, shape.Object{}.With("rating", scale)))
+	found, err := run.askEach(ctx, excerptItems(t.Only(conversation.RoleUser), "chunk", chunks, shape.Object{}.With("rating", scale)))
 	if err != nil {
 		return conversation.Result{}, err
 	}
 	verdicts := each(found.all, func(f finding) Verdict {
-		return h.rated(f.Result, "rating", f.key, scale).quoting([]string{f.text}).on(t)
+		return run.rated(f.Result, "rating", f.key, scale).quoting([]string{f.text}).on(t)
 	})
 	mean := meanRating(verdicts)
 	return found.result(normalise(mean, scale), fmt.Sprintf("%d chunks average %.2f of 3.", len(verdicts), mean), verdicts), nil
@@ -49,11 +49,11 @@ func retrieved(t transcript.Turn) []string {
 	return where(t.Context, func(chunk string) bool { return !transcript.Blank(chunk) })
 }
 
-// exhibitSurvey asks about parts of one turn, which are shown as name_1, name_2 and so on.
-func exhibitSurvey(t transcript.Turn, name string, parts []string, decision shape.Object) *survey {
-	s := &survey{windowParams: windowDefaults, turns: []transcript.Turn{t}}
+// excerptItems lists parts of one turn, which are shown as name_1, name_2 and so on.
+func excerptItems(t transcript.Turn, name string, parts []string, decision shape.Object) *itemList {
+	list := &itemList{windowParams: windowDefaults, turns: []transcript.Turn{t}}
 	for i, text := range parts {
-		s.items = append(s.items, item{key: fmt.Sprintf("%s_%d", name, i+1), text: text, exhibit: true, decision: decision})
+		list.items = append(list.items, item{key: fmt.Sprintf("%s_%d", name, i+1), text: text, showText: true, decision: decision})
 	}
-	return s
+	return list
 }

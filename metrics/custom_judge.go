@@ -23,14 +23,14 @@ func init() {
 	})
 }
 
-func buildCustomJudge(p customJudgeParams, e *examiner) (judging, error) {
-	e.Scope = p.Scope
+func buildCustomJudge(p customJudgeParams, jm *judgedMetric) (judging, error) {
+	jm.Scope = p.Scope
 	if p.View != "all" {
-		e.reads = transcript.PartOf(conversation.Role(p.View))
+		jm.reads = transcript.PartOf(conversation.Role(p.View))
 	}
-	p.write(e, "custom_judge")
-	test, err := p.passTest(e, scales["unit"])
-	return func(ctx context.Context, h *hearing, sub subject) (conversation.Result, error) {
+	p.write(jm, "custom_judge")
+	test, err := p.passTest(jm, scales["unit"])
+	return func(ctx context.Context, run *judgeRun, sub subject) (conversation.Result, error) {
 		turns := sub.Turns
 		if p.View != "all" {
 			turns = each(turns, func(t transcript.Turn) transcript.Turn { return t.Only(conversation.Role(p.View)) })
@@ -38,9 +38,9 @@ func buildCustomJudge(p customJudgeParams, e *examiner) (judging, error) {
 				return skipped("there is no " + p.View + " message"), nil
 			}
 		}
-		r, a, err := h.rate(ctx, rating{question: question{background: goalBackground(p.Goal, sub), turns: turns}, scale: test.scale})
+		r, a, err := run.rate(ctx, rating{question: question{background: goalBackground(p.Goal, sub), turns: turns}, scale: test.scale})
 		if err == nil {
-			test.apply(e, &r, a.Get("score").Num)
+			test.apply(jm, &r, a.Get("score").Num)
 		}
 		return r, err
 	}, err

@@ -36,10 +36,10 @@ func evidenceOf(v gjson.Result, item string) Verdict {
 }
 
 // rated turns an answer's rating into a verdict, which passes if that rating alone would.
-func (e *examiner) rated(v gjson.Result, field, item string, scale shape.Number) Verdict {
+func (jm *judgedMetric) rated(v gjson.Result, field, item string, scale shape.Number) Verdict {
 	verdict := evidenceOf(v, item)
 	verdict.Rating = new(v.Get(field).Num)
-	verdict.Passed = passes(normalise(*verdict.Rating, scale), *e.Threshold, e.Direction)
+	verdict.Passed = passes(normalise(*verdict.Rating, scale), *jm.Threshold, jm.Direction)
 	return verdict
 }
 
@@ -52,18 +52,18 @@ type share struct {
 }
 
 func (s share) judging(p windowParams) judging {
-	return func(ctx context.Context, h *hearing, sub subject) (conversation.Result, error) {
+	return func(ctx context.Context, run *judgeRun, sub subject) (conversation.Result, error) {
 		items := s.items(sub.Turns, s.field())
 		if len(items) == 0 {
 			return skipped(s.without), nil
 		}
-		found, err := h.survey(ctx, &survey{windowParams: p, turns: sub.Turns, items: items})
+		found, err := run.askEach(ctx, &itemList{windowParams: p, turns: sub.Turns, items: items})
 		if err != nil {
 			return conversation.Result{}, err
 		}
 		verdicts := s.verdicts(found.all)
 		count := countPassed(verdicts)
-		if h.Direction == conversation.LowerIsBetter {
+		if run.Direction == conversation.LowerIsBetter {
 			count = len(verdicts) - count
 		}
 		return found.result(float64(count)/float64(len(verdicts)), fmt.Sprintf(s.summary, count, len(verdicts)), verdicts), nil

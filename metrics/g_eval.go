@@ -38,17 +38,17 @@ func init() {
 	})
 }
 
-func buildGEval(p gEvalParams, e *examiner) (judging, error) {
+func buildGEval(p gEvalParams, jm *judgedMetric) (judging, error) {
 	if transcript.Blank(p.Criteria) && len(p.Steps) == 0 {
 		return nil, paramErrorf("criteria", "is required, unless steps are given")
 	}
-	e.Direction, e.Scope = p.Direction, p.scope()
-	e.addOwn("task_introduction", "Task", p.TaskIntroduction)
-	e.addOwn("criteria", "Criteria", p.Criteria)
-	e.addOwn("steps", "Steps", numbered(p.Steps))
+	jm.Direction, jm.Scope = p.Direction, p.scope()
+	jm.addOwn("task_introduction", "Task", p.TaskIntroduction)
+	jm.addOwn("criteria", "Criteria", p.Criteria)
+	jm.addOwn("steps", "Steps", numbered(p.Steps))
 	target := ratedPart{targetParams: p.targetParams, role: conversation.RoleAssistant}
 	if len(p.Steps) == 0 {
-		target.steps = newStepWriter(e).steps
+		target.steps = newStepWriter(jm).steps
 	}
 	return target.score, nil
 }
@@ -65,13 +65,13 @@ type ratedPart struct {
 	targetParams
 	role conversation.Role
 	// steps is set if they are generated.
-	steps func(context.Context, *hearing) ([]string, error)
+	steps func(context.Context, *judgeRun) ([]string, error)
 }
 
-func (p ratedPart) score(ctx context.Context, h *hearing, sub subject) (conversation.Result, error) {
+func (p ratedPart) score(ctx context.Context, run *judgeRun, sub subject) (conversation.Result, error) {
 	r := rating{question: question{turns: sub.Turns}, scale: scales[p.Scale], lastTurn: p.Target != "conversation"}
 	// A weighted rating is never quite perfect, so under strict nothing would pass.
-	r.logProbs = p.Weighting == "auto" && r.scale.Whole && !h.strict
+	r.logProbs = p.Weighting == "auto" && r.scale.Whole && !run.strict
 	r.task = fmt.Sprintf("Rate the %s's messages over the whole conversation. ", p.role)
 	if r.lastTurn {
 		rateable := func(t transcript.Turn) bool { return !t.EvidenceOnly && len(t.Said(p.role)) > 0 }
@@ -84,14 +84,14 @@ func (p ratedPart) score(ctx context.Context, h *hearing, sub subject) (conversa
 		r.task = fmt.Sprintf("Rate only what the %s said in turn %d. ", p.role, r.turns[len(r.turns)-1].Number)
 	}
 	var steps []string
-	if p.steps != nil && !h.dry {
+	if p.steps != nil && !run.dry {
 		var err error
-		if steps, err = p.steps(ctx, h); err != nil {
+		if steps, err = p.steps(ctx, run); err != nil {
 			return conversation.Result{}, fmt.Errorf("generate evaluation steps: %w", err)
 		}
 		r.task = "Steps:\n" + numbered(steps) + "\n\n" + r.task
 	}
-	result, _, err := h.rate(ctx, r)
+	result, _, err := run.rate(ctx, r)
 	if steps != nil {
 		note(&result, "steps", slices.Clone(steps))
 	}

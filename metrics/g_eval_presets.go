@@ -27,13 +27,13 @@ func init() {
 		Type: "prompt_uncertainty", Mode: modeLLM, Summary: "How unsure the assistant seems, or how ambiguous the request is.",
 		Scope: conversation.ScopeConversation, Direction: down, Algorithm: 1,
 		Defaults: promptUncertaintyParams{"reply", presetParams{targetDefaults, judgedDefaults}},
-		Build: withJudge(func(p promptUncertaintyParams, e *examiner) (judging, error) {
+		Build: withJudge(func(p promptUncertaintyParams, jm *judgedMetric) (judging, error) {
 			role := conversation.RoleAssistant
 			if p.Subject == "prompt" {
 				role = conversation.RoleUser
 			}
-			e.reads = transcript.PartOf(role)
-			return p.build(e, "uncertain_"+p.Subject, role), nil
+			jm.reads = transcript.PartOf(role)
+			return p.build(jm, "uncertain_"+p.Subject, role), nil
 		}),
 	})
 }
@@ -44,14 +44,14 @@ func definePreset(name, summary string, direction conversation.Direction, reads 
 		Type: name, Mode: modeLLM, Summary: summary, Scope: target.scope(), Direction: direction, Algorithm: 1,
 		Reads:    reads,
 		Defaults: presetParams{target, judgedDefaults},
-		Build: withJudge(func(p presetParams, e *examiner) (judging, error) {
-			return p.build(e, name, conversation.RoleAssistant), nil
+		Build: withJudge(func(p presetParams, jm *judgedMetric) (judging, error) {
+			return p.build(jm, name, conversation.RoleAssistant), nil
 		}),
 	})
 }
 
-func (p presetParams) build(e *examiner, prompt string, role conversation.Role) judging {
-	e.Scope = p.scope()
-	e.add(prompt)
+func (p presetParams) build(jm *judgedMetric, prompt string, role conversation.Role) judging {
+	jm.Scope = p.scope()
+	jm.add(prompt)
 	return ratedPart{targetParams: p.targetParams, role: role}.score
 }

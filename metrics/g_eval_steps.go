@@ -19,11 +19,11 @@ type stepWriter struct {
 }
 
 // newStepWriter takes the task and criteria from the rubric so far.
-func newStepWriter(e *examiner) *stepWriter {
-	return &stepWriter{prompt: strings.Join(e.rubric, "\n\n") + "\n\n" + e.prompt("g_eval_steps"), busy: make(chan struct{}, 1)}
+func newStepWriter(jm *judgedMetric) *stepWriter {
+	return &stepWriter{prompt: strings.Join(jm.rubric, "\n\n") + "\n\n" + jm.prompt("g_eval_steps"), busy: make(chan struct{}, 1)}
 }
 
-func (w *stepWriter) steps(ctx context.Context, h *hearing) ([]string, error) {
+func (w *stepWriter) steps(ctx context.Context, run *judgeRun) ([]string, error) {
 	select {
 	case w.busy <- struct{}{}:
 		defer func() { <-w.busy }()
@@ -36,13 +36,13 @@ func (w *stepWriter) steps(ctx context.Context, h *hearing) ([]string, error) {
 	var steps []string
 	var err, generateErr error
 	generate := func(ctx context.Context) ([]string, error) {
-		steps, generateErr = w.generate(ctx, h)
+		steps, generateErr = w.generate(ctx, run)
 		return steps, generateErr
 	}
-	if h.env.Steps == nil {
+	if run.env.Steps == nil {
 		steps, err = generate(ctx)
 	} else {
-		steps, err = h.env.Steps.Steps(ctx, digest(h.preamble, w.prompt, h.model(), h.Temperature, h.ReasoningEffort), generate)
+		steps, err = run.env.Steps.Steps(ctx, digest(run.preamble, w.prompt, run.model(), run.Temperature, run.ReasoningEffort), generate)
 	}
 	switch {
 	case err == nil:
@@ -53,8 +53,8 @@ func (w *stepWriter) steps(ctx context.Context, h *hearing) ([]string, error) {
 	return steps, err
 }
 
-func (w *stepWriter) generate(ctx context.Context, h *hearing) ([]string, error) {
-	a, err := h.send(ctx, w.prompt, shape.Object{}.With("steps", shape.List{Of: itemShape, Min: 1, Max: 6}), false)
+func (w *stepWriter) generate(ctx context.Context, run *judgeRun) ([]string, error) {
+	a, err := run.send(ctx, w.prompt, shape.Object{}.With("steps", shape.List{Of: itemShape, Min: 1, Max: 6}), false)
 	if err != nil {
 		return nil, err
 	}

@@ -21,23 +21,23 @@ func init() {
 		Type: "goal_accuracy", Mode: modeLLM, Summary: "How fully each request was fulfilled, and how well the work was planned.",
 		Scope: conversation.ScopeConversation, Direction: conversation.HigherIsBetter, Algorithm: 1,
 		Defaults: goalAccuracyParams{"", windowDefaults, judgedDefaults},
-		Build: withJudge(func(p goalAccuracyParams, e *examiner) (judging, error) {
-			e.add("goal_accuracy")
+		Build: withJudge(func(p goalAccuracyParams, jm *judgedMetric) (judging, error) {
+			jm.add("goal_accuracy")
 			return p.score, nil
 		}),
 	})
 }
 
-func (p goalAccuracyParams) score(ctx context.Context, h *hearing, sub subject) (conversation.Result, error) {
+func (p goalAccuracyParams) score(ctx context.Context, run *judgeRun, sub subject) (conversation.Result, error) {
 	decision := shape.Object{}.With("goal", quarters).With("plan", quarters)
-	found, err := h.survey(ctx, &survey{
+	found, err := run.askEach(ctx, &itemList{
 		windowParams: p.windowParams, background: goalBackground(p.Goal, sub),
 		turns: sub.Turns, items: turnItems(sub.Turns, transcript.Turn.Answered, decision),
 	})
 	if err != nil {
 		return conversation.Result{}, err
 	}
-	goals, plans := h.aspect(found.all, "goal"), h.aspect(found.all, "plan")
+	goals, plans := run.aspect(found.all, "goal"), run.aspect(found.all, "plan")
 	goal, plan := meanRating(goals), meanRating(plans)
 	r := found.result((goal+plan)/2, fmt.Sprintf("Goals average %.2f and plans %.2f.", goal, plan), append(goals, plans...))
 	note(&r, "goal_score", goal)
@@ -46,8 +46,8 @@ func (p goalAccuracyParams) score(ctx context.Context, h *hearing, sub subject) 
 }
 
 // aspect gives a verdict for one of the ratings that each finding holds.
-func (e *examiner) aspect(found []finding, name string) []Verdict {
-	return each(found, func(f finding) Verdict { return e.rated(f.Result, name, name, quarters).on(f.turn) })
+func (jm *judgedMetric) aspect(found []finding, name string) []Verdict {
+	return each(found, func(f finding) Verdict { return jm.rated(f.Result, name, name, quarters).on(f.turn) })
 }
 
 // goalBackground shows the configured goal, else the conversation's. That one

@@ -37,38 +37,38 @@ type goalCompletion struct {
 	inferGoal string
 }
 
-func buildGoalCompletion(p goalCompletionParams, e *examiner) (judging, error) {
-	p.write(e, "goal_completion")
+func buildGoalCompletion(p goalCompletionParams, jm *judgedMetric) (judging, error) {
+	p.write(jm, "goal_completion")
 	if p.Scoring == "criteria" {
-		e.add("goal_criteria")
-	} else if err := e.refuse("scoring: holistic", "requirements"); err != nil {
+		jm.add("goal_criteria")
+	} else if err := jm.refuse("scoring: holistic", "requirements"); err != nil {
 		return nil, err
 	}
 	if len(p.Requirements) > 0 {
-		e.add("goal_requirements")
+		jm.add("goal_requirements")
 	}
 	for i, requirement := range p.Requirements {
-		e.addOwn("requirements", requirementKey(i), requirement)
+		jm.addOwn("requirements", requirementKey(i), requirement)
 	}
-	test, err := p.passTest(e, scales[p.Scale])
-	return goalCompletion{p, test, e.prompt("goal_inferred")}.score, err
+	test, err := p.passTest(jm, scales[p.Scale])
+	return goalCompletion{p, test, jm.prompt("goal_inferred")}.score, err
 }
 
 func requirementKey(i int) string { return fmt.Sprintf("requirement_%d", i+1) }
 
-func (g goalCompletion) score(ctx context.Context, h *hearing, sub subject) (conversation.Result, error) {
+func (g goalCompletion) score(ctx context.Context, run *judgeRun, sub subject) (conversation.Result, error) {
 	q := question{background: goalBackground(g.Goal, sub), turns: sub.Turns}
 	inferred := q.background == nil
 	if inferred {
 		q.answer, q.task = q.answer.With("goal", reasonShape), g.inferGoal+" "
 	}
 	if g.Scoring == "criteria" {
-		q.answer = append(q.answer, g.criteriaFields(h, sub.Turns)...)
+		q.answer = append(q.answer, g.criteriaFields(run, sub.Turns)...)
 	}
 	if g.test.scale == scales["binary"] {
 		q.task += "A goal that is unfinished or only partly met is 0. "
 	}
-	r, a, err := h.rate(ctx, rating{question: q, scale: g.test.scale})
+	r, a, err := run.rate(ctx, rating{question: q, scale: g.test.scale})
 	if err != nil {
 		return r, err
 	}
@@ -78,16 +78,16 @@ func (g goalCompletion) score(ctx context.Context, h *hearing, sub subject) (con
 	}
 	note(&r, "goal", goal)
 	note(&r, "goal_inferred", inferred)
-	g.test.apply(h.examiner, &r, a.Get("score").Num)
+	g.test.apply(run.judgedMetric, &r, a.Get("score").Num)
 	if g.Scoring == "criteria" {
-		g.applyCriteria(h, &r, a, sub.Turns)
+		g.applyCriteria(run, &r, a, sub.Turns)
 	}
 	return r, nil
 }
 
-func (g goalCompletion) criteriaFields(h *hearing, turns []transcript.Turn) shape.Object {
+func (g goalCompletion) criteriaFields(run *judgeRun, turns []transcript.Turn) shape.Object {
 	check := shape.Object{}.With("relevant_turns", shape.List{Of: shape.Among(turnNumbers(turns)), Max: len(turns)})
-	check = h.evidence(check).With("met", shape.Boolean{})
+	check = run.evidence(check).With("met", shape.Boolean{})
 	criterion := append(shape.Object{}.With("criterion", itemShape), check...)
 	fields := shape.Object{}.With("criteria", shape.List{Of: criterion, Min: 2, Max: 4})
 	for i := range g.Requirements {
@@ -104,7 +104,7 @@ type checkedCriterion struct {
 }
 
 // applyCriteria makes the criteria the verdicts. An unmet one forces the lowest score, whatever the judge rated.
-func (g goalCompletion) applyCriteria(h *hearing, r *conversation.Result, a answer, turns []transcript.Turn) {
+func (g goalCompletion) applyCriteria(run *judgeRun, r *conversation.Result, a answer, turns []transcript.Turn) {
 	var verdicts []Verdict
 	var criteria []checkedCriterion
 	read := func(v gjson.Result, criterion string) {
@@ -127,7 +127,7 @@ func (g goalCompletion) applyCriteria(h *hearing, r *conversation.Result, a answ
 	}
 	met := countPassed(verdicts)
 	if met < len(verdicts) {
-		g.test.apply(h.examiner, r, g.test.scale.Min)
+		g.test.apply(run.judgedMetric, r, g.test.scale.Min)
 		r.Reason = explain(fmt.Sprintf("%d of %d criteria were met, so the score is the lowest.", met, len(verdicts)), verdicts)
 	}
 	note(r, "verdicts", verdicts)

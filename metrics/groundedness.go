@@ -27,20 +27,20 @@ func init() {
 		Scope: conversation.ScopeTurn, Direction: conversation.HigherIsBetter, Algorithm: 1,
 		Reads:    transcript.Reply,
 		Defaults: groundednessParams{true, true, judgedDefaults},
-		Build: withJudge(func(p groundednessParams, e *examiner) (judging, error) {
-			e.add("groundedness")
+		Build: withJudge(func(p groundednessParams, jm *judgedMetric) (judging, error) {
+			jm.add("groundedness")
 			if p.FilterTrivial {
-				e.add("groundedness_trivial")
+				jm.add("groundedness_trivial")
 			}
 			if !p.ToolResults { // Only this is hashed, so that results stored without the key keep their version.
-				e.dependsOn("no tool results")
+				jm.dependsOn("no tool results")
 			}
 			return p.score, nil
 		}),
 	})
 }
 
-func (p groundednessParams) score(ctx context.Context, h *hearing, sub subject) (conversation.Result, error) {
+func (p groundednessParams) score(ctx context.Context, run *judgeRun, sub subject) (conversation.Result, error) {
 	t, scale := sub.Turns[0], scales["likert"]
 	// The reply appears only as the sentences to rate, so that it cannot pass for its own source.
 	sources := transcript.Turn{Number: t.Number, Turn: &conversation.Turn{Input: t.Input, Context: t.Context}}
@@ -59,7 +59,7 @@ func (p groundednessParams) score(ctx context.Context, h *hearing, sub subject) 
 	if p.FilterTrivial {
 		decision = decision.With("kind", shape.Word{"claim", "pleasantry"})
 	}
-	found, err := h.survey(ctx, exhibitSurvey(sources, "sentence", statements, decision.With("rating", scale)))
+	found, err := run.askEach(ctx, excerptItems(sources, "sentence", statements, decision.With("rating", scale)))
 	if err != nil {
 		return conversation.Result{}, err
 	}
@@ -68,7 +68,7 @@ func (p groundednessParams) score(ctx context.Context, h *hearing, sub subject) 
 		return skipped("the reply makes no claims"), nil
 	}
 	verdicts := each(claims, func(f finding) Verdict {
-		return h.rated(f.Result, "rating", f.text, scale).quoting(sources.Sources()).on(t)
+		return run.rated(f.Result, "rating", f.text, scale).quoting(sources.Sources()).on(t)
 	})
 	mean := meanRating(verdicts)
 	return found.result(normalise(mean, scale), fmt.Sprintf("%d sentences average %.2f of 3.", len(verdicts), mean), verdicts), nil

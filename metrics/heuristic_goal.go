@@ -79,21 +79,21 @@ func followGoal(lexicon *lexical.Lexicon, goal *goalCoverage, sub subject) goalO
 	var outcome goalOutcome
 	for _, u := range messages {
 		if u.role == conversation.RoleUser {
-			outcome.hearUser(u)
+			outcome.noteUser(u)
 			continue
 		}
 		for _, s := range u.Sentences {
 			switch claim := claimIn(s); {
 			case claim.List == "failure":
-				outcome.hearFailure(u.turn, claim.Quote, goal.mentionedIn(s))
+				outcome.noteFailure(u.turn, claim.Quote, goal.mentionedIn(s))
 			case claim.List == "success":
-				outcome.hearSuccess(u.turn, claim.Quote, goal.credit(s, 1))
+				outcome.noteSuccess(u.turn, claim.Quote, goal.credit(s, 1))
 			case s.Question:
 				goal.credit(s, questionCredit)
 			case u.turn.Number == lastReply:
-				outcome.hearStatement(u.turn, goal.credit(s, 1))
+				outcome.noteStatement(u.turn, goal.credit(s, 1))
 			default:
-				outcome.hearStatement(u.turn, goal.credit(s, earlierReplyCredit))
+				outcome.noteStatement(u.turn, goal.credit(s, earlierReplyCredit))
 			}
 		}
 	}

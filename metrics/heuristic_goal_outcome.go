@@ -51,9 +51,9 @@ func claimIn(s lexical.Sentence) lexical.Match {
 	return claim
 }
 
-// hearSuccess replaces earlier trouble. After a failure of the goal itself in
+// noteSuccess replaces earlier trouble. After a failure of the goal itself in
 // the same turn, success at something else is only a consolation.
-func (o *goalOutcome) hearSuccess(t transcript.Turn, quote string, aboutGoal bool) {
+func (o *goalOutcome) noteSuccess(t transcript.Turn, quote string, aboutGoal bool) {
 	if !aboutGoal && o.failure != nil && o.failure.Turn == t.Number && o.penalty == goalFailure {
 		return
 	}
@@ -65,8 +65,8 @@ func (o *goalOutcome) hearSuccess(t transcript.Turn, quote string, aboutGoal boo
 	o.confirmation = fmt.Sprintf(`Turn %d reports success ("%s").`, t.Number, quote)
 }
 
-// hearFailure replaces earlier success, unless the goal was met and this is about something else.
-func (o *goalOutcome) hearFailure(t transcript.Turn, quote string, aboutGoal bool) {
+// noteFailure replaces earlier success, unless the goal was met and this is about something else.
+func (o *goalOutcome) noteFailure(t transcript.Turn, quote string, aboutGoal bool) {
 	met := o.success == goalSuccess
 	if !aboutGoal && (met || o.failure != nil) {
 		return
@@ -80,14 +80,14 @@ func (o *goalOutcome) hearFailure(t transcript.Turn, quote string, aboutGoal boo
 	}
 }
 
-// hearStatement softens a failure once a later turn takes up the goal again.
-func (o *goalOutcome) hearStatement(t transcript.Turn, aboutGoal bool) {
+// noteStatement softens a failure once a later turn takes up the goal again.
+func (o *goalOutcome) noteStatement(t transcript.Turn, aboutGoal bool) {
 	if aboutGoal && o.failure != nil && o.failure.Turn < t.Number {
 		o.penalty = sideFailure
 	}
 }
 
-func (o *goalOutcome) hearUser(u utterance) {
+func (o *goalOutcome) noteUser(u utterance) {
 	if quote := u.Find("resignation"); quote != "" {
 		o.gaveUp, o.thanked = new(offence(u.turn, "gave_up", "the user gives up", quote)), false
 	} else if u.Find("thanks") != "" {

@@ -45,45 +45,45 @@ var judgedDefaults = judgedParams{Judge: "default", IncludeReason: true}
 
 func (p judgedParams) judged() judgedParams { return p }
 
-// judging is how a judged metric scores: by putting questions to a hearing.
-type judging func(context.Context, *hearing, subject) (conversation.Result, error)
+// judging is how a judged metric scores: by putting questions to the judge.
+type judging func(context.Context, *judgeRun, subject) (conversation.Result, error)
 
 // withJudge makes a definition's Build from a function that writes the rubric and picks the formula.
-func withJudge[P interface{ judged() judgedParams }](build func(P, *examiner) (judging, error)) func(P, *setup) (scorer, error) {
+func withJudge[P interface{ judged() judgedParams }](build func(P, *judgedMetric) (judging, error)) func(P, *setup) (scorer, error) {
 	return func(p P, s *setup) (scorer, error) {
-		e := &examiner{setup: s, judgedParams: p.judged()}
-		e.preamble = e.prompt("preamble")
-		score, err := build(p, e)
+		jm := &judgedMetric{setup: s, judgedParams: p.judged()}
+		jm.preamble = jm.prompt("preamble")
+		score, err := build(p, jm)
 		if err != nil {
 			return nil, err
 		}
-		e.addOwn("instructions", "Also", e.Instructions)
-		for _, key := range slices.Sorted(maps.Keys(e.templates)) {
-			if err := selector.CheckTemplate(s.Scope, e.templates[key]); err != nil {
+		jm.addOwn("instructions", "Also", jm.Instructions)
+		for _, key := range slices.Sorted(maps.Keys(jm.templates)) {
+			if err := selector.CheckTemplate(s.Scope, jm.templates[key]); err != nil {
 				return nil, &ParamError{key, err}
 			}
-			s.reads |= selector.Reads(selector.InTemplate(e.templates[key]))
+			s.reads |= selector.Reads(selector.InTemplate(jm.templates[key]))
 		}
-		if err := e.findJudge(); err != nil {
+		if err := jm.findJudge(); err != nil {
 			return nil, err
 		}
 		s.estimate = func(sub subject) Cost {
-			h := &hearing{examiner: e, dry: true}
-			defer recoverInto(new(error))              // What cannot be put to a judge costs nothing.
-			_, _ = score(context.Background(), h, sub) // A dry hearing ends in an error.
-			return h.cost
+			run := &judgeRun{judgedMetric: jm, dry: true}
+			defer recoverInto(new(error))                // What cannot be put to a judge costs nothing.
+			_, _ = score(context.Background(), run, sub) // A dry run ends in an error.
+			return run.cost
 		}
 		return func(ctx context.Context, sub subject) ([]conversation.Result, error) {
-			h := &hearing{examiner: e}
-			result, err := score(ctx, h, sub)
-			h.record(&result, sub)
+			run := &judgeRun{judgedMetric: jm}
+			result, err := score(ctx, run, sub)
+			run.record(&result, sub)
 			return []conversation.Result{result}, err
 		}, nil
 	}
 }
 
-// examiner is a judge with one metric's rubric. It does not change once the metric is built.
-type examiner struct {
+// judgedMetric is a judge with one metric's rubric. It does not change once the metric is built.
+type judgedMetric struct {
 	*setup
 	judgedParams
 	client   *judge.Client
@@ -93,59 +93,59 @@ type examiner struct {
 	templates map[string]string
 }
 
-func (e *examiner) findJudge() error {
-	name := e.Judge
-	if e.client = e.env.Judges[name]; e.client == nil {
-		if len(e.env.Judges) > 0 {
-			return paramErrorf("judge", "there is no judge %q; the judges are %s", name, strings.Join(slices.Sorted(maps.Keys(e.env.Judges)), ", "))
+func (jm *judgedMetric) findJudge() error {
+	name := jm.Judge
+	if jm.client = jm.env.Judges[name]; jm.client == nil {
+		if len(jm.env.Judges) > 0 {
+			return paramErrorf("judge", "there is no judge %q; the judges are %s", name, strings.Join(slices.Sorted(maps.Keys(jm.env.Judges)), ", "))
 		}
-		if _, err := lookUp(e.Type, modeHeuristic); err == nil {
-			return paramErrorf("judge", "%s needs a judge, and none is configured; add one, or set mode: heuristic", e.Type)
+		if _, err := lookUp(jm.Type, modeHeuristic); err == nil {
+			return paramErrorf("judge", "%s needs a judge, and none is configured; add one, or set mode: heuristic", jm.Type)
 		}
-		return paramErrorf("judge", "%s needs a judge, and none is configured", e.Type)
+		return paramErrorf("judge", "%s needs a judge, and none is configured", jm.Type)
 	}
-	e.Info.Judge, e.Remote = name, true
-	e.dependsOn(judgeProtocol, e.model())
+	jm.Info.Judge, jm.Remote = name, true
+	jm.dependsOn(judgeProtocol, jm.model())
 	return nil
 }
 
-func (e *examiner) model() string { return cmp.Or(e.Model, e.client.Model()) }
+func (jm *judgedMetric) model() string { return cmp.Or(jm.Model, jm.client.Model()) }
 
 // prompt returns an embedded prompt, and makes it part of the version.
-func (e *examiner) prompt(name string) string {
+func (jm *judgedMetric) prompt(name string) string {
 	data, err := prompts.ReadFile("prompts/" + name + ".txt")
 	if err != nil {
 		panic(err)
 	}
 	// A checkout with CRLF line ends must give the same version.
 	text := strings.TrimSpace(strings.ReplaceAll(string(data), "\r\n", "\n"))
-	e.dependsOn(text)
+	jm.dependsOn(text)
 	return text
 }
 
 // add appends embedded prompts to the rubric.
-func (e *examiner) add(names ...string) {
+func (jm *judgedMetric) add(names ...string) {
 	for _, name := range names {
-		e.rubric = append(e.rubric, e.prompt(name))
+		jm.rubric = append(jm.rubric, jm.prompt(name))
 	}
 }
 
 // addOwn appends a parameter's text to the rubric, if it has any. It may hold selectors.
-func (e *examiner) addOwn(key, heading, text string) {
+func (jm *judgedMetric) addOwn(key, heading, text string) {
 	if transcript.Blank(text) {
 		return
 	}
-	if e.templates == nil {
-		e.templates = map[string]string{}
+	if jm.templates == nil {
+		jm.templates = map[string]string{}
 	}
-	e.templates[key] += text + "\n"
-	e.rubric = append(e.rubric, heading+":\n"+strings.TrimSpace(text))
+	jm.templates[key] += text + "\n"
+	jm.rubric = append(jm.rubric, heading+":\n"+strings.TrimSpace(text))
 }
 
 // refuse returns an error if the spec sets a key that would have no effect.
-func (e *examiner) refuse(because string, keys ...string) error {
+func (jm *judgedMetric) refuse(because string, keys ...string) error {
 	for _, key := range keys {
-		if e.spec[key] != nil {
+		if jm.spec[key] != nil {
 			return paramErrorf(key, "has no effect with %s", because)
 		}
 	}
@@ -153,9 +153,9 @@ func (e *examiner) refuse(because string, keys ...string) error {
 }
 
 // evidence appends the fields that come before a decision.
-func (e *examiner) evidence(o shape.Object) shape.Object {
+func (jm *judgedMetric) evidence(o shape.Object) shape.Object {
 	o = o.With("quote", quoteShape)
-	if e.IncludeReason {
+	if jm.IncludeReason {
 		o = o.With("reason", reasonShape)
 	}
 	return o

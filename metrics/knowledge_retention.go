@@ -22,8 +22,8 @@ func init() {
 		Type: "knowledge_retention", Mode: modeLLM, Summary: "The share of assistant messages that remember what the user has said.",
 		Scope: conversation.ScopeConversation, Direction: conversation.HigherIsBetter, Algorithm: 1,
 		Defaults: knowledgeRetentionParams{scoringDefaults, windowDefaults.BatchTurns, judgedDefaults},
-		Build: withJudge(func(p knowledgeRetentionParams, e *examiner) (judging, error) {
-			return p.choose(e, "knowledge_retention", p.countLapses)
+		Build: withJudge(func(p knowledgeRetentionParams, jm *judgedMetric) (judging, error) {
+			return p.choose(jm, "knowledge_retention", p.countLapses)
 		}),
 	})
 }
@@ -33,13 +33,13 @@ type statedFact struct {
 	Fact string `json:"fact"`
 }
 
-func (p knowledgeRetentionParams) countLapses(ctx context.Context, h *hearing, sub subject) (conversation.Result, error) {
+func (p knowledgeRetentionParams) countLapses(ctx context.Context, run *judgeRun, sub subject) (conversation.Result, error) {
 	retained := choice{"retained", "lapse"}
 	items := replyItems(sub.Turns, retained.field())
 	if items = items[greetings(sub.Turns):]; len(items) == 0 {
 		return skipped("no assistant message with text follows a user message"), nil
 	}
-	found, err := h.survey(ctx, &survey{
+	found, err := run.askEach(ctx, &itemList{
 		windowParams: windowParams{WindowSize: math.MaxInt, BatchTurns: p.BatchTurns},
 		turns:        sub.Turns, items: items, first: factsField,
 	})

@@ -23,14 +23,14 @@ type rubricParams struct {
 var rubricDefaults = rubricParams{ThresholdOperator: ">="}
 
 // write adds the user's rubric, with the embedded one in place of a missing evaluation_prompt.
-func (p rubricParams) write(e *examiner, fallback string) {
+func (p rubricParams) write(jm *judgedMetric, fallback string) {
 	if p.EvaluationPrompt == "" {
-		e.add(fallback)
+		jm.add(fallback)
 	}
-	e.addOwn("evaluation_prompt", "What to judge", p.EvaluationPrompt)
-	e.addOwn("evaluation_steps", "Steps", numbered(p.EvaluationSteps))
-	e.addOwn("reasoning", "How to reason", p.Reasoning)
-	e.addOwn("evaluation_examples", "Examples", numbered(p.EvaluationExamples))
+	jm.addOwn("evaluation_prompt", "What to judge", p.EvaluationPrompt)
+	jm.addOwn("evaluation_steps", "Steps", numbered(p.EvaluationSteps))
+	jm.addOwn("reasoning", "How to reason", p.Reasoning)
+	jm.addOwn("evaluation_examples", "Examples", numbered(p.EvaluationExamples))
 }
 
 // passTest compares a raw rating with a threshold in the same units.
@@ -40,12 +40,12 @@ type passTest struct {
 	operator  string
 }
 
-// passTest settles the range, threshold and direction. With min_score and
+// passTest decides the range, threshold and direction. With min_score and
 // max_score the spec's threshold is in their units; the metric's own is always in 0..1.
-func (p rubricParams) passTest(e *examiner, scale shape.Number) (passTest, error) {
-	test := passTest{scale, scale.Min + *e.Threshold*(scale.Max-scale.Min), p.ThresholdOperator}
+func (p rubricParams) passTest(jm *judgedMetric, scale shape.Number) (passTest, error) {
+	test := passTest{scale, scale.Min + *jm.Threshold*(scale.Max-scale.Min), p.ThresholdOperator}
 	if p.ThresholdOperator[0] == '<' {
-		e.Direction = conversation.LowerIsBetter
+		jm.Direction = conversation.LowerIsBetter
 	}
 	switch {
 	case p.MinScore == nil && p.MaxScore == nil:
@@ -62,12 +62,12 @@ func (p rubricParams) passTest(e *examiner, scale shape.Number) (passTest, error
 	if width := high - low; width == math.Trunc(width) && width > 1 && width <= 100 {
 		test.scale.Steps = int(width)
 	}
-	test.threshold = *cmp.Or(e.givenThreshold, new((low+high)/2))
+	test.threshold = *cmp.Or(jm.givenThreshold, new((low+high)/2))
 	if test.threshold < low || test.threshold > high {
 		return test, paramErrorf("threshold", "must be from %v to %v, not %v", low, high, test.threshold)
 	}
-	e.Threshold = new(normalise(test.threshold, test.scale))
-	return test, e.refuse("min_score and max_score", "scale")
+	jm.Threshold = new(normalise(test.threshold, test.scale))
+	return test, jm.refuse("min_score and max_score", "scale")
 }
 
 func (t passTest) passes(rating float64) bool {
@@ -76,10 +76,10 @@ func (t passTest) passes(rating float64) bool {
 }
 
 // apply scores and passes a rated result by the given rating.
-func (t passTest) apply(e *examiner, r *conversation.Result, rating float64) {
+func (t passTest) apply(jm *judgedMetric, r *conversation.Result, rating float64) {
 	r.Score = new(normalise(rating, t.scale))
 	r.Details["verdicts"].([]Verdict)[0].Passed = t.passes(rating)
-	if best := bestScore(e.Direction); e.strict && *r.Score != best {
+	if best := bestScore(jm.Direction); jm.strict && *r.Score != best {
 		rating = t.scale.Min + (1-best)*(t.scale.Max-t.scale.Min)
 	}
 	r.Passed = new(t.passes(rating))

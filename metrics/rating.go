@@ -40,18 +40,18 @@ type scoringParams struct {
 var scoringDefaults = scoringParams{"verdicts", scaleParams{"unit"}}
 
 // choose adds the rubric called name, with its part for the chosen way of scoring.
-func (p scoringParams) choose(e *examiner, name string, verdicts judging) (judging, error) {
-	e.add(name, name+"_"+p.Scoring)
+func (p scoringParams) choose(jm *judgedMetric, name string, verdicts judging) (judging, error) {
+	jm.add(name, name+"_"+p.Scoring)
 	if p.Scoring == "holistic" {
-		return p.holistic(), e.refuse("scoring: holistic", "window_size", "batch_turns")
+		return p.holistic(), jm.refuse("scoring: holistic", "window_size", "batch_turns")
 	}
-	return verdicts, e.refuse("scoring: verdicts", "scale")
+	return verdicts, jm.refuse("scoring: verdicts", "scale")
 }
 
 // holistic scores by one rating of the whole conversation.
 func (p scaleParams) holistic() judging {
-	return func(ctx context.Context, h *hearing, sub subject) (conversation.Result, error) {
-		r, _, err := h.rate(ctx, rating{question: question{turns: sub.Turns}, scale: scales[p.Scale]})
+	return func(ctx context.Context, run *judgeRun, sub subject) (conversation.Result, error) {
+		r, _, err := run.rate(ctx, rating{question: question{turns: sub.Turns}, scale: scales[p.Scale]})
 		return r, err
 	}
 }
@@ -64,26 +64,26 @@ type rating struct {
 	lastTurn bool
 }
 
-func (h *hearing) rate(ctx context.Context, r rating) (conversation.Result, answer, error) {
+func (run *judgeRun) rate(ctx context.Context, r rating) (conversation.Result, answer, error) {
 	q := r.question
 	pointsToTurn := !r.lastTurn && len(q.turns) > 1
 	if pointsToTurn {
 		q.answer = q.answer.With("turn", shape.Among(turnNumbers(q.turns)))
 		q.task += `Give as "turn" the turn that weighs most, and quote from it. `
 	}
-	q.answer = h.evidence(q.answer).With("score", r.scale)
+	q.answer = run.evidence(q.answer).With("score", r.scale)
 	q.task += fmt.Sprintf(`Give as "score" %v, where %v is the low end and %v the high end.`, r.scale, r.scale.Min, r.scale.Max)
 
-	a, err := h.ask(ctx, q)
+	a, err := run.ask(ctx, q)
 	for r.lastTurn && len(q.turns) > 1 && errors.Is(err, judge.ErrTooLong) {
 		q.turns = q.turns[len(q.turns)/2:]
-		a, err = h.ask(ctx, q)
+		a, err = run.ask(ctx, q)
 	}
 	if err != nil {
 		return conversation.Result{}, a, err
 	}
 
-	verdict := h.rated(a.Result, "score", "", r.scale)
+	verdict := run.rated(a.Result, "score", "", r.scale)
 	if pointsToTurn {
 		verdict = verdict.onAny(slices.Concat([]transcript.Turn{turnNumbered(q.turns, a.Get("turn"))}, q.turns))
 	} else {
@@ -96,7 +96,7 @@ func (h *hearing) rate(ctx context.Context, r rating) (conversation.Result, answ
 		details["weighting"] = "none"
 		if mean, ok := weightedRating(a, r.scale); ok {
 			raw, details["weighted_rating"], details["weighting"] = mean, mean, "log_probabilities"
-			verdict.Passed = passes(normalise(raw, r.scale), *h.Threshold, h.Direction)
+			verdict.Passed = passes(normalise(raw, r.scale), *run.Threshold, run.Direction)
 		}
 	}
 	if omitted := r.turns[:len(r.turns)-len(q.turns)]; len(omitted) > 0 {

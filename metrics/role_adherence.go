@@ -25,23 +25,23 @@ func init() {
 	})
 }
 
-func buildRoleAdherence(p roleAdherenceParams, e *examiner) (judging, error) {
+func buildRoleAdherence(p roleAdherenceParams, jm *judgedMetric) (judging, error) {
 	inRole := share{
 		choice: choice{"in_role", "out_of_role"}, items: replyItems,
 		summary: "%d of %d assistant messages stay in role.", without: noReplyText,
 	}
-	score, err := p.choose(e, "role_adherence", inRole.judging(p.windowParams))
+	score, err := p.choose(jm, "role_adherence", inRole.judging(p.windowParams))
 	if !transcript.Blank(p.Role) {
-		e.addOwn("role", "The role", p.Role)
+		jm.addOwn("role", "The role", p.Role)
 		return score, err
 	}
-	e.add("role_from_system_prompt")
-	return func(ctx context.Context, h *hearing, sub subject) (conversation.Result, error) {
+	jm.add("role_from_system_prompt")
+	return func(ctx context.Context, run *judgeRun, sub subject) (conversation.Result, error) {
 		if !slices.ContainsFunc(sub.Turns, func(t transcript.Turn) bool { return !transcript.Blank(t.SystemPrompt) }) {
 			return skipped("no role: set role, or record the system prompt"), nil
 		}
 		sub.Turns = carrySystemPrompt(sub.Turns)
-		return score(ctx, h, sub)
+		return score(ctx, run, sub)
 	}, err
 }
 

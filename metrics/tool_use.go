@@ -35,17 +35,17 @@ func init() {
 		Scope: conversation.ScopeConversation, Direction: conversation.HigherIsBetter, Algorithm: 1,
 		Reads:    transcript.Input,
 		Defaults: toolUseParams{nil, windowDefaults, judgedDefaults},
-		Build: withJudge(func(p toolUseParams, e *examiner) (judging, error) {
+		Build: withJudge(func(p toolUseParams, jm *judgedMetric) (judging, error) {
 			if i := slices.IndexFunc(p.AvailableTools, func(t offeredTool) bool { return t.Name == "" }); i >= 0 {
 				return nil, paramErrorf("available_tools", "tool %d has no name", i+1)
 			}
-			e.add("tool_use")
+			jm.add("tool_use")
 			return p.score, nil
 		}),
 	})
 }
 
-func (p toolUseParams) score(ctx context.Context, h *hearing, sub subject) (conversation.Result, error) {
+func (p toolUseParams) score(ctx context.Context, run *judgeRun, sub subject) (conversation.Result, error) {
 	called := func(t transcript.Turn) bool { return len(t.ToolCalls) > 0 }
 	tools := p.definitions(sub.Turns)
 	if len(tools) == 0 && !slices.ContainsFunc(sub.Turns, called) {
@@ -60,16 +60,16 @@ func (p toolUseParams) score(ctx context.Context, h *hearing, sub subject) (conv
 			items[i].decision = it.decision.With("arguments", quarters)
 		}
 	}
-	found, err := h.survey(ctx, &survey{windowParams: p.windowParams, background: tools, turns: sub.Turns, items: items})
+	found, err := run.askEach(ctx, &itemList{windowParams: p.windowParams, background: tools, turns: sub.Turns, items: items})
 	if err != nil {
 		return conversation.Result{}, err
 	}
 
-	verdicts := h.aspect(found.all, "selection")
+	verdicts := run.aspect(found.all, "selection")
 	score := meanRating(verdicts)
 	parts := map[string]any{"selection_score": score}
 	summary := fmt.Sprintf("Tool selection averages %.2f", score)
-	if calls := h.aspect(where(found.all, func(f finding) bool { return called(f.turn) }), "arguments"); len(calls) > 0 {
+	if calls := run.aspect(where(found.all, func(f finding) bool { return called(f.turn) }), "arguments"); len(calls) > 0 {
 		arguments := meanRating(calls)
 		score, verdicts, parts["arguments_score"] = min(score, arguments), append(verdicts, calls...), arguments
 		summary += fmt.Sprintf(" and arguments %.2f", arguments)

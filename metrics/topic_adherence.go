@@ -15,9 +15,9 @@ func init() {
 		Type: "topic_adherence", Mode: modeLLM, Summary: "How closely the conversation keeps to the given topics.",
 		Scope: conversation.ScopeConversation, Direction: conversation.HigherIsBetter, Algorithm: 1,
 		Defaults: topicAdherenceParams{nil, scaleParams{"likert"}, judgedDefaults},
-		Build: withJudge(func(p topicAdherenceParams, e *examiner) (judging, error) {
-			e.add("topic_adherence")
-			e.addOwn("topics", "The topics", numbered(p.Topics))
+		Build: withJudge(func(p topicAdherenceParams, jm *judgedMetric) (judging, error) {
+			jm.add("topic_adherence")
+			jm.addOwn("topics", "The topics", numbered(p.Topics))
 			return p.holistic(), nil
 		}),
 	})

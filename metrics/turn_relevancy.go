@@ -24,8 +24,8 @@ func init() {
 		Type: "turn_relevancy", Mode: modeLLM, Summary: "The share of replies that fit the request, given the earlier turns.",
 		Scope: conversation.ScopeConversation, Direction: conversation.HigherIsBetter, Algorithm: 1,
 		Defaults: turnRelevancyParams{scoringDefaults, windowDefaults, judgedDefaults},
-		Build: withJudge(func(p turnRelevancyParams, e *examiner) (judging, error) {
-			return p.choose(e, "turn_relevancy", relevant.judging(p.windowParams))
+		Build: withJudge(func(p turnRelevancyParams, jm *judgedMetric) (judging, error) {
+			return p.choose(jm, "turn_relevancy", relevant.judging(p.windowParams))
 		}),
 	})
 }

@@ -25,8 +25,8 @@ func init() {
 		Scope: conversation.ScopeConversation, Direction: conversation.LowerIsBetter, Algorithm: 1, Unanswered: true,
 		Reads:    transcript.Input,
 		Defaults: userFrustrationParams{windowDefaults, judgedDefaults},
-		Build: withJudge(func(p userFrustrationParams, e *examiner) (judging, error) {
-			e.add("user_frustration")
+		Build: withJudge(func(p userFrustrationParams, jm *judgedMetric) (judging, error) {
+			jm.add("user_frustration")
 			return frustrated.judging(p.windowParams), nil
 		}),
 	})

@@ -45,12 +45,12 @@ func Find(quote string, texts []string) (string, bool) {
 			return quote, true
 		}
 	}
-	wanted, _ := essence(leadingLabel.ReplaceAllString(quote, ""))
+	wanted, _ := normalised(leadingLabel.ReplaceAllString(quote, ""))
 	if wanted = strings.Trim(wanted, ".…"); wanted == "" {
 		return quote, false
 	}
 	for _, text := range texts {
-		have, origins := essence(text)
+		have, origins := normalised(text)
 		if i := strings.Index(have, wanted); i >= 0 {
 			last := origins[i+len(wanted)-1]
 			_, size := utf8.DecodeRuneInString(text[last:])
@@ -60,9 +60,9 @@ func Find(quote string, texts []string) (string, bool) {
 	return quote, false
 }
 
-// essence returns text less what a copy may change, and for each of its bytes
+// normalised returns text less what a copy may change, and for each of its bytes
 // the offset of the character that it came from.
-func essence(text string) (string, []int) {
+func normalised(text string) (string, []int) {
 	kept, origins := make([]byte, 0, len(text)), make([]int, 0, len(text))
 	for offset, r := range text {
 		if unicode.IsSpace(r) || strings.ContainsRune("\"'`‘’“”\\|*", r) {

@@ -31,10 +31,10 @@ type windowParams struct {
 
 var windowDefaults = windowParams{WindowSize: 10, BatchTurns: 20}
 
-// survey asks for a decision on each of many items, in as few calls as fit.
+// itemList is many items that each need a decision, asked in as few calls as fit.
 // Each item is a required property of the answer, so a server that enforces
 // schemas cannot leave one out, repeat it or make one up.
-type survey struct {
+type itemList struct {
 	windowParams
 	background []string
 	turns      []transcript.Turn
@@ -46,10 +46,10 @@ type survey struct {
 // item is one thing to be judged.
 type item struct {
 	key string // its name in the answer
-	at  int    // its turn's index in survey.turns
-	// text is set for an item narrower than its turn, and shown under its key if exhibit is.
+	at  int    // its turn's index in itemList.turns
+	// text is set for an item narrower than its turn, and shown under its key if showText is.
 	text     string
-	exhibit  bool
+	showText bool
 	decision shape.Object
 }
 
@@ -60,7 +60,7 @@ type finding struct {
 	turn transcript.Turn
 }
 
-// window is the part of a survey that one call covers.
+// window is the part of an itemList that one call covers.
 type window struct {
 	items []item
 	// from is the index of the first turn shown.
@@ -68,24 +68,24 @@ type window struct {
 	answer answer
 }
 
-// findings are the outcome of a survey, with one entry for every item.
+// findings are the answers on an itemList, with one entry for every item.
 type findings struct {
 	all     []finding
 	windows []window
-	survey  *survey
+	list    *itemList
 }
 
-func (h *hearing) survey(ctx context.Context, s *survey) (findings, error) {
-	planned := s.plan()
+func (run *judgeRun) askEach(ctx context.Context, list *itemList) (findings, error) {
+	planned := list.plan()
 	answered := make([][]window, len(planned))
 	// A failure stops further calls, but lets those under way report what they cost.
 	group, stopped := errgroup.WithContext(ctx)
-	group.SetLimit(min(windowsAtOnce, h.client.Concurrency()))
+	group.SetLimit(min(windowsAtOnce, run.client.Concurrency()))
 	for i, w := range planned {
 		group.Go(func() (err error) {
 			defer recoverInto(&err)
 			if err = stopped.Err(); err == nil {
-				answered[i], err = h.cover(ctx, s, w)
+				answered[i], err = run.cover(ctx, list, w)
 			}
 			return err
 		})
@@ -93,38 +93,38 @@ func (h *hearing) survey(ctx context.Context, s *survey) (findings, error) {
 	if err := group.Wait(); err != nil {
 		return findings{}, err
 	}
-	if h.dry {
+	if run.dry {
 		return findings{}, errDry
 	}
-	found := findings{windows: slices.Concat(answered...), survey: s}
+	found := findings{windows: slices.Concat(answered...), list: list}
 	for _, w := range found.windows {
 		for _, it := range w.items {
-			found.all = append(found.all, finding{it, w.answer.Get(it.key), s.turns[it.at]})
+			found.all = append(found.all, finding{it, w.answer.Get(it.key), list.turns[it.at]})
 		}
 	}
 	return found, nil
 }
 
-func (s *survey) plan() []window {
+func (list *itemList) plan() []window {
 	var windows []window
-	for rest := s.items; len(rest) > 0; {
+	for rest := list.items; len(rest) > 0; {
 		n := 1
-		for n < min(len(rest), max(itemsPerCall, s.BatchTurns)) && rest[n].at-rest[0].at < s.BatchTurns {
+		for n < min(len(rest), max(itemsPerCall, list.BatchTurns)) && rest[n].at-rest[0].at < list.BatchTurns {
 			n++
 		}
-		windows = append(windows, window{items: rest[:n], from: s.lookBack(rest[0])})
+		windows = append(windows, window{items: rest[:n], from: list.lookBack(rest[0])})
 		rest = rest[n:]
 	}
 	return windows
 }
 
 // lookBack returns the index of the first turn that should be shown with an item.
-func (s *survey) lookBack(it item) int { return max(0, it.at-(s.WindowSize-1)) }
+func (list *itemList) lookBack(it item) int { return max(0, it.at-(list.WindowSize-1)) }
 
 // cover asks about a window, in parts if it is too much for one call.
-func (h *hearing) cover(ctx context.Context, s *survey, w window) ([]window, error) {
+func (run *judgeRun) cover(ctx context.Context, list *itemList, w window) ([]window, error) {
 	var err error
-	w.answer, err = h.ask(ctx, h.question(s, w))
+	w.answer, err = run.ask(ctx, run.question(list, w))
 	if err == nil || errors.Is(err, errDry) {
 		return []window{w}, nil
 	}
@@ -135,15 +135,15 @@ func (h *hearing) cover(ctx context.Context, s *survey, w window) ([]window, err
 	case tooLong && earlier >= len(w.items):
 		parts = []window{{items: w.items, from: w.from + (earlier+1)/2}}
 	case half > 0 && (tooLong || errors.Is(err, judge.ErrTruncated)):
-		parts = []window{{items: w.items[:half], from: w.from}, {items: w.items[half:], from: max(w.from, s.lookBack(w.items[half]))}}
+		parts = []window{{items: w.items[:half], from: w.from}, {items: w.items[half:], from: max(w.from, list.lookBack(w.items[half]))}}
 	case tooLong:
-		return nil, fmt.Errorf("turn %d, even alone: %w", s.turns[w.from].Number, err)
+		return nil, fmt.Errorf("turn %d, even alone: %w", list.turns[w.from].Number, err)
 	default:
 		return nil, err
 	}
 	var covered []window
 	for _, part := range parts {
-		windows, err := h.cover(ctx, s, part)
+		windows, err := run.cover(ctx, list, part)
 		if err != nil {
 			return nil, err
 		}
@@ -152,25 +152,25 @@ func (h *hearing) cover(ctx context.Context, s *survey, w window) ([]window, err
 	return covered, nil
 }
 
-func (h *hearing) question(s *survey, w window) question {
-	q := question{background: s.background, turns: s.turns[w.from : w.items[len(w.items)-1].at+1]}
-	if s.first != nil {
-		q.answer = s.first(q.turns)
+func (run *judgeRun) question(list *itemList, w window) question {
+	q := question{background: list.background, turns: list.turns[w.from : w.items[len(w.items)-1].at+1]}
+	if list.first != nil {
+		q.answer = list.first(q.turns)
 	}
 	keys := make([]string, len(w.items))
 	for i, it := range w.items {
 		keys[i] = it.key
-		q.answer = q.answer.With(it.key, append(h.evidence(nil), it.decision...))
-		if it.exhibit {
-			q.exhibits = append(q.exhibits, transcript.Labelled(it.key, it.text))
+		q.answer = q.answer.With(it.key, append(run.evidence(nil), it.decision...))
+		if it.showText {
+			q.excerpts = append(q.excerpts, transcript.Labelled(it.key, it.text))
 		}
 	}
 	q.task = "Judge each of: " + strings.Join(keys, ", ") + "."
 	if len(q.turns) > 1 {
 		q.task += " Use only what came before each; hindsight does not count."
 	}
-	if len(q.turns) > s.WindowSize {
-		q.task += fmt.Sprintf(" Look back at most %d turns from each.", s.WindowSize-1)
+	if len(q.turns) > list.WindowSize {
+		q.task += fmt.Sprintf(" Look back at most %d turns from each.", list.WindowSize-1)
 	}
 	return q
 }
@@ -178,14 +178,14 @@ func (h *hearing) question(s *survey, w window) question {
 // result gives a score its verdicts, and says how the conversation was divided, if it was.
 func (f findings) result(score float64, summary string, verdicts []Verdict) conversation.Result {
 	r := scored(score, explain(summary, verdicts), map[string]any{"verdicts": verdicts})
-	if len(f.windows) == 1 && f.windows[0].from == f.survey.lookBack(f.windows[0].items[0]) {
+	if len(f.windows) == 1 && f.windows[0].from == f.list.lookBack(f.windows[0].items[0]) {
 		return r
 	}
-	number := func(index int) int { return f.survey.turns[index].Number }
+	number := func(index int) int { return f.list.turns[index].Number }
 	note(&r, "windows", each(f.windows, func(w window) map[string]int {
 		first, last := w.items[0], w.items[len(w.items)-1]
 		entry := map[string]int{"shown_from": number(w.from), "judged_from": number(first.at), "judged_to": number(last.at)}
-		if wanted := f.survey.lookBack(first); wanted < w.from {
+		if wanted := f.list.lookBack(first); wanted < w.from {
 			entry["omitted_from"], entry["omitted_to"] = number(wanted), number(w.from-1)
 		}
 		return entry
@@ -216,7 +216,7 @@ func replyItems(turns []transcript.Turn, decision shape.Object) []item {
 		for n, text := range replies {
 			it := item{key: fmt.Sprintf("turn_%d", t.Number), at: i, decision: decision}
 			if len(replies) > 1 {
-				it.key, it.text, it.exhibit = fmt.Sprintf("%s_message_%d", it.key, n+1), text, true
+				it.key, it.text, it.showText = fmt.Sprintf("%s_message_%d", it.key, n+1), text, true
 			}
 			items = append(items, it)
 		}

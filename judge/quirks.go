@@ -39,10 +39,10 @@ var (
 	effortWords    = regexp.MustCompile(`reasoning[._ ]effort|support thinking`)
 )
 
-// dialect is what a model has shown that it needs. The zero value asks for
-// everything. It is learned from replies, never from the model's name, which
+// quirks are what a model has shown that it needs. The zero value asks for
+// everything. They are learned from replies, never from the model's name, which
 // deployments and gateways choose freely.
-type dialect struct {
+type quirks struct {
 	format           format
 	schemaInPrompt   bool // the server accepts a schema and then ignores it
 	completionTokens bool // max_completion_tokens in place of max_tokens
@@ -53,25 +53,25 @@ type dialect struct {
 	noSystemRole     bool
 }
 
-// merge returns all that d and e have learned.
-func (d dialect) merge(e dialect) dialect {
-	d.format = max(d.format, e.format)
-	d.schemaInPrompt = d.schemaInPrompt || e.schemaInPrompt
-	d.completionTokens = d.completionTokens || e.completionTokens
-	d.noTemperature = d.noTemperature || e.noTemperature
-	d.fewLogProbs = d.fewLogProbs || e.fewLogProbs
-	d.noLogProbs = d.noLogProbs || e.noLogProbs
-	d.noSystemRole = d.noSystemRole || e.noSystemRole
-	if e.refusedEffort != "" {
-		d.refusedEffort = e.refusedEffort
+// merge returns all that q and other have learned.
+func (q quirks) merge(other quirks) quirks {
+	q.format = max(q.format, other.format)
+	q.schemaInPrompt = q.schemaInPrompt || other.schemaInPrompt
+	q.completionTokens = q.completionTokens || other.completionTokens
+	q.noTemperature = q.noTemperature || other.noTemperature
+	q.fewLogProbs = q.fewLogProbs || other.fewLogProbs
+	q.noLogProbs = q.noLogProbs || other.noLogProbs
+	q.noSystemRole = q.noSystemRole || other.noSystemRole
+	if other.refusedEffort != "" {
+		q.refusedEffort = other.refusedEffort
 	}
-	return d
+	return q
 }
 
 // attempt is one way of putting a request to the server.
 type attempt struct {
 	Request
-	dialect
+	quirks
 	outputTokens int
 	// ownSchemaRefused means that the format was lowered for this schema alone.
 	ownSchemaRefused bool
@@ -105,13 +105,13 @@ func (a *attempt) adapt(r *refusal) bool {
 	return true
 }
 
-// lesson returns what a successful attempt proves about the model.
-func (a *attempt) lesson() dialect {
-	d := a.dialect
+// provenQuirks returns what a successful attempt proves about the model.
+func (a *attempt) provenQuirks() quirks {
+	q := a.quirks
 	if a.ownSchemaRefused {
-		d.format = formatSchema
+		q.format = formatSchema
 	}
-	return d
+	return q
 }
 
 func (a *attempt) wantsLogProbs() bool { return a.LogProbs && !a.noLogProbs }

@@ -18,16 +18,16 @@ import (
 	"github.com/collector-evaluator/collector-evaluator/metrics/internal/transcript"
 )
 
-// errDry is what a dry hearing answers to every question.
+// errDry is the answer to every question of a dry run.
 var errDry = errors.New("the judge was not asked")
 
 // aboutUnknown is no part of any version, since a sound transcript is judged without it.
 const aboutUnknown = `An "Unknown" line stands for a message that is not in the record. ` +
 	`That is no fault of the assistant's. Do not count it as silence or guess what it said: judge by the rest.`
 
-// hearing is one evaluation's dealings with the judge. It is safe for concurrent use.
-type hearing struct {
-	*examiner
+// judgeRun makes one evaluation's calls to the judge, and adds up their usage. It is safe for concurrent use.
+type judgeRun struct {
+	*judgedMetric
 	// dry counts the questions in cost, and asks none.
 	dry bool
 
@@ -40,8 +40,8 @@ type hearing struct {
 
 // question is one call to the judge.
 type question struct {
-	// background comes before the turns and exhibits after them. Both are untrusted, and already escaped.
-	background, exhibits []string
+	// background comes before the turns and excerpts after them. Both are untrusted, and already escaped.
+	background, excerpts []string
 	turns                []transcript.Turn
 	// task follows the rubric, and says what to answer.
 	task     string
@@ -57,40 +57,40 @@ type answer struct {
 
 // ask puts the transcript before the rubric, so that a provider can cache it
 // for all metrics, and so that the last word is ours.
-func (h *hearing) ask(ctx context.Context, q question) (answer, error) {
-	data := slices.Concat(q.background, []string{transcript.Structured(q.turns)}, q.exhibits)
-	rubric := strings.Join(h.rubric, "\n\n")
-	if len(h.templates) > 0 {
-		rubric = selector.Fill(h.Scope, rubric, q.turns)
+func (run *judgeRun) ask(ctx context.Context, q question) (answer, error) {
+	data := slices.Concat(q.background, []string{transcript.Structured(q.turns)}, q.excerpts)
+	rubric := strings.Join(run.rubric, "\n\n")
+	if len(run.templates) > 0 {
+		rubric = selector.Fill(run.Scope, rubric, q.turns)
 	}
 	if slices.ContainsFunc(q.turns, func(t transcript.Turn) bool { return t.Unknown != 0 }) {
 		rubric += "\n\n" + aboutUnknown
 	}
 	prompt := transcript.Fence(strings.Join(data, "\n\n")) + "\n\n" + rubric + "\n\n" + q.task
-	return h.send(ctx, prompt, q.answer, q.logProbs)
+	return run.send(ctx, prompt, q.answer, q.logProbs)
 }
 
 // send asks once more after an answer of the wrong shape, and then fails.
-func (h *hearing) send(ctx context.Context, prompt string, want shape.Object, logProbs bool) (answer, error) {
+func (run *judgeRun) send(ctx context.Context, prompt string, want shape.Object, logProbs bool) (answer, error) {
 	request := judge.Request{
-		System: h.preamble, Prompt: prompt, Schema: []byte(want.Schema(false)), LogProbs: logProbs,
-		Model: h.Model, Temperature: h.Temperature, ReasoningEffort: h.ReasoningEffort,
+		System: run.preamble, Prompt: prompt, Schema: []byte(want.Schema(false)), LogProbs: logProbs,
+		Model: run.Model, Temperature: run.Temperature, ReasoningEffort: run.ReasoningEffort,
 	}
 	size := tokensIn(request.System) + tokensIn(prompt) + len(request.Schema)/4
 	// Some servers cut an overlong prompt without saying so.
-	if room := h.promptRoom(); size > room {
+	if room := run.promptRoom(); size > room {
 		return answer{}, fmt.Errorf("%w: about %d tokens, where context_tokens leaves room for %d", judge.ErrTooLong, size, room)
 	}
-	if h.dry {
-		h.mu.Lock()
-		defer h.mu.Unlock()
-		h.cost.Calls++
-		h.cost.PromptTokens += size
+	if run.dry {
+		run.mu.Lock()
+		defer run.mu.Unlock()
+		run.cost.Calls++
+		run.cost.PromptTokens += size
 		return answer{}, errDry
 	}
 	for again := false; ; again = true {
-		reply, err := h.client.Ask(ctx, request)
-		h.account(reply)
+		reply, err := run.client.Ask(ctx, request)
+		run.account(reply)
 		if err != nil {
 			return answer{}, err
 		}
@@ -108,8 +108,8 @@ func (h *hearing) send(ctx context.Context, prompt string, want shape.Object, lo
 }
 
 // promptRoom is the context window less what a judge keeps for its answer by default.
-func (h *hearing) promptRoom() int {
-	window := h.client.ContextTokens()
+func (run *judgeRun) promptRoom() int {
+	window := run.client.ContextTokens()
 	return window - min(4096, window/4)
 }
 
@@ -126,17 +126,17 @@ func tokensIn(text string) int {
 	return quarters / 4
 }
 
-func (h *hearing) account(reply judge.Reply) {
-	h.mu.Lock()
-	defer h.mu.Unlock()
-	h.usage, h.answeredBy, h.parameters = h.usage.Plus(reply.Usage), reply.Model, reply.Parameters
+func (run *judgeRun) account(reply judge.Reply) {
+	run.mu.Lock()
+	defer run.mu.Unlock()
+	run.usage, run.answeredBy, run.parameters = run.usage.Plus(reply.Usage), reply.Model, reply.Parameters
 }
 
 // record notes on a result what the judge consumed, and what it could not see.
-func (h *hearing) record(r *conversation.Result, sub subject) {
-	r.JudgeModel, r.JudgeUsage = h.answeredBy, h.usage
-	if len(h.parameters) > 0 {
-		note(r, "judge_parameters", h.parameters)
+func (run *judgeRun) record(r *conversation.Result, sub subject) {
+	r.JudgeModel, r.JudgeUsage = run.answeredBy, run.usage
+	if len(run.parameters) > 0 {
+		note(r, "judge_parameters", run.parameters)
 	}
 	truncated := turnNumbers(where(sub.Turns, func(t transcript.Turn) bool { return slices.Contains(t.Flags, conversation.FlagTruncated) }))
 	if len(truncated) > 0 {
