@@ -11,4 +11,4 @@ bin/tools/otelcol-nokafka: $(OTELCOL_SOURCES)
 	go build -C tools/otelcol -ldflags "-s -w" -tags nokafka -o "$(CURDIR)/$@" .
 
 test-collector: bin/tools/otelcol-nokafka ## Test with a real Collector before and after the server
-	OTELCOL="$(CURDIR)/$<" go test -count 1 -run ^TestCollector ./test/e2e
+	OTELCOL="$(CURDIR)/$<" go test -count 1 -run ^TestCollector ./test/e2e/otlp

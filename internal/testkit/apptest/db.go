@@ -8,7 +8,24 @@ import (
 
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgxpool"
+
+	"github.com/collector-evaluator/collector-evaluator/internal/testkit/pgtest"
 )
+
+// Database returns the URL of a new database that has the schema and no data.
+// A test that is about migrating takes an empty one from pgtest.URL.
+func Database(t testing.TB) string {
+	t.Helper()
+	Binary(t)
+	return migrated.URL(t)
+}
+
+// The program migrates the template, so that storage's own tests can import this package.
+var migrated = pgtest.Template{Fill: func(t testing.TB, url string) {
+	if out := Run(t, "import", "--database-url", url, OTLPFile(t)); out.Status != 0 {
+		t.Fatalf("migrate the template: %+v", out)
+	}
+}}
 
 // DB reads a database as a user would. A row is written as psql -A does:
 // its values joined by "|", with t and f for booleans and nothing for NULL.

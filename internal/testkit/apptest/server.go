@@ -14,15 +14,13 @@ import (
 	"testing"
 
 	"go.opentelemetry.io/collector/pdata/ptrace"
-
-	"github.com/collector-evaluator/collector-evaluator/internal/testkit/pgtest"
 )
 
 // Options say how to run serve. It listens on free loopback ports, and spans settle in 50 ms.
 type Options struct {
 	// Config is the YAML configuration.
 	Config string
-	// DatabaseURL defaults to a new, empty database, unless DataDir is set.
+	// DatabaseURL defaults to a new Database, unless DataDir is set.
 	DatabaseURL, DataDir string
 	// Args come last, so they override the defaults.
 	Args []string
@@ -54,7 +52,7 @@ func Serve(t testing.TB, o Options) *Server {
 		s.Flags = append(s.Flags, "--data-dir", o.DataDir)
 	} else {
 		if o.DatabaseURL == "" {
-			o.DatabaseURL = pgtest.URL(t)
+			o.DatabaseURL = Database(t)
 		}
 		s.DB, s.Flags = Connect(t, o.DatabaseURL), append(s.Flags, "--database-url", o.DatabaseURL)
 	}

@@ -4,11 +4,15 @@ import (
 	"crypto/sha256"
 	"fmt"
 	"maps"
+	"math"
 	"slices"
+	"testing"
 	"time"
 
 	"go.opentelemetry.io/collector/pdata/pcommon"
+	"go.opentelemetry.io/collector/pdata/plog/plogotlp"
 	"go.opentelemetry.io/collector/pdata/ptrace"
+	"go.opentelemetry.io/collector/pdata/ptrace/ptraceotlp"
 )
 
 // Epoch is when test conversations begin: an hour ago, so that they are recent and yet past.
@@ -113,4 +117,45 @@ func Traces(spans ...Span) ptrace.Traces {
 		}
 	}
 	return traces
+}
+
+// InRecording puts the spans in the batch with this id.
+func InRecording(id string, spans ...Span) []Span {
+	for i := range spans {
+		spans[i] = spans[i].With("conversation_batch_id", id)
+	}
+	return spans
+}
+
+// OTLPFile writes the spans as OTLP JSON, and returns the path.
+func OTLPFile(t testing.TB, spans ...Span) string {
+	t.Helper()
+	encoded, err := new(ptrace.JSONMarshaler).MarshalTraces(Traces(spans...))
+	if err != nil {
+		t.Fatal(err)
+	}
+	return File(t, "spans.json", string(encoded))
+}
+
+// EveryKindOfValue is a conversation that an encoding could get wrong. A log record holds its last reply.
+func EveryKindOfValue() (ptraceotlp.ExportRequest, plogotlp.ExportRequest) {
+	const id = "café/7 ☕"
+	first := Turn(id, 1).With("input.value", "Wo ist \"meine\"\nBestellung? 注文 \\ 🙂").
+		With("big", int64(math.MaxInt64)).With("fraction", 0.1).With("flag", true).With("bytes", []byte{0, 255}).
+		With("nested", map[string]any{"list": []any{1, "two"}})
+	first.Start += 123456789 * time.Nanosecond
+	second := Span{Trace: "second", Name: "chat", Start: 20 * time.Second, Attributes: map[string]any{
+		"conversation_id": id, "gen_ai.operation.name": "chat", "gen_ai.usage.input_tokens": 12,
+		"gen_ai.input.messages": `[{"role":"user","parts":[{"type":"text","content":"And now?"}]}]`,
+	}}
+	traces := Traces(first, first.Tool("find").With("gen_ai.tool.call.arguments", `{"order":7}`), second,
+		End(id, 2).With("conversation_turn_count", 2))
+
+	logs := plogotlp.NewExportRequest()
+	record := logs.Logs().ResourceLogs().AppendEmpty().ScopeLogs().AppendEmpty().LogRecords().AppendEmpty()
+	record.SetTraceID(second.TraceID())
+	record.SetSpanID(second.SpanID())
+	record.SetEventName("gen_ai.choice")
+	record.Body().SetEmptyMap().PutEmptyMap("message").PutStr("content", "Unterwegs.")
+	return ptraceotlp.NewExportRequestFromTraces(traces), logs
 }

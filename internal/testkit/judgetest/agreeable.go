@@ -83,3 +83,12 @@ func turnNumbers(schema gjson.Result) (numbers []any) {
 	}
 	return numbers
 }
+
+// Writing is a judge that reports 500 input tokens and that many output tokens.
+func Writing(tokens int) func(Call) Answer {
+	return func(call Call) Answer {
+		answer := Agreeable(call)
+		answer.InputTokens, answer.OutputTokens = 500, tokens
+		return answer
+	}
+}

@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"fmt"
 	"io"
 	"maps"
 	"math"
@@ -116,6 +117,11 @@ func (s *Server) Calls() []Call {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	return slices.Clone(s.calls)
+}
+
+// Config returns a config whose default judge is this server, followed by rest.
+func (s *Server) Config(rest string) string {
+	return fmt.Sprintf("judges: {default: {base_url: %q, model: test-judge, prices: {input: 1, output: 2}}}\n%s", s.URL, rest)
 }
 
 func (s *Server) record(r *http.Request) (Call, error) {

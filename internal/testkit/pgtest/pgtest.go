@@ -1,9 +1,10 @@
-// Package pgtest gives each test an empty database on a real Postgres, which
+// Package pgtest gives each test its own database on a real Postgres, which
 // all the tests of one binary share.
 package pgtest
 
 import (
 	"context"
+	"flag"
 	"fmt"
 	"net/url"
 	"os"
@@ -30,6 +31,9 @@ var (
 
 // Main runs the tests, stops the server and exits. Call it from TestMain.
 func Main(m *testing.M) {
+	// These tests mostly wait, so a small machine can run more of them than it has cores,
+	// while a large one would run out of connections. -parallel, parsed later, overrides this.
+	_ = flag.Set("test.parallel", "6")
 	code := m.Run()
 	if s := started.Load(); s != nil {
 		if err := s.Close(); err != nil {
@@ -44,25 +48,64 @@ func Main(m *testing.M) {
 // already has a query string, so add parameters with "&".
 func URL(t testing.TB) string {
 	t.Helper()
+	return copyForTest(t, "template0")
+}
+
+// Template is a database that is filled once and copied for each test, which
+// costs far less than migrating each. Keep it in a package variable.
+type Template struct {
+	// Fill prepares the database. It must close its connections, or Postgres refuses to copy.
+	Fill func(t testing.TB, url string)
+
+	mu   sync.Mutex
+	name string
+}
+
+// URL is like the function URL, but the database is a copy of the template.
+func (tp *Template) URL(t testing.TB) string {
+	t.Helper()
+	return copyForTest(t, tp.filled(t))
+}
+
+func (tp *Template) filled(t testing.TB) string {
+	t.Helper()
+	tp.mu.Lock()
+	defer tp.mu.Unlock()
+	if tp.name == "" {
+		name, databaseURL := create(t, "template0")
+		tp.Fill(t, databaseURL)
+		tp.name = name
+	}
+	return tp.name
+}
+
+func copyForTest(t testing.TB, template string) string {
+	t.Helper()
+	name, databaseURL := create(t, template)
+	t.Cleanup(func() {
+		if err := execute(started.Load().URL(), "drop database if exists "+name+" with (force)"); err != nil {
+			t.Errorf("drop the test database: %v", err)
+		}
+	})
+	return databaseURL
+}
+
+func create(t testing.TB, template string) (name, databaseURL string) {
+	t.Helper()
 	s, err := server()
 	if err != nil {
 		t.Fatal(err)
 	}
-	name := fmt.Sprintf("test_%d", databases.Add(1))
-	if err := execute(s.URL(), "create database "+name+" template template0"); err != nil {
+	name = fmt.Sprintf("test_%d", databases.Add(1))
+	if err := execute(s.URL(), "create database "+name+" template "+template); err != nil {
 		t.Fatalf("create a test database: %v", err)
 	}
-	t.Cleanup(func() {
-		if err := execute(s.URL(), "drop database if exists "+name+" with (force)"); err != nil {
-			t.Errorf("drop the test database: %v", err)
-		}
-	})
 	u, err := url.Parse(s.URL())
 	if err != nil {
 		t.Fatal(err)
 	}
 	u.Path = "/" + name
-	return u.String()
+	return name, u.String()
 }
 
 func execute(databaseURL, statement string) error {

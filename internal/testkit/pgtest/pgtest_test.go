@@ -13,7 +13,7 @@ import (
 
 func TestMain(m *testing.M) { pgtest.Main(m) }
 
-func connect(t *testing.T, url string) *pgx.Conn {
+func connect(t testing.TB, url string) *pgx.Conn {
 	t.Helper()
 	conn, err := pgx.Connect(t.Context(), url)
 	if err != nil {
@@ -29,6 +29,25 @@ func TestEachDatabaseStartsEmpty(t *testing.T) {
 			t.Parallel()
 			if _, err := connect(t, pgtest.URL(t)).Exec(t.Context(), "create table only_once ()"); err != nil {
 				t.Fatal(err)
+			}
+		})
+	}
+}
+
+func TestTemplateIsFilledOnceAndCopied(t *testing.T) {
+	fills := 0
+	template := pgtest.Template{Fill: func(t testing.TB, url string) {
+		fills++
+		conn := connect(t, url)
+		defer conn.Close(t.Context())
+		if _, err := conn.Exec(t.Context(), "create table filled ()"); err != nil {
+			t.Fatal(err)
+		}
+	}}
+	for range 2 {
+		t.Run("", func(t *testing.T) {
+			if _, err := connect(t, template.URL(t)).Exec(t.Context(), "drop table filled"); err != nil || fills != 1 {
+				t.Errorf("after %d fills: %v", fills, err)
 			}
 		})
 	}

@@ -1,0 +1,10 @@
+// Package closing tests how spans become turns and batches, when a batch closes, and what late spans revise.
+package closing
+
+import (
+	"testing"
+
+	"github.com/collector-evaluator/collector-evaluator/internal/testkit/pgtest"
+)
+
+func TestMain(m *testing.M) { pgtest.Main(m) }

@@ -1,0 +1,10 @@
+// Package replicas tests several processes on one database, under crashes and outages.
+package replicas
+
+import (
+	"testing"
+
+	"github.com/collector-evaluator/collector-evaluator/internal/testkit/pgtest"
+)
+
+func TestMain(m *testing.M) { pgtest.Main(m) }
