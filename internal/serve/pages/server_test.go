@@ -21,6 +21,16 @@ import (
 
 func TestMain(m *testing.M) { pgtest.Main(m) }
 
+var migrated = pgtest.Template{Fill: func(t testing.TB, url string) {
+	db, err := app.Open(t.Context(), &config.Config{DatabaseURL: url}, nil)
+	if err == nil {
+		err = db.Close()
+	}
+	if err != nil {
+		t.Fatal(err)
+	}
+}}
+
 // server is a whole replica in the test's process, on a database of its own.
 type server struct {
 	*app.Server
@@ -35,7 +45,7 @@ func serve(t testing.TB, yaml string) *server {
 		t.Fatal(err)
 	}
 	const anyFreePort = "127.0.0.1:0"
-	c.GRPC, c.HTTP, c.Web, c.DatabaseURL = anyFreePort, anyFreePort, anyFreePort, pgtest.URL(t)
+	c.GRPC, c.HTTP, c.Web, c.DatabaseURL = anyFreePort, anyFreePort, anyFreePort, migrated.URL(t)
 	started, err := app.Start(context.Background(), c, slog.New(slog.NewTextHandler(t.Output(), &slog.HandlerOptions{Level: slog.LevelWarn})))
 	if err != nil {
 		t.Fatal(err)

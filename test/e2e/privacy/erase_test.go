@@ -74,7 +74,7 @@ func TestEraseLeavesNothingAndRetriesBringNothingBack(t *testing.T) {
 
 	first, shared, neighbour := privateTurn(id, 1), onSocket(privateTurn(id, 2)), onSocket(apptest.Turn("kept", 3))
 	first.Parent = "request"
-	request := apptest.Span{Trace: first.Trace, Name: "request", Start: first.Start, Attributes: map[string]any{"http.request.Body": private}}
+	request := apptest.Span{Trace: first.Trace, Name: "request", Start: first.Start, Attributes: map[string]any{"http.request.body": private}}
 	stray := privateTool(apptest.Turn(id, 9), "stray").With("conversation_id", id)
 	spans := slices.Concat(toolRound(id, 40*time.Second), []apptest.Span{
 		request, first, privateTool(first, "search"), shared, privateTool(shared, "book"), stray,
