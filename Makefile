@@ -9,7 +9,7 @@ LINT_VERSION := v2.15.0
 PINNED_LINT := bin/tools/$(LINT_VERSION)/golangci-lint
 GOLANGCI_LINT ?= $(PINNED_LINT)
 
-.PHONY: help build test race vet lint dist clean
+.PHONY: help build quick test race vet lint dist clean
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / { printf "%-16s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -17,11 +17,17 @@ help: ## List the targets
 build: ## Build bin/collector-evaluator
 	$(GO_BUILD) -o bin/$(NAME) ./cmd/$(NAME)
 
-test: ## Run the tests
+quick: ## Run all but the whole-binary, browser and slow tests
+	go test -short ./...
+
+test: ## Run every test
 	go test ./...
 
-race: ## Run the tests under the race detector
-	go test -race -timeout 30m ./...
+# The detector makes a test several times dearer. Of the whole-binary tests, it gets only
+# those that set work against other work: replicas, judge calls and budgets, and erasure.
+race: ## Run the quick tests and those about concurrency under the race detector
+	go test -race -short $$(go list ./... | grep -v /test/)
+	go test -race -timeout 20m ./test/e2e/replicas ./test/e2e/judging ./test/e2e/privacy
 
 vet: ## Run go vet
 	go vet ./...
