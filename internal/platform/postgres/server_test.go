@@ -143,6 +143,13 @@ func eventually(t *testing.T, what string, condition func() bool) {
 
 func gone(pid int) bool { return errors.Is(syscall.Kill(pid, 0), syscall.ESRCH) }
 
+func skipIfShort(t *testing.T) {
+	t.Helper()
+	if testing.Short() {
+		t.Skip("creates a cluster of its own, which takes seconds")
+	}
+}
+
 func TestDataOutlivesTheServer(t *testing.T) {
 	t.Parallel()
 	dir := filepath.Join(reachableDir(t), "data")
@@ -168,6 +175,7 @@ func TestDataOutlivesTheServer(t *testing.T) {
 }
 
 func TestAwkwardDirectory(t *testing.T) {
+	skipIfShort(t)
 	t.Parallel()
 	parent := reachableDir(t)
 	if runtime.GOOS == "linux" {
@@ -186,6 +194,7 @@ func TestAwkwardDirectory(t *testing.T) {
 }
 
 func TestUsersComeAndGo(t *testing.T) {
+	skipIfShort(t)
 	t.Parallel()
 	dir := reachableDir(t)
 	var users sync.WaitGroup
@@ -209,6 +218,7 @@ func TestUsersComeAndGo(t *testing.T) {
 }
 
 func TestConnectionsOutliveTheProcessThatStartedTheServer(t *testing.T) {
+	skipIfShort(t)
 	t.Parallel()
 	first := hold(t, reachableDir(t))
 	s := mustOpen(t, first.dir)
@@ -221,6 +231,7 @@ func TestConnectionsOutliveTheProcessThatStartedTheServer(t *testing.T) {
 }
 
 func TestKillLeavesNoOrphan(t *testing.T) {
+	skipIfShort(t)
 	t.Parallel()
 	user := hold(t, reachableDir(t))
 	pid := must(PID(user.dir))
@@ -230,6 +241,7 @@ func TestKillLeavesNoOrphan(t *testing.T) {
 }
 
 func TestKillLeavesNoTemporaryFiles(t *testing.T) {
+	skipIfShort(t)
 	t.Parallel()
 	user := hold(t, "temporary")
 	check(t, user.Process.Kill())
@@ -240,6 +252,7 @@ func TestKillLeavesNoTemporaryFiles(t *testing.T) {
 }
 
 func TestRestartAfterPostgresDies(t *testing.T) {
+	skipIfShort(t)
 	t.Parallel()
 	s := mustOpen(t, reachableDir(t))
 	wantValue(t, s, writeNote, "kept")
@@ -251,6 +264,7 @@ func TestRestartAfterPostgresDies(t *testing.T) {
 }
 
 func TestRestartAfterTheKeeperDies(t *testing.T) {
+	skipIfShort(t)
 	t.Parallel()
 	if runtime.GOOS != "linux" {
 		t.Skip("finds the keeper through /proc")

@@ -1,9 +1,11 @@
-// Package apptest runs the real program for whole-binary tests. Their TestMain calls pgtest.Main.
+// Package apptest runs the real program for whole-binary tests. Their TestMain calls Main, or
+// pgtest.Main if the package has other tests too.
 package apptest
 
 import (
 	"bytes"
 	"errors"
+	"flag"
 	"net"
 	"os"
 	"os/exec"
@@ -13,10 +15,19 @@ import (
 	"sync"
 	"testing"
 	"time"
+
+	"github.com/collector-evaluator/collector-evaluator/internal/testkit/pgtest"
 )
 
 // Patience bounds every wait. It is long, for loaded machines; passing tests never use it up.
 const Patience = 90 * time.Second
+
+// Main is pgtest.Main for a package of whole-binary tests. With -short it runs none of them.
+func Main(m *testing.M) {
+	if flag.Parse(); !testing.Short() {
+		pgtest.Main(m)
+	}
+}
 
 // Command returns the program with these arguments, and none of the user's
 // settings in its environment. It is killed when the test ends.

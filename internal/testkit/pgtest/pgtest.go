@@ -31,9 +31,7 @@ var (
 
 // Main runs the tests, stops the server and exits. Call it from TestMain.
 func Main(m *testing.M) {
-	// These tests mostly wait, so a small machine can run more of them than it has cores,
-	// while a large one would run out of connections. -parallel, parsed later, overrides this.
-	_ = flag.Set("test.parallel", "6")
+	setParallel()
 	code := m.Run()
 	if s := started.Load(); s != nil {
 		if err := s.Close(); err != nil {
@@ -42,6 +40,17 @@ func Main(m *testing.M) {
 		}
 	}
 	os.Exit(code)
+}
+
+// setParallel gives -parallel a default. These tests mostly wait, so a small machine
+// can run more of them than it has cores, while a large one would run out of connections.
+func setParallel() {
+	flag.Parse()
+	given := false
+	flag.Visit(func(f *flag.Flag) { given = given || f.Name == "test.parallel" })
+	if !given {
+		_ = flag.Set("test.parallel", "6") // the flag exists and takes a number
+	}
 }
 
 // URL creates an empty database, which is dropped when the test ends. The URL

@@ -5,7 +5,7 @@ package commands
 import (
 	"testing"
 
-	"github.com/collector-evaluator/collector-evaluator/internal/testkit/pgtest"
+	"github.com/collector-evaluator/collector-evaluator/internal/testkit/apptest"
 )
 
-func TestMain(m *testing.M) { pgtest.Main(m) }
+func TestMain(m *testing.M) { apptest.Main(m) }

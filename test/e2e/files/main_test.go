@@ -4,7 +4,7 @@ package files
 import (
 	"testing"
 
-	"github.com/collector-evaluator/collector-evaluator/internal/testkit/pgtest"
+	"github.com/collector-evaluator/collector-evaluator/internal/testkit/apptest"
 )
 
-func TestMain(m *testing.M) { pgtest.Main(m) }
+func TestMain(m *testing.M) { apptest.Main(m) }
