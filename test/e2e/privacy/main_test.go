@@ -1,0 +1,10 @@
+// Package privacy tests redaction, retention and erasure.
+package privacy
+
+import (
+	"testing"
+
+	"github.com/collector-evaluator/collector-evaluator/internal/testkit/apptest"
+)
+
+func TestMain(m *testing.M) { apptest.Main(m) }
