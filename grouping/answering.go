@@ -3,7 +3,7 @@ package grouping
 import (
 	"strings"
 
-	"github.com/collector-evaluator/collector-evaluator/grouping/internal/chore"
+	"github.com/collector-evaluator/collector-evaluator/grouping/internal/aside"
 	"github.com/collector-evaluator/collector-evaluator/grouping/internal/step"
 	"github.com/collector-evaluator/collector-evaluator/internal/data/message"
 )
@@ -17,7 +17,7 @@ func (c *call) likeness() int {
 	if len(c.request.Tools) > 0 || len(c.rounds) > 0 || c.asksForTool {
 		score += 2
 	}
-	if c.reply.Blank() || !chore.IsLabel(c.reply.Text) {
+	if c.reply.Blank() || !aside.IsTag(c.reply.Text) {
 		score++
 	}
 	return score
@@ -34,7 +34,7 @@ func (t *tree) markSearches() {
 			latest = n
 		case n.kind == step.Retriever && latest != nil:
 			c := latest.asCall()
-			c.searched = c.searched || chore.IsQuery(c.reply.Text) && strings.TrimSpace(c.reply.Text) == strings.TrimSpace(n.read().Query)
+			c.searched = c.searched || aside.IsQuery(c.reply.Text) && strings.TrimSpace(c.reply.Text) == strings.TrimSpace(n.read().Query)
 		}
 	}
 }
@@ -58,11 +58,11 @@ func (t *tree) markToolRuns() {
 func (c *call) speaksPlainly() bool { return !strings.ContainsAny(c.reply.Text, ":({<") }
 
 // answering picks, from calls in order of time, the one whose reply the user
-// saw or would have seen. It returns nil if they are all chores.
+// saw or would have seen. It returns nil if they are all asides.
 func answering(calls []*call) *call {
 	var best *call
 	for _, c := range calls {
-		if c.chore == chore.None && !c.isJudge && (best == nil || c.supersedes(best)) {
+		if c.aside == aside.None && !c.isJudge && (best == nil || c.supersedes(best)) {
 			best = c
 		}
 	}
@@ -82,7 +82,7 @@ func (c *call) supersedes(earlier *call) bool {
 		return true // a hand-over or a fallback
 	case c.reply.Text != "" && earlier.asksForTool && (c.said > 1 || len(c.request.Tools) > 0):
 		return true // a hand-over with a short answer
-	case c.speaks() && chore.IsQuery(earlier.reply.Text) && c.uses(earlier.reply.Text):
+	case c.speaks() && aside.IsQuery(earlier.reply.Text) && c.uses(earlier.reply.Text):
 		return true // the answer to a rewritten question
 	case earlier.reply.Text != "" && !earlier.speaks() && len(earlier.request.Tools) == 0 && (c.speaks() || c.failed) && !c.uses(earlier.reply.Text):
 		return true // what follows a routing decision
@@ -90,14 +90,14 @@ func (c *call) supersedes(earlier *call) bool {
 	return c.likeness() >= earlier.likeness()
 }
 
-// isAsideTo says whether c, worded like a chore, works on another call's exchange.
+// isAsideTo says whether c, worded like an aside, works on another call's exchange.
 func (c *call) isAsideTo(other *call) bool {
 	return c.suspect && !other.suspect && c.question.Text != other.question.Text &&
 		(c.follows(other) || !c.hasHistory && c.uses(other.question.Text))
 }
 
 // speaks says whether the reply reads as something said to a person.
-func (c *call) speaks() bool { return c.reply.Text != "" && !chore.IsLabel(c.reply.Text) }
+func (c *call) speaks() bool { return c.reply.Text != "" && !aside.IsTag(c.reply.Text) }
 
 // observes says whether c looks at a finished exchange, to name, check or
 // summarise it.
@@ -109,8 +109,8 @@ func (c *call) observes(earlier *call) bool {
 		return false
 	}
 	if c.follows(earlier) {
-		return !c.speaks() && c.voice() != earlier.voice() && (c.suspect || !chore.IsQuestion(c.question.Text))
+		return !c.speaks() && c.voice() != earlier.voice() && (c.suspect || !aside.IsQuestion(c.question.Text))
 	}
-	return !chore.IsQuery(earlier.reply.Text) && !c.hasHistory && c.uses(earlier.reply.Text) &&
+	return !aside.IsQuery(earlier.reply.Text) && !c.hasHistory && c.uses(earlier.reply.Text) &&
 		(!c.speaks() || c.uses(earlier.question.Text) && len(c.reply.Text) < len(earlier.reply.Text))
 }

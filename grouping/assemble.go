@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"github.com/collector-evaluator/collector-evaluator/conversation"
-	"github.com/collector-evaluator/collector-evaluator/grouping/internal/chore"
+	"github.com/collector-evaluator/collector-evaluator/grouping/internal/aside"
 	"github.com/collector-evaluator/collector-evaluator/grouping/internal/evidence"
 	"github.com/collector-evaluator/collector-evaluator/grouping/internal/step"
 	"github.com/collector-evaluator/collector-evaluator/grouping/internal/storable"
@@ -31,14 +31,14 @@ type assembly struct {
 func (d *draft) assemble(o Options) Turn {
 	a := assembly{draft: d, members: d.members(), cut: d.truncated}
 	said := d.transcribe(a.members, o.Keys)
-	values := d.labels.values
+	values := d.facts.values
 	turn := Turn{
 		Turn: conversation.Turn{
 			Root:           d.root.ref(),
-			ConversationID: a.ID(values[labelConversation]),
-			App:            a.ID(values[labelApp]),
-			AppVersion:     a.ID(values[labelVersion]),
-			UserID:         a.ID(d.labels.user()),
+			ConversationID: a.ID(values[factConversation]),
+			App:            a.ID(values[factApp]),
+			AppVersion:     a.ID(values[factVersion]),
+			UserID:         a.ID(d.facts.user()),
 			StartedAt:      d.root.start(),
 			EndedAt:        slices.MaxFunc([]time.Time{d.root.end(), d.closer.end(), d.lead.end()}, time.Time.Compare),
 			Input:          a.text(said.input),
@@ -54,8 +54,8 @@ func (d *draft) assemble(o Options) Turn {
 			Attributes:     a.attributes(o.Keys),
 		},
 		Elsewhere: d.elsewhere,
-		BatchID:   a.ID(values[labelBatch]),
-		Goal:      a.Text(values[labelGoal]),
+		BatchID:   a.ID(values[factBatch]),
+		Goal:      a.Text(values[factGoal]),
 	}
 	message.AddContext(&turn.Turn, o.ContextTools)
 	for _, n := range a.members {
@@ -142,7 +142,7 @@ func (a *assembly) tools() []conversation.Tool {
 	var tools []conversation.Tool
 	seen := map[string]bool{}
 	for _, n := range a.members {
-		if n.content == nil || n.inferred && n.kind != step.Model || n.call != nil && n.call.chore != chore.None {
+		if n.content == nil || n.inferred && n.kind != step.Model || n.call != nil && n.call.aside != aside.None {
 			continue
 		}
 		for _, tool := range n.content.Request.Tools {

@@ -7,7 +7,7 @@ import (
 	"github.com/collector-evaluator/collector-evaluator/internal/data/timeline"
 )
 
-// Plan is what a lane's tail should become.
+// Plan is what a timeline's tail should become.
 type Plan struct {
 	// Batches holds the tail's batches in order, then those left without turns.
 	Batches []timeline.Batch
@@ -17,25 +17,25 @@ type Plan struct {
 	Cuts []timeline.Boundary
 }
 
-// Batches divides a lane's turns into batches and decides which are closed at
+// Batches divides a timeline's turns into batches and decides which are closed at
 // the time now. Apart from limit cuts, parts and revision numbers, the outcome
 // does not depend on the order in which turns and signals arrived.
 func Batches(tail timeline.Tail, now time.Time, o Options) Plan {
 	var plan Plan
-	var stretches []stretch
+	var segments []segment
 	for _, s := range divide(tail, o.Gap) {
 		for _, piece := range s.withinLimits(o) {
 			if piece.newCut {
 				piece.cut.ArrivedAt = now
 				plan.Cuts = append(plan.Cuts, *piece.cut)
 			}
-			stretches = append(stretches, piece)
+			segments = append(segments, piece)
 		}
 	}
 
-	before, emptied := inherit(stretches, tail)
+	before, emptied := inherit(segments, tail)
 	prior := tail.Prior
-	for i, s := range stretches {
+	for i, s := range segments {
 		batch := before[i]
 		batch.Run, batch.Prior = s.run, prior
 		plan.Batches = append(plan.Batches, s.decide(batch, tail.Context != "", clock{now, tail.UnsettledSince, o}))
@@ -60,8 +60,8 @@ func Batches(tail timeline.Tail, now time.Time, o Options) Plan {
 	return plan
 }
 
-// stretch is the turns of one batch and the boundaries that follow them.
-type stretch struct {
+// segment is the turns of one batch and the boundaries that follow them.
+type segment struct {
 	members []timeline.Member
 	run     timeline.Run
 	ends    []timeline.Boundary
@@ -69,12 +69,12 @@ type stretch struct {
 	newCut  bool
 }
 
-func (s *stretch) add(m timeline.Member) {
+func (s *segment) add(m timeline.Member) {
 	s.members = append(s.members, m)
 	s.run = s.run.Then(m.Run)
 }
 
-func (s *stretch) follow(b timeline.Boundary) {
+func (s *segment) follow(b timeline.Boundary) {
 	switch {
 	case b.Cause == timeline.ByEnd:
 		s.ends = append(s.ends, b)
@@ -84,7 +84,7 @@ func (s *stretch) follow(b timeline.Boundary) {
 }
 
 // divide splits a tail at its boundaries and between sittings.
-func divide(tail timeline.Tail, gap time.Duration) []stretch {
+func divide(tail timeline.Tail, gap time.Duration) []segment {
 	members := slices.SortedFunc(slices.Values(tail.Members), func(a, b timeline.Member) int {
 		return a.First.Compare(b.First)
 	})
@@ -106,46 +106,46 @@ func divide(tail timeline.Tail, gap time.Duration) []stretch {
 		boundaries = slices.DeleteFunc(boundaries, isEnd)
 	}
 
-	var stretches []stretch
+	var segments []segment
 	// A context that recorded no turn, in a later sitting, says nothing of this one.
 	unrelated := func(b timeline.Boundary) bool {
 		return !named && b.TurnCount != nil && *b.TurnCount == 0 &&
-			time.Unix(0, b.Place.At).Sub(stretches[len(stretches)-1].run.EndedAt) > gap
+			time.Unix(0, b.Place.At).Sub(segments[len(segments)-1].run.EndedAt) > gap
 	}
 	for _, m := range members {
-		last := len(stretches) - 1
+		last := len(segments) - 1
 		begins := last < 0 || m.TurnID == "" ||
-			!named && time.Unix(0, m.First.At).Sub(stretches[last].run.EndedAt) > gap
+			!named && time.Unix(0, m.First.At).Sub(segments[last].run.EndedAt) > gap
 		for ; len(boundaries) > 0 && boundaries[0].Place.Compare(m.First) < 0; boundaries = boundaries[1:] {
 			if last >= 0 && !unrelated(boundaries[0]) {
-				stretches[last].follow(boundaries[0])
+				segments[last].follow(boundaries[0])
 			}
 			begins = true
 		}
 		if begins {
-			stretches = append(stretches, stretch{})
+			segments = append(segments, segment{})
 		}
-		stretches[len(stretches)-1].add(m)
+		segments[len(segments)-1].add(m)
 	}
-	if len(stretches) > 0 {
+	if len(segments) > 0 {
 		for _, b := range slices.Concat(boundaries, contextEnds) {
 			if !unrelated(b) {
-				stretches[len(stretches)-1].follow(b)
+				segments[len(segments)-1].follow(b)
 			}
 		}
 	}
-	return stretches
+	return segments
 }
 
-// withinLimits cuts a stretch where it reaches the most turns or the longest
+// withinLimits cuts a segment where it reaches the most turns or the longest
 // time that a batch may have. One that a limit already closed is left whole,
 // because stragglers join their batch even past the limit.
-func (s stretch) withinLimits(o Options) []stretch {
+func (s segment) withinLimits(o Options) []segment {
 	if s.cut != nil && s.cut.Cause == timeline.ByLimit {
-		return []stretch{s}
+		return []segment{s}
 	}
-	var pieces []stretch
-	var piece stretch
+	var pieces []segment
+	var piece segment
 	for i, m := range s.members {
 		piece.add(m)
 		final := i == len(s.members)-1
@@ -160,22 +160,22 @@ func (s stretch) withinLimits(o Options) []stretch {
 			piece.cut, piece.newCut = &timeline.Boundary{Cause: timeline.ByLimit, Place: m.Last}, true
 		}
 		if full || final {
-			pieces, piece = append(pieces, piece), stretch{}
+			pieces, piece = append(pieces, piece), segment{}
 		}
 	}
 	return pieces
 }
 
-// inherit finds the stored batch that each stretch continues, so that batch
+// inherit finds the stored batch that each segment continues, so that batch
 // ids outlive splits, merges and replaced turns. It also returns the stored
 // batches that nothing continues.
-func inherit(stretches []stretch, tail timeline.Tail) (before, emptied []timeline.Batch) {
+func inherit(segments []segment, tail timeline.Tail) (before, emptied []timeline.Batch) {
 	unclaimed := make(map[int]timeline.Batch, len(tail.Batches))
 	for _, b := range tail.Batches {
 		unclaimed[b.Part] = b
 	}
-	before = make([]timeline.Batch, len(stretches))
-	for i, s := range stretches {
+	before = make([]timeline.Batch, len(segments))
+	for i, s := range segments {
 		for _, m := range s.members {
 			if b, ok := unclaimed[m.Part]; ok {
 				before[i] = b

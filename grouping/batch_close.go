@@ -31,9 +31,9 @@ func (c clock) when(cause timeline.Cause, t time.Time) (timeline.Cause, time.Tim
 	}
 }
 
-// signal merges the end signals that follow the stretch. A later one whose
+// signal merges the end signals that follow the segment. A later one whose
 // count does not fit belongs to a context whose turns have not come.
-func (s stretch) signal(turns int) *timeline.Boundary {
+func (s segment) signal(turns int) *timeline.Boundary {
 	var merged *timeline.Boundary
 	for _, end := range s.ends {
 		if merged == nil {
@@ -51,7 +51,7 @@ func (s stretch) signal(turns int) *timeline.Boundary {
 }
 
 // decide returns the batch with its state, revision and next deadline.
-func (s stretch) decide(batch timeline.Batch, named bool, c clock) timeline.Batch {
+func (s segment) decide(batch timeline.Batch, named bool, c clock) timeline.Batch {
 	turns := batch.Prior + batch.Turns
 	// A count too small to include the turns before the cut is that of a new context.
 	if !named && len(s.ends) > 0 && s.ends[0].TurnCount != nil && *s.ends[0].TurnCount <= batch.Prior {
@@ -85,8 +85,8 @@ func (s stretch) decide(batch timeline.Batch, named bool, c clock) timeline.Batc
 	return batch
 }
 
-// closedBy says what has closed the stretch, or else when something might.
-func (s stretch) closedBy(end *timeline.Boundary, missing bool, c clock) (timeline.Cause, time.Time) {
+// closedBy says what has closed the segment, or else when something might.
+func (s segment) closedBy(end *timeline.Boundary, missing bool, c clock) (timeline.Cause, time.Time) {
 	switch {
 	case s.cut != nil && s.cut.Cause == timeline.ByLimit:
 		return timeline.ByLimit, time.Time{}

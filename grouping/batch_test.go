@@ -12,7 +12,7 @@ import (
 	"github.com/collector-evaluator/collector-evaluator/internal/data/timeline"
 )
 
-// history plays one lane, keeping between steps what storage would.
+// history plays one timeline, keeping between steps what storage would.
 type history struct {
 	timeline.Tail
 	options Options

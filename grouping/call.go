@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"github.com/collector-evaluator/collector-evaluator/conversation"
-	"github.com/collector-evaluator/collector-evaluator/grouping/internal/chore"
+	"github.com/collector-evaluator/collector-evaluator/grouping/internal/aside"
 	"github.com/collector-evaluator/collector-evaluator/grouping/internal/step"
 	"github.com/collector-evaluator/collector-evaluator/internal/data/message"
 	"github.com/collector-evaluator/collector-evaluator/internal/data/telemetry"
@@ -33,8 +33,8 @@ type call struct {
 	asksForTool bool
 	failed      bool
 	isJudge     bool
-	chore       chore.Kind
-	// suspect means that the user's message is worded like a chore.
+	aside       aside.Kind
+	// suspect means that the user's message is worded like an aside.
 	suspect bool
 	// runsTool means that the reply is a command, which a tool then carried out.
 	runsTool bool
@@ -84,12 +84,12 @@ func (n *node) asCall() *call {
 	}
 	c.isJudge = strings.Contains(c.system, telemetry.JudgeMarker)
 	if len(c.rounds) == 0 || c.shownReply != "" {
-		c.chore = chore.Of(chore.Call{
+		c.aside = aside.Of(aside.Call{
 			System: c.system, Question: c.question.Text, Reply: c.reply.Text, HasHistory: c.hasHistory, Tools: len(c.request.Tools),
 		})
 	}
-	if c.chore == chore.Suspect {
-		c.chore, c.suspect = chore.None, true
+	if c.aside == aside.Suspect {
+		c.aside, c.suspect = aside.None, true
 	}
 	return c
 }

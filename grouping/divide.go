@@ -7,22 +7,22 @@ import (
 	"strings"
 	"time"
 
-	"github.com/collector-evaluator/collector-evaluator/grouping/internal/chore"
+	"github.com/collector-evaluator/collector-evaluator/grouping/internal/aside"
 )
 
 // drafts divides one trace into turns.
 func (t *tree) drafts(keys Keys) []*draft {
 	units, loose := t.units(keys)
 	var drafts []*draft
-	var chores []*unit
-	type lane struct {
+	var asides []*unit
+	type place struct {
 		request      *node
 		conversation string
 	}
-	current := map[lane]*draft{}
+	current := map[place]*draft{}
 	for _, u := range units {
-		if u.chore != chore.None {
-			chores = append(chores, u)
+		if u.aside != aside.None {
+			asides = append(asides, u)
 			continue
 		}
 		if len(drafts) > 0 && drafts[len(drafts)-1].runsAsTool(u) {
@@ -30,8 +30,8 @@ func (t *tree) drafts(keys Keys) []*draft {
 			continue
 		}
 		// The helper agents of one request may each make up an id.
-		key := lane{u.request, u.labels.conversation()}
-		if u.inOneShot() && u.labels.trust <= trustFramework {
+		key := place{u.request, u.facts.conversation()}
+		if u.inOneShot() && u.facts.trust <= trustFramework {
 			key.conversation = ""
 		}
 		if d := current[key]; d == nil || !d.takes(u) {
@@ -44,13 +44,13 @@ func (t *tree) drafts(keys Keys) []*draft {
 		}
 	}
 	if len(drafts) == 0 {
-		drafts, chores = abandonedTurn(chores)
+		drafts, asides = abandonedTurn(asides)
 	}
 	t.chooseRoots(drafts)
-	drafts = append(drafts, attach(drafts, loose, chores)...)
+	drafts = append(drafts, attach(drafts, loose, asides)...)
 	for _, d := range drafts {
 		d.truncated = len(t.beyond) > 0
-		d.readLabels(keys)
+		d.readFacts(keys)
 	}
 	return drafts
 }
@@ -151,7 +151,7 @@ func (d *draft) takesBareCall(u *unit) bool {
 	case d.voices[later.voice()]:
 		// Without system prompts all calls sound alike, and a template may hold the
 		// history; but a helper's reply is not meant for a person.
-		hasHelper := chore.IsQuery(earlier.reply.Text) && later.uses(earlier.reply.Text) || later.reply.Text != "" && !later.speaks()
+		hasHelper := aside.IsQuery(earlier.reply.Text) && later.uses(earlier.reply.Text) || later.reply.Text != "" && !later.speaks()
 		return later.system == "" && !later.hasHistory && hasHelper && later.question.Text != earlier.question.Text &&
 			(later.uses(earlier.reply.Text) || later.uses(earlier.question.Text)) && strings.ContainsAny(later.question.Text, ":\n") && !sameTemplate(earlier, later)
 	case earlier.hasHistory && later.hasHistory && later.question.Text != earlier.question.Text:
@@ -171,23 +171,23 @@ func sameTemplate(a, b *call) bool {
 }
 
 // abandonedTurn finds the turn that failed while it prepared its answer.
-func abandonedTurn(chores []*unit) (drafts []*draft, rest []*unit) {
-	for i, u := range chores {
+func abandonedTurn(asides []*unit) (drafts []*draft, rest []*unit) {
+	for i, u := range asides {
 		top := cmp.Or(u.request, u.parent)
-		if u.chore == chore.Preparation && (top != nil && (top.failure() != "" || u.failure() != "") || u.orphan && top == nil && !u.marked()) {
+		if u.aside == aside.Preparation && (top != nil && (top.failure() != "" || u.failure() != "") || u.orphan && top == nil && !u.marked()) {
 			d := new(draft)
 			d.add(&unit{node: u.node, calls: u.calls})
 			d.abandoned = true
-			return []*draft{d}, slices.Delete(chores, i, i+1)
+			return []*draft{d}, slices.Delete(asides, i, i+1)
 		}
 	}
-	return nil, chores
+	return nil, asides
 }
 
-// attach gives each loose span and chore to the turn that it served. Those that
+// attach gives each loose span and aside to the turn that it served. Those that
 // served none in this trace are returned as drafts of their own.
-func attach(drafts []*draft, loose []*node, chores []*unit) (strays []*draft) {
-	if len(loose)+len(chores) == 0 {
+func attach(drafts []*draft, loose []*node, asides []*unit) (strays []*draft) {
+	if len(loose)+len(asides) == 0 {
 		return nil
 	}
 	byRequest := map[*node][]*draft{}
@@ -208,8 +208,8 @@ func attach(drafts []*draft, loose []*node, chores []*unit) (strays []*draft) {
 	for _, n := range loose {
 		place(n, false)
 	}
-	for _, u := range chores {
-		place(u.node, u.chore == chore.Upkeep)
+	for _, u := range asides {
+		place(u.node, u.aside == aside.Upkeep)
 	}
 	return strays
 }

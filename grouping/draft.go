@@ -21,7 +21,7 @@ type draft struct {
 	// a tool may itself call a model.
 	open []*call
 	// extras are spans of the turn that cannot be its answer: tools and
-	// retrievers beside the model calls, and chores.
+	// retrievers beside the model calls, and asides.
 	extras []*node
 	root   *node
 	// closer is the root of the last trace that the turn runs through.
@@ -30,7 +30,7 @@ type draft struct {
 	opener *unit
 	// elsewhere are the roots of the twins and the agents that it took in from other traces.
 	elsewhere []conversation.SpanRef
-	labels    labels
+	facts     facts
 	// voices are the assistants heard so far.
 	voices    map[string]bool
 	end       time.Time
@@ -174,20 +174,20 @@ func (d *draft) members() []*node {
 	return all
 }
 
-// readLabels settles the turn's conversation id and other labels: those at and
+// readFacts decides the turn's conversation id and other facts: those at and
 // above its lead, then those below from the outside in, then the resource's.
-func (d *draft) readLabels(keys Keys) {
+func (d *draft) readFacts(keys Keys) {
 	top := d.root
 	if d.opener != nil {
 		top = d.opener.node
 	}
-	d.labels = top.labels
+	d.facts = top.facts
 	members := d.members()
 	slices.SortStableFunc(members, func(a, b *node) int { return cmp.Compare(a.distance(), b.distance()) })
 	for _, n := range members {
-		d.labels = d.labels.fill(n.own)
+		d.facts = d.facts.fill(n.own)
 	}
-	d.labels = d.labels.fill(keys.labelsOf(d.root.Resource.Attributes()))
+	d.facts = d.facts.fill(keys.factsOf(d.root.Resource.Attributes()))
 }
 
 // distance is depth, with whatever a tool runs further than all else.

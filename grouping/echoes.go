@@ -62,7 +62,7 @@ func (n *node) returnsRequest() bool {
 	return question.Role != "" && (c.Request.Empty() || c.Request.Question().Unread) && n.usage() == (conversation.Usage{})
 }
 
-// resolveNested settles the model calls that are recorded inside one another.
+// resolveNested decides the model calls that are recorded inside one another.
 func (t *tree) resolveNested() {
 	enclosing := map[*node]*node{}
 	for _, n := range t.nodes {
@@ -117,7 +117,7 @@ func (n *node) silence() {
 	n.kind = step.Plain
 }
 
-// resolveSiblings settles the model calls, in order of time, that are recorded side by side.
+// resolveSiblings decides the model calls, in order of time, that are recorded side by side.
 func resolveSiblings(models []*node) {
 	const reach = 8 // calls that run at once may start between the two
 	for i, later := range models {

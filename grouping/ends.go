@@ -37,25 +37,25 @@ func WantsLog(log telemetry.Log) bool {
 // ends returns the end signals in a trace. Its drafts must have been made.
 func (t *tree) ends(trace telemetry.Trace, keys Keys) []End {
 	var ends []End
-	add := func(end End, l labels) {
+	add := func(end End, l facts) {
 		var repair storable.Repairer
-		end.ConversationID, end.BatchID, end.Goal = repair.ID(l.conversation()), repair.ID(l.values[labelBatch]), repair.Text(l.values[labelGoal])
+		end.ConversationID, end.BatchID, end.Goal = repair.ID(l.conversation()), repair.ID(l.values[factBatch]), repair.Text(l.values[factGoal])
 		if end.ConversationID != "" {
 			ends = append(ends, end)
 		}
 	}
-	var below map[*node]labels
-	labelsAt := func(n *node) labels {
+	var below map[*node]facts
+	labelsAt := func(n *node) facts {
 		if n.draft != nil {
 			// The turn's id is the conversation's, whatever this span calls it.
-			l := n.labels.fill(n.draft.labels)
-			l.values[labelConversation] = n.draft.labels.conversation()
+			l := n.facts.fill(n.draft.facts)
+			l.values[factConversation] = n.draft.facts.conversation()
 			return l
 		}
-		l := n.labels.fill(keys.labelsOf(n.Resource.Attributes()))
+		l := n.facts.fill(keys.factsOf(n.Resource.Attributes()))
 		if len(n.subtree) > 1 && l.trust < trustOwn {
 			if below == nil {
-				below = t.labelsBelow()
+				below = t.factsBelow()
 			}
 			l = l.fill(below[n])
 		}
@@ -67,7 +67,7 @@ func (t *tree) ends(trace telemetry.Trace, keys Keys) []End {
 			continue
 		}
 		if n.subtree == nil {
-			n.labels = n.own
+			n.facts = n.own
 		}
 		if failed, ok := endOutcome(n); ok {
 			end := End{Source: n.ref(), At: n.end(), ArrivedAt: n.ReceivedAt, Failed: failed}
@@ -90,7 +90,7 @@ func (t *tree) ends(trace telemetry.Trace, keys Keys) []End {
 			if log.Timestamp() == 0 && log.ObservedTimestamp() == 0 {
 				end.At = log.ReceivedAt
 			}
-			around := keys.labelsOf(log.Resource.Attributes())
+			around := keys.factsOf(log.Resource.Attributes())
 			add(end, keys.endedSession(name, log.Attributes(), around, step.Lookup(log.Resource.Attributes(), "session.id").Scalar()))
 		}
 	}
@@ -107,31 +107,31 @@ func endOutcome(n *node) (failed, ok bool) {
 	return false, false
 }
 
-// endedSession returns the labels of what a session event ends. Around are the
-// labels where it occurred, in the session aroundSession.
-func (k Keys) endedSession(name string, attributes pcommon.Map, around labels, aroundSession string) labels {
+// endedSession returns the facts of what a session event ends. Around are the
+// facts where it occurred, in the session aroundSession.
+func (k Keys) endedSession(name string, attributes pcommon.Map, around facts, aroundSession string) facts {
 	if name == sessionStart {
-		previous := labelText(step.Lookup(attributes, "session.previous_id"), attributes)
+		previous := factText(step.Lookup(attributes, "session.previous_id"), attributes)
 		if previous == step.Lookup(attributes, "session.id").Scalar() {
-			return labels{}
+			return facts{}
 		}
-		return labels{values: [labelCount]string{labelConversation: previous}}
+		return facts{values: [factCount]string{factConversation: previous}}
 	}
-	own := k.labelsOf(attributes)
+	own := k.factsOf(attributes)
 	if id := own.conversation(); id != "" && id != around.conversation() && id != aroundSession {
 		return own
 	}
 	return own.under(around)
 }
 
-// labelsBelow returns for each span the conversation of the first turn below it.
-func (t *tree) labelsBelow() map[*node]labels {
-	below := map[*node]labels{}
+// factsBelow returns for each span the conversation of the first turn below it.
+func (t *tree) factsBelow() map[*node]facts {
+	below := map[*node]facts{}
 	for _, n := range slices.Backward(t.nodes) {
 		l := below[n]
 		if n.draft != nil {
-			l = labels{trust: n.draft.labels.trust}
-			l.values[labelConversation], l.values[labelBatch] = n.draft.labels.conversation(), n.draft.labels.values[labelBatch]
+			l = facts{trust: n.draft.facts.trust}
+			l.values[factConversation], l.values[factBatch] = n.draft.facts.conversation(), n.draft.facts.values[factBatch]
 			below[n] = l
 		}
 		if l.conversation() != "" {

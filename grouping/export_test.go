@@ -10,8 +10,8 @@ import (
 // SwitchOff has spans read without one dialect until the test ends. No parallel
 // test may be running.
 func SwitchOff(t *testing.T, dialect string) {
-	all, keys := dialects, labelKeys
-	t.Cleanup(func() { dialects, labelKeys = all, keys })
+	all, keys := dialects, factKeys
+	t.Cleanup(func() { dialects, factKeys = all, keys })
 	dialects = slices.DeleteFunc(slices.Clone(all), func(d *step.Dialect) bool { return d.Name == dialect })
-	labelKeys = labelKeysOf(dialects)
+	factKeys = factKeysOf(dialects)
 }

@@ -10,7 +10,7 @@ import (
 // SpanIDs returns the conversation id and the user id that a span or its
 // resource bears. Either may be empty.
 func (k Keys) SpanIDs(span telemetry.Span) (conversationID, userID string) {
-	found := k.spanLabels(span.Attributes()).fill(k.labelsOf(span.Resource.Attributes()))
+	found := k.spanFacts(span.Attributes()).fill(k.factsOf(span.Resource.Attributes()))
 	return StoredID(found.conversation()), StoredID(found.user())
 }
 
@@ -21,10 +21,10 @@ func StoredID(id string) string { return new(storable.Repairer).ID(id) }
 // each with the members that do if it is a JSON object.
 func (k Keys) IDAttributes() map[string][]string {
 	ids := map[string][]string{"session.previous_id": nil}
-	for name, keys := range labelKeys {
+	for name, keys := range factKeys {
 		for _, key := range keys {
 			switch {
-			case key.label != labelConversation && key.label != labelBatch:
+			case key.fact != factConversation && key.fact != factBatch:
 			case key.member == "":
 				ids[name] = nil
 			default:

@@ -5,7 +5,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"github.com/collector-evaluator/collector-evaluator/grouping/internal/chore"
+	"github.com/collector-evaluator/collector-evaluator/grouping/internal/aside"
 	"github.com/collector-evaluator/collector-evaluator/grouping/internal/evidence"
 	"github.com/collector-evaluator/collector-evaluator/grouping/internal/prompt"
 	"github.com/collector-evaluator/collector-evaluator/grouping/internal/step"
@@ -135,15 +135,15 @@ func (n *node) holdsTurn(model *node, keys Keys) bool {
 		return false
 	}
 	// A question may be answered in a word, or not at all if the span failed.
-	isAnswered := isSpeech(output.Text) || isSpeech(input.Text) && chore.IsQuestion(input.Text) && (!output.Blank() || n.failure() != "")
+	isAnswered := isSpeech(output.Text) || isSpeech(input.Text) && aside.IsQuestion(input.Text) && (!output.Blank() || n.failure() != "")
 	return !input.From.Empty() && !output.Blank() ||
-		n.labels.conversation() != "" && (isStated || !output.Opaque && !input.Weak && !output.Weak && isAnswered)
+		n.facts.conversation() != "" && (isStated || !output.Opaque && !input.Weak && !output.Weak && isAnswered)
 }
 
 // isSpeech says whether a text reads as a sentence.
 func isSpeech(text string) bool {
 	text = strings.TrimSpace(text)
-	return text != "" && !strings.ContainsAny(text[:1], "{[<") && !chore.IsLabel(text) && (strings.Contains(text, " ") || len(text) > utf8.RuneCountInString(text))
+	return text != "" && !strings.ContainsAny(text[:1], "{[<") && !aside.IsTag(text) && (strings.Contains(text, " ") || len(text) > utf8.RuneCountInString(text))
 }
 
 // confirmedInput drops an inferred input that the models' prompts do not bear out.

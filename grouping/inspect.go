@@ -52,7 +52,7 @@ const (
 	noSpans        = "only log records have arrived, without their spans"
 	onlyEvaluation = "it is an evaluation, and those are never scored"
 	onlyEnd        = "it only signals the end of a conversation"
-	onlyChore      = "its model call writes a title, a search query, a summary or a routing label, not a reply"
+	onlyAside      = "its model call writes a title, a search query, a summary or a routing label, not a reply"
 	onlyEcho       = "it records a model call that another trace records too"
 	onlySteps      = "it has tool or retrieval spans, but no root or model call has arrived"
 	onlyVacant     = "its root has no input, no conversation id and no model call"
@@ -85,7 +85,7 @@ func Inspect(traces []telemetry.Trace, o Options) []Inspection {
 	for i, t := range trees {
 		inspections[i].TraceID = traces[i].ID
 		for _, n := range slices.SortedFunc(slices.Values(slices.Concat(t.nodes, t.evaluations, t.beyond)), compareNodes) {
-			inspections[i].Spans = append(inspections[i].Spans, n.facts(turnOf[n], o.Keys))
+			inspections[i].Spans = append(inspections[i].Spans, n.describe(turnOf[n], o.Keys))
 		}
 		if !slices.ContainsFunc(t.nodes, func(n *node) bool { return turnOf[n] != nil }) {
 			if inspections[i].NoTurn = onlyEcho; !echoes[traces[i].ID] {
@@ -119,12 +119,12 @@ func (in *Inspection) noteLacks(t *tree, turns []Turn) {
 	}
 }
 
-func (n *node) facts(turn *draft, keys Keys) SpanFacts {
+func (n *node) describe(turn *draft, keys Keys) SpanFacts {
 	var repair storable.Repairer
-	l := n.labels.fill(n.own).fill(keys.labelsOf(n.Resource.Attributes()))
+	l := n.facts.fill(n.own).fill(keys.factsOf(n.Resource.Attributes()))
 	facts := SpanFacts{
-		SpanID: n.SpanID(), Name: repair.Text(n.Name()), Service: repair.ID(l.values[labelApp]),
-		HasID:        l.conversation() != "" || turn != nil && turn.labels.conversation() != "",
+		SpanID: n.SpanID(), Name: repair.Text(n.Name()), Service: repair.ID(l.values[factApp]),
+		HasID:        l.conversation() != "" || turn != nil && turn.facts.conversation() != "",
 		NeedsContent: n.kind == step.Model || n.kind == step.Root,
 		HasContent:   !n.read().Empty() || n.At(keys.Input...).Exists() || n.At(keys.Output...).Exists(),
 	}
@@ -147,7 +147,7 @@ func (t *tree) whyNoTurn(trace telemetry.Trace, keys Keys) string {
 	units, _ := t.units(keys)
 	switch {
 	case len(units) > 0:
-		return onlyChore
+		return onlyAside
 	case len(t.evaluations) > 0, has(step.Model):
 		return onlyEvaluation
 	case len(t.ends(trace, keys)) > 0:

@@ -3,7 +3,7 @@ package grouping
 import (
 	"slices"
 
-	"github.com/collector-evaluator/collector-evaluator/grouping/internal/chore"
+	"github.com/collector-evaluator/collector-evaluator/grouping/internal/aside"
 	"github.com/collector-evaluator/collector-evaluator/grouping/internal/step"
 )
 
@@ -63,20 +63,20 @@ func (d *draft) worksWith(next *draft) bool {
 	case next.awaitsStream():
 		return false
 	case !d.isBare() && !d.awaitsStream() && earlier != nil, !next.isBare():
-		return earlier != nil && later != nil && (d.labelsOnly(later) || next.labelsOnly(earlier))
+		return earlier != nil && later != nil && (d.tagsOnly(later) || next.tagsOnly(earlier))
 	case earlier == nil:
 		return true
 	case later == nil:
 		// A search after the reply belongs to the next turn, unless the reply was its query.
 		return next.root.startsBefore(d.end) || d.waitsForTool() || earlier.suspect ||
-			next.root.kind == step.Model && next.root.asCall().chore == chore.Upkeep
+			next.root.kind == step.Model && next.root.asCall().aside == aside.Upkeep
 	}
 	isOther := later.voice() != earlier.voice() || later.system == "" && later.question.Text != earlier.question.Text && !sameTemplate(earlier, later)
 	return isOther && !later.recalls(earlier) && (d.lead.thin || next.lead.thin || earlier.asksForTool && !later.hasHistory)
 }
 
-// labelsOnly says whether the draft gives a label to the message that another call answers.
-func (d *draft) labelsOnly(answer *call) bool {
+// tagsOnly says whether the draft gives a tag to the message that another call answers.
+func (d *draft) tagsOnly(answer *call) bool {
 	c := d.last()
 	return d.lead.thin && !d.lead.isDeclared() && !c.hasHistory && c.reply.Text != "" && !c.speaks() &&
 		answer.speaks() && c.voice() != answer.voice() && c.question.Text == answer.question.Text
@@ -111,5 +111,5 @@ func (d *draft) absorb(next *draft) {
 	}
 	d.extras = append(append(d.extras, next.root), next.extras...)
 	d.elsewhere = append(d.elsewhere, next.elsewhere...)
-	d.labels, d.truncated = d.labels.fill(next.labels), d.truncated || next.truncated
+	d.facts, d.truncated = d.facts.fill(next.facts), d.truncated || next.truncated
 }

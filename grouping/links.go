@@ -10,7 +10,7 @@ import (
 	"time"
 
 	"github.com/collector-evaluator/collector-evaluator/conversation"
-	"github.com/collector-evaluator/collector-evaluator/grouping/internal/chore"
+	"github.com/collector-evaluator/collector-evaluator/grouping/internal/aside"
 	"github.com/collector-evaluator/collector-evaluator/grouping/internal/prompt"
 	"github.com/collector-evaluator/collector-evaluator/grouping/internal/step"
 	"github.com/collector-evaluator/collector-evaluator/internal/data/message"
@@ -51,7 +51,7 @@ func (d *draft) keys() *linkKeys {
 
 func (d *draft) linkKeys() linkKeys {
 	var keys linkKeys
-	who := cmp.Or(d.labels.conversation(), d.labels.user())
+	who := cmp.Or(d.facts.conversation(), d.facts.user())
 	isBare := d.isBare()
 	if last := d.last(); last != nil {
 		keys.twins, keys.last = d.twinKeys(), last
@@ -154,7 +154,7 @@ func (d *draft) topics(who string) []string {
 	default:
 		c := d.root.asCall()
 		texts = append(c.tasks(), c.question.Text, prompt.Quoted(c.question.Text))
-		if c.chore == chore.Preparation || c.suspect {
+		if c.aside == aside.Preparation || c.suspect {
 			texts = append(texts, strings.TrimSpace(c.reply.Text))
 		}
 		if c.suspect {

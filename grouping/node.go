@@ -29,9 +29,9 @@ type node struct {
 	// inferredResult is a tool span's result, if only evidence shows it.
 	inferredResult literal.Value
 	clues          *evidence.Span
-	own            labels
-	// labels are own, with what the spans above add.
-	labels labels
+	own            facts
+	// facts are own, with what the spans above add.
+	facts facts
 
 	parent *node
 	// subtree is the node and all below it, parents first.
@@ -58,7 +58,7 @@ type node struct {
 }
 
 func newNode(span step.Span, keys Keys) node {
-	n := node{Span: span, kind: step.Plain, own: keys.spanLabels(span.Attributes())}
+	n := node{Span: span, kind: step.Plain, own: keys.spanFacts(span.Attributes())}
 	n.oneShot = n.servesRequest() && (span.Str("http.request.method", "http.method") == "POST" || strings.HasPrefix(span.Name(), "POST "))
 	if span.Scope.Name() == telemetry.OwnScope || telemetry.IsOwnTrace(span.TraceID()) {
 		n.kind = step.Evaluation

@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"github.com/collector-evaluator/collector-evaluator/conversation"
-	"github.com/collector-evaluator/collector-evaluator/grouping/internal/chore"
+	"github.com/collector-evaluator/collector-evaluator/grouping/internal/aside"
 	"github.com/collector-evaluator/collector-evaluator/grouping/internal/step"
 	"github.com/collector-evaluator/collector-evaluator/internal/data/message"
 	"github.com/collector-evaluator/collector-evaluator/internal/data/telemetry"
@@ -14,23 +14,23 @@ import (
 
 // The rules here set aside what looks like a turn and is none.
 
-// choreKind says whether the whole unit is a chore and no turn.
-func (u *unit) choreKind() chore.Kind {
-	if (u.thin || u.answer == nil || u.answer.chore != chore.None) && !u.isDeclaredTurn() {
-		if kind := u.namedChore(); kind != chore.None {
+// asideKind says whether the whole unit is an aside and no turn.
+func (u *unit) asideKind() aside.Kind {
+	if (u.thin || u.answer == nil || u.answer.aside != aside.None) && !u.isDeclaredTurn() {
+		if kind := u.namedAside(); kind != aside.None {
 			return kind
 		}
 	}
 	if !u.marked() {
-		return u.calls[0].chore
+		return u.calls[0].aside
 	}
-	if u.answer != nil && u.answer.chore == chore.None || u.answer == nil && len(u.calls) == 0 {
-		return chore.None
+	if u.answer != nil && u.answer.aside == aside.None || u.answer == nil && len(u.calls) == 0 {
+		return aside.None
 	}
-	if !u.read().Request.Empty() && u.asCall().chore != chore.None && !u.read().Output.Exists() {
-		return u.asCall().chore
+	if !u.read().Request.Empty() && u.asCall().aside != aside.None && !u.read().Output.Exists() {
+		return u.asCall().aside
 	}
-	// Every call is a chore. The root may still be a turn whose answer failed
+	// Every call is an aside. The root may still be a turn whose answer failed
 	// or came from elsewhere.
 	last := u.answer
 	if last == nil {
@@ -38,21 +38,21 @@ func (u *unit) choreKind() chore.Kind {
 	}
 	reply := strings.Trim(last.reply.Text, "\"' .\n")
 	switch {
-	case slices.ContainsFunc(u.calls, func(c *call) bool { return c.chore == chore.None }):
-		return chore.None
-	case u.input.Text != "" && u.input.Text == last.question.Text && chore.Of(chore.Call{System: last.system, Reply: last.reply.Text}) == chore.None:
-		return chore.None // the user asked for it
+	case slices.ContainsFunc(u.calls, func(c *call) bool { return c.aside == aside.None }):
+		return aside.None
+	case u.input.Text != "" && u.input.Text == last.question.Text && aside.Of(aside.Call{System: last.system, Reply: last.reply.Text}) == aside.None:
+		return aside.None // the user asked for it
 	case !u.output.Blank() && (reply == "" || !strings.Contains(u.output.Text, reply) || len(u.output.Text) > len(reply)+wrapperAllowance):
-		return chore.None
-	case u.output.Blank() && last.chore == chore.Preparation && (u.failure() != "" || !u.input.Blank()):
-		return chore.None
+		return aside.None
+	case u.output.Blank() && last.aside == aside.Preparation && (u.failure() != "" || !u.input.Blank()):
+		return aside.None
 	}
-	return last.chore
+	return last.aside
 }
 
-// namedChore goes by the unit's name. A root that says nothing itself also bears
+// namedAside goes by the unit's name. A root that says nothing itself also bears
 // the names of the roots in it that enclose all that it does.
-func (u *unit) namedChore() chore.Kind {
+func (u *unit) namedAside() aside.Kind {
 	for i, n := range u.subtree {
 		if i > 0 && (!u.read().Empty() || len(n.subtree) < len(u.subtree)-i || n.kind != step.Root && n.kind != step.Plain) {
 			break
@@ -66,11 +66,11 @@ func (u *unit) namedChore() chore.Kind {
 		} else if i > 0 {
 			reply = n.read().Output.Unwrap(conversation.RoleAssistant, nil).Text
 		}
-		if kind := chore.Named(cmp.Or(n.read().Label, n.Name()), reply); kind != chore.None {
+		if kind := aside.Named(cmp.Or(n.read().Name, n.Name()), reply); kind != aside.None {
 			return kind
 		}
 	}
-	return chore.None
+	return aside.None
 }
 
 // wrapperAllowance is how much a function may add to a reply and still be said
@@ -98,7 +98,7 @@ func (u *unit) isVacant() bool {
 		c := u.calls[0]
 		return c.question.Unread && c.response.Empty() && !c.failed && c.usage() == (conversation.Usage{})
 	}
-	if len(u.calls) > 0 || !u.input.Blank() || u.input.Cut || u.labels.conversation() != "" || u.Has(keyMessages) {
+	if len(u.calls) > 0 || !u.input.Blank() || u.input.Cut || u.facts.conversation() != "" || u.Has(keyMessages) {
 		return false
 	}
 	if !u.output.Blank() && !u.output.Opaque && !u.output.Weak && !u.read().Input.Exists() {

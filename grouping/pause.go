@@ -5,7 +5,7 @@ import (
 	"strings"
 
 	"github.com/collector-evaluator/collector-evaluator/conversation"
-	"github.com/collector-evaluator/collector-evaluator/grouping/internal/chore"
+	"github.com/collector-evaluator/collector-evaluator/grouping/internal/aside"
 	"github.com/collector-evaluator/collector-evaluator/grouping/internal/step"
 	"github.com/collector-evaluator/collector-evaluator/internal/data/literal"
 	"github.com/collector-evaluator/collector-evaluator/internal/data/message"
@@ -77,7 +77,7 @@ func followedBy(first, second string) string {
 
 // isCue says whether a pause only tells the program to wait for the next message.
 func isCue(text string) bool {
-	return !chore.IsQuestion(text) && len(text) < 32 && (strings.Contains(strings.ToLower(text), "input") || !strings.Contains(text, " ") && chore.IsLabel(text))
+	return !aside.IsQuestion(text) && len(text) < 32 && (strings.Contains(strings.ToLower(text), "input") || !strings.Contains(text, " ") && aside.IsTag(text))
 }
 
 // repeatsEarlierReply says whether a resumed graph added no message, so that its

@@ -3,7 +3,7 @@ package grouping
 import (
 	"slices"
 
-	"github.com/collector-evaluator/collector-evaluator/grouping/internal/chore"
+	"github.com/collector-evaluator/collector-evaluator/grouping/internal/aside"
 	"github.com/collector-evaluator/collector-evaluator/grouping/internal/step"
 )
 
@@ -21,7 +21,7 @@ func (n *node) wrapsTurns(keys Keys) bool {
 	switch {
 	case input.Cut, len(n.subtree) == 1 && !n.Has(keyEnd):
 		return false
-	case !input.Blank() && input.Text != n.labels.conversation():
+	case !input.Blank() && input.Text != n.facts.conversation():
 		return (n.inferredInput || input.Opaque || input.Weak) && n.holdsExchanges()
 	case n.Has(keyEnd) && output.Blank() && (len(n.subtree) == 1 || n.subtree[1].kind == step.Root):
 		return true
@@ -35,7 +35,7 @@ func (n *node) holdsTurnRoots(keys Keys) bool {
 	found := false
 	for i := 1; i < len(n.subtree); i++ {
 		inner := n.subtree[i]
-		if inner.kind == step.Model && inner.asCall().chore == chore.None {
+		if inner.kind == step.Model && inner.asCall().aside == aside.None {
 			return false // the span talks to a model itself
 		}
 		if inner.kind == step.Plain {
@@ -45,7 +45,7 @@ func (n *node) holdsTurnRoots(keys Keys) bool {
 		if i += size - 1; inner.kind != step.Root || previous == nil && i == len(n.subtree)-1 {
 			continue
 		}
-		if u := newUnit(inner, keys); u.chore == chore.None && (!u.input.Blank() || u.answer != nil) {
+		if u := newUnit(inner, keys); u.aside == aside.None && (!u.input.Blank() || u.answer != nil) {
 			found, previous = found || previous != nil && u.isTurnAfter(previous), u
 		}
 	}
@@ -83,7 +83,7 @@ func (n *node) holdsExchanges() bool {
 		if earlier := latest[c.voice()]; earlier != nil && c.follows(earlier) && len(c.history) > len(earlier.history) {
 			return true
 		}
-		if c.chore == chore.None && c.speaks() && !c.runsTool {
+		if c.aside == aside.None && c.speaks() && !c.runsTool {
 			if latest == nil {
 				latest = map[string]*call{}
 			}

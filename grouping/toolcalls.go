@@ -8,7 +8,7 @@ import (
 
 	"go.opentelemetry.io/collector/pdata/pcommon"
 
-	"github.com/collector-evaluator/collector-evaluator/grouping/internal/chore"
+	"github.com/collector-evaluator/collector-evaluator/grouping/internal/aside"
 	"github.com/collector-evaluator/collector-evaluator/grouping/internal/step"
 	"github.com/collector-evaluator/collector-evaluator/internal/data/literal"
 	"github.com/collector-evaluator/collector-evaluator/internal/data/message"
@@ -32,7 +32,7 @@ func (d *draft) toolUses(members []*node) []*toolUse {
 	var uses, runs, inferred []*toolUse
 	for _, n := range members {
 		switch {
-		case n.kind == step.Model && n.asCall().chore == chore.None && !n.asCall().isJudge:
+		case n.kind == step.Model && n.asCall().aside == aside.None && !n.asCall().isJudge:
 			uses = append(uses, usesIn(n.asCall().response.Messages, n.StartTimestamp())...)
 		case n.kind == step.Tool && !n.repeatsOuterTool():
 			for _, run := range n.read().Runs {
@@ -124,7 +124,7 @@ func addResentResults(uses []*toolUse, members []*node) {
 	}
 }
 
-// orderByPlace lets the messages settle the order of the calls that they hold,
+// orderByPlace lets the messages decide the order of the calls that they hold,
 // since a library may lose or garble those of a streamed response.
 func orderByPlace(uses []*toolUse) {
 	placed := slices.DeleteFunc(slices.Clone(uses), func(use *toolUse) bool { return use.place == 0 })

@@ -5,7 +5,7 @@ import (
 	"strings"
 
 	"github.com/collector-evaluator/collector-evaluator/conversation"
-	"github.com/collector-evaluator/collector-evaluator/grouping/internal/chore"
+	"github.com/collector-evaluator/collector-evaluator/grouping/internal/aside"
 	"github.com/collector-evaluator/collector-evaluator/grouping/internal/evidence"
 	"github.com/collector-evaluator/collector-evaluator/grouping/internal/prompt"
 	"github.com/collector-evaluator/collector-evaluator/grouping/internal/step"
@@ -126,7 +126,7 @@ func (d *draft) asker() *call {
 	}
 	// A later round may have failed before it was recorded, or outgrown a limit.
 	for _, c := range slices.Backward(d.opener.calls) {
-		if asker.question.Blank() && c.asksForTool && c.chore == chore.None || c.runsTool && c.voice() == asker.voice() {
+		if asker.question.Blank() && c.asksForTool && c.aside == aside.None || c.runsTool && c.voice() == asker.voice() {
 			asker = c
 		}
 	}

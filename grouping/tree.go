@@ -167,9 +167,9 @@ func (t *tree) arrange(byTime []*node) {
 }
 
 func (n *node) inherit() {
-	n.labels = n.own
+	n.facts = n.own
 	if p := n.parent; p != nil {
-		n.labels, n.depth, n.orphan, n.request, n.tool = n.own.under(p.labels), p.depth+1, p.orphan, p.request, p.tool
+		n.facts, n.depth, n.orphan, n.request, n.tool = n.own.under(p.facts), p.depth+1, p.orphan, p.request, p.tool
 		switch p.kind {
 		case step.Tool:
 			n.tool = p

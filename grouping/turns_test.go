@@ -15,7 +15,7 @@ const (
 	shopPrompt    = "system: You help the customers of a shop."
 	titlePrompt   = "system: Write a short title for this conversation."
 	rewritePrompt = "system: Rewrite the question as a standalone search query."
-	// These two are chores that no pattern knows.
+	// These two are asides that no pattern knows.
 	germanTitle   = "system: Gib dem Gespräch eine Überschrift."
 	germanRewrite = "system: Formuliere die Frage um."
 )
@@ -211,7 +211,7 @@ func callScenarios() []turnScenario {
 	}
 }
 
-func choreScenarios() []turnScenario {
+func asideScenarios() []turnScenario {
 	answer := func(id int) fakeSpan {
 		return modelSpan(id, shopPrompt, "user: Any tents left?", "assistant: We have two tents left.")
 	}
@@ -360,7 +360,7 @@ func contentScenarios() []turnScenario {
 }
 
 func turnScenarios() []turnScenario {
-	return slices.Concat(rootScenarios(), idScenarios(), callScenarios(), choreScenarios(), contentScenarios())
+	return slices.Concat(rootScenarios(), idScenarios(), callScenarios(), asideScenarios(), contentScenarios())
 }
 
 func TestTurns(t *testing.T) {

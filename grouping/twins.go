@@ -58,7 +58,7 @@ func dropTwins(drafts []*draft, keysOf []linkKeys, joined bool) {
 
 func (d *draft) takeTwin(twin *draft) {
 	twin.into, twin.echoes = d, true
-	d.labels, d.elsewhere = d.labels.fill(twin.labels), append(d.elsewhere, twin.root.ref())
+	d.facts, d.elsewhere = d.facts.fill(twin.facts), append(d.elsewhere, twin.root.ref())
 }
 
 func areTwins(a, b *node) bool {
@@ -77,7 +77,7 @@ func (d *draft) calls() (count int) {
 
 // richness rates how much of its turn a draft shows.
 func (d *draft) richness() (score int) {
-	for _, has := range []bool{!d.lead.input.Blank() || d.last() != nil && !d.last().read().Empty(), d.lead.marked(), d.labels.conversation() != ""} {
+	for _, has := range []bool{!d.lead.input.Blank() || d.last() != nil && !d.last().read().Empty(), d.lead.marked(), d.facts.conversation() != ""} {
 		if score *= 2; has {
 			score++
 		}

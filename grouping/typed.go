@@ -4,7 +4,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/collector-evaluator/collector-evaluator/grouping/internal/chore"
+	"github.com/collector-evaluator/collector-evaluator/grouping/internal/aside"
 	"github.com/collector-evaluator/collector-evaluator/grouping/internal/prompt"
 	"github.com/collector-evaluator/collector-evaluator/grouping/internal/step"
 	"github.com/collector-evaluator/collector-evaluator/internal/data/message"
@@ -36,8 +36,8 @@ func typedText(sent string, members []*node) string {
 			continue
 		}
 		isRewrite := c.reply.Text != "" && !strings.Contains(c.question.Text, "\n") &&
-			(typed == strings.TrimSpace(c.reply.Text) || c.chore == chore.Preparation && !chore.IsLabel(c.reply.Text) && prompt.HasSlot(typed, c.reply.Text))
-		isRewrite = isRewrite && c.chore != chore.Upkeep && !strings.Contains(c.question.Text, typed)
+			(typed == strings.TrimSpace(c.reply.Text) || c.aside == aside.Preparation && !aside.IsTag(c.reply.Text) && prompt.HasSlot(typed, c.reply.Text))
+		isRewrite = isRewrite && c.aside != aside.Upkeep && !strings.Contains(c.question.Text, typed)
 		if isRewrite || prompt.HasSlot(typed, c.question.Text) && !strings.HasPrefix(typed, c.question.Text) {
 			typed = c.question.Text
 		}

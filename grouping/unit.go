@@ -5,7 +5,7 @@ import (
 	"strings"
 
 	"github.com/collector-evaluator/collector-evaluator/conversation"
-	"github.com/collector-evaluator/collector-evaluator/grouping/internal/chore"
+	"github.com/collector-evaluator/collector-evaluator/grouping/internal/aside"
 	"github.com/collector-evaluator/collector-evaluator/grouping/internal/step"
 	"github.com/collector-evaluator/collector-evaluator/internal/data/literal"
 	"github.com/collector-evaluator/collector-evaluator/internal/data/message"
@@ -22,7 +22,7 @@ type unit struct {
 	// answer is the call that wrote the reply, or would have. For a root with
 	// messages and no model spans it is the root. It may be nil.
 	answer *call
-	chore  chore.Kind
+	aside  aside.Kind
 	// thin means that the unit is no more than one prompt and its reply, as a
 	// helper of some larger turn would be.
 	thin bool
@@ -93,7 +93,7 @@ func newUnit(n *node, keys Keys) *unit {
 	}
 	u.thin = u.answer != nil && len(u.answer.request.Tools) == 0 && (len(u.answer.rounds) == 0 || u.answer.shownReply != "") && !u.answer.asksForTool &&
 		!slices.ContainsFunc(u.calls, func(c *call) bool { return c != u.answer && !c.failed })
-	u.chore = u.choreKind()
+	u.aside = u.asideKind()
 	return u
 }
 
@@ -123,7 +123,7 @@ func (n *node) says(keys Keys, calls []*call) (input, output message.Said) {
 		if payload.Form == message.Plain && n.isDeclared() {
 			return message.Said{Message: message.New(role, payload.Value)}
 		}
-		return payload.Unwrap(role, seen, n.labels.conversation(), n.labels.values[labelUser])
+		return payload.Unwrap(role, seen, n.facts.conversation(), n.facts.values[factUser])
 	}
 	ownInput, ownOutput := n.At(keys.Input...), n.At(keys.Output...)
 	input = say(conversation.RoleUser, ownInput, c.Input, c.Request.List, questions)

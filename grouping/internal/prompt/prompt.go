@@ -8,9 +8,9 @@ import (
 
 // What templates call their slots.
 var (
-	userLabels     = []string{"user", "human", "customer", "question", "message", "input", "query"}
-	materialLabels = []string{"context", "notes", "documents", "sources", "passages", "excerpts", "knowledge", "facts", "history"}
-	answerLabels   = []string{"answer", "assistant", "ai", "bot", "response", "reply"}
+	userHeadings  = []string{"user", "human", "customer", "question", "message", "input", "query"}
+	materialHeadings = []string{"context", "notes", "documents", "sources", "passages", "excerpts", "knowledge", "facts", "history"}
+	answerFacts   = []string{"answer", "assistant", "ai", "bot", "response", "reply"}
 )
 
 // heading reads a line that begins "Label:", "## Label" or "<label>". It returns
@@ -46,7 +46,7 @@ func Question(text string) (question string, cued bool) {
 	hasMaterial, endsInCue := false, false
 	for line := range strings.Lines(text) {
 		word, rest := heading(line)
-		isUser, isMaterial, isAnswer := slices.Contains(userLabels, word), slices.Contains(materialLabels, word), slices.Contains(answerLabels, word)
+		isUser, isMaterial, isAnswer := slices.Contains(userHeadings, word), slices.Contains(materialHeadings, word), slices.Contains(answerFacts, word)
 		if isUser && !strings.HasPrefix(line, "</") {
 			start, end = at+rest, len(text)
 		} else if (isUser || isMaterial || isAnswer) && end == len(text) {
@@ -81,7 +81,7 @@ func Quoted(prompt string) string {
 	for line := range strings.Lines(prompt) {
 		name, text, _ := strings.Cut(line, ": ")
 		name = name[strings.LastIndexAny(name, " -")+1:]
-		if slices.ContainsFunc(userLabels, func(label string) bool { return strings.EqualFold(name, label) }) {
+		if slices.ContainsFunc(userHeadings, func(label string) bool { return strings.EqualFold(name, label) }) {
 			quoted = strings.TrimSpace(text)
 		}
 	}

@@ -44,7 +44,7 @@ type Boundary struct {
 // Batch is the stored state of one batch. One whose turns have all left it is
 // kept empty, so that its id and revision numbers are never issued twice.
 type Batch struct {
-	// Part numbers the lane's batches in order of creation, from 1.
+	// Part numbers the timeline's batches in order of creation, from 1.
 	Part int
 	Run
 	// Prior counts the turns of the same recording context that lie before a cut.
@@ -68,7 +68,7 @@ func ClosingDigest(goal string, state State, turns int) int64 {
 	return ids.Hash(goal, string(state), strconv.Itoa(turns))
 }
 
-// Tail is a lane from some batch onward: all that a change can affect.
+// Tail is a timeline from some batch onward: all that a change can affect.
 type Tail struct {
 	Key
 	// Batches are the stored ones, in order.
@@ -79,7 +79,7 @@ type Tail struct {
 	Boundaries []Boundary
 	// Prior is the first batch's Prior.
 	Prior int
-	// LastPart is the highest part the lane has issued.
+	// LastPart is the highest part the timeline has issued.
 	LastPart int
 	// UnsettledSince is when the conversation's oldest span that is not yet
 	// part of a ready turn arrived; zero if there is none.

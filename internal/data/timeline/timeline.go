@@ -1,8 +1,8 @@
 // Package timeline describes a conversation as batching sees it: the order and
 // totals of its turns without their text, and the points where it is divided.
 //
-// A lane is the part of a conversation that shares one conversation_batch_id,
-// or that has none. Turns of different lanes never share a batch, so lanes are
+// A timeline is the part of a conversation that shares one conversation_batch_id,
+// or that has none. Turns of different timelines never share a batch, so timelines are
 // batched apart. Package grouping decides about them and storage keeps them.
 package timeline
 
@@ -20,7 +20,7 @@ import (
 	"github.com/collector-evaluator/collector-evaluator/internal/platform/ids"
 )
 
-// Key names a lane.
+// Key names a timeline.
 type Key struct {
 	Project        string
 	ConversationID string
@@ -28,12 +28,12 @@ type Key struct {
 	Context string
 }
 
-// SubjectID is the id under which the scores of the lane's nth batch are kept.
+// SubjectID is the id under which the scores of the timeline's nth batch are kept.
 func (k Key) SubjectID(part int) string {
 	return ids.Derive("batch", k.Project, k.ConversationID, k.Context, strconv.Itoa(part))
 }
 
-// BatchID is the id that users see for the lane's nth batch.
+// BatchID is the id that users see for the timeline's nth batch.
 func (k Key) BatchID(part int) string {
 	switch {
 	case k.Context == "":
@@ -46,7 +46,7 @@ func (k Key) BatchID(part int) string {
 	}
 }
 
-// Place is a position in a lane's order.
+// Place is a position in a timeline's order.
 type Place struct {
 	// At is in Unix nanoseconds by the application's clock.
 	At int64

@@ -151,7 +151,7 @@ func build(spans []Span, roots map[conversation.SpanRef]Side) []*node {
 	return nodes
 }
 
-// place settles n and the spans above it, from the top. Parents may form a cycle.
+// place decides the side of n and the spans above it, from the top. Parents may form a cycle.
 func (n *node) place() {
 	var path []*node
 	for ; n != nil && !n.placed; n = n.parent {

@@ -90,15 +90,15 @@ type countingMeter struct {
 }
 
 func (c *countingMeter) Reserve(ctx context.Context, worstCase conversation.Usage) (_ func(conversation.Usage), err error) {
-	settle := func(conversation.Usage) {}
+	charge := func(conversation.Usage) {}
 	if c.next != nil {
-		if settle, err = c.next.Reserve(ctx, worstCase); err != nil {
+		if charge, err = c.next.Reserve(ctx, worstCase); err != nil {
 			return nil, err
 		}
 	}
 	c.calls.Inc()
 	return func(used conversation.Usage) {
-		settle(used)
+		charge(used)
 		c.input.Add(float64(used.InputTokens))
 		c.output.Add(float64(used.OutputTokens))
 		if used.Cost != nil {

@@ -41,7 +41,7 @@ type Admission struct {
 	Admitted bool
 	// Day is the one charged.
 	Day time.Time
-	// Fits says that the caps leave room now, and MayFit that they might once the calls in flight are settled.
+	// Fits says that the caps leave room now, and MayFit that they might once the calls in flight are charged.
 	Fits, MayFit           bool
 	UntilTurn, UntilNewDay time.Duration
 }
@@ -83,7 +83,7 @@ func (s Account) Settle(ctx context.Context, judge string, day time.Time, reserv
 		UPDATE evaluator.judge_days
 		SET reserved_tokens = reserved_tokens - $3, reserved_cost = reserved_cost - $4, tokens = tokens + $5, cost = cost + $6
 		WHERE judge = $1 AND day = $2`, judge, day, reserved.Tokens, reserved.Cost, used.Tokens, used.Cost)
-	return db.Wrap("settle with the judge's budget", err)
+	return db.Wrap("charge the judge's budget", err)
 }
 
 // SpentToday returns what counts against each judge's caps, reservations included.

@@ -2,8 +2,8 @@
 //
 // The account is a row in Postgres that all replicas share. A call first
 // reserves the most that it can use, so no number of concurrent calls can pass
-// a cap, and afterwards settles for what it did use. A call that must wait for
-// its turn, or for others to settle, waits in the process: turning it away
+// a cap, and is afterwards charged what it did use. A call that must wait for
+// its turn, or for others to be charged, waits in the process: turning it away
 // would waste the calls that its evaluation has already paid for. Only a call
 // that cannot fit today is refused.
 package budget
@@ -23,8 +23,8 @@ import (
 const (
 	// slack lets a call that woke late leave the next its time, so that the rate can be reached.
 	slack = 50 * time.Millisecond
-	// settlePoll is how often a call looks whether others have left it room.
-	settlePoll = 100 * time.Millisecond
+	// roomPoll is how often a call looks whether others have left it room.
+	roomPoll = 100 * time.Millisecond
 	// accountTimeout bounds one exchange with the database.
 	accountTimeout = 10 * time.Second
 )
@@ -66,12 +66,12 @@ func (m *Meter) Reserve(ctx context.Context, worstCase conversation.Usage) (func
 	want := spendOf(worstCase)
 	for ctx.Err() == nil {
 		answer, err := m.ask(ctx, want)
-		wait := settlePoll
+		wait := roomPoll
 		switch {
 		case err != nil:
 			return nil, judge.MarkTransient(err, 0)
 		case answer.Admitted:
-			return func(used conversation.Usage) { m.settle(ctx, answer.Day, want, spendOf(used)) }, nil
+			return func(used conversation.Usage) { m.charge(ctx, answer.Day, want, spendOf(used)) }, nil
 		case answer.Fits:
 			// Jitter gives each replica its chance at the turn.
 			wait = answer.UntilTurn + rand.N(slack/5)
@@ -96,7 +96,7 @@ func (m *Meter) ask(ctx context.Context, want Spend) (Admission, error) {
 	})
 }
 
-func (m *Meter) settle(ctx context.Context, day time.Time, reserved, used Spend) {
+func (m *Meter) charge(ctx context.Context, day time.Time, reserved, used Spend) {
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), accountTimeout)
 	defer cancel()
 	// Not retried: the first try may have been committed.

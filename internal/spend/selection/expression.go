@@ -71,7 +71,7 @@ func (e *expression) reads(name string) bool {
 
 func holdsResults(name string) bool { return name == "scores" || name == "passed" || name == "failed" }
 
-// findMetrics settles whose results the expression needs: those it names, or
+// findMetrics decides whose results the expression needs: those it names, or
 // all that are at hand if it uses a whole map.
 func (e *expression) findMetrics(scope conversation.Scope, suite []metrics.Metric) error {
 	unnamed := 0

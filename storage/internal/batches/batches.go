@@ -92,7 +92,7 @@ func (t Tx) SaveBatches(ctx context.Context, updates []BatchUpdate) error {
 	return db.Wrap("save batches", t.tx.SendBatch(ctx, &batch).Close())
 }
 
-// PostponeLane moves a lane's due timers to a later time.
+// PostponeLane moves a timeline's due timers to a later time.
 func (t Tx) PostponeLane(ctx context.Context, key timeline.Key, until time.Time) error {
 	_, err := t.tx.Exec(ctx, `
 		UPDATE evaluator.batches SET due_at = $4

@@ -17,7 +17,7 @@ type NewBoundary struct {
 	Digest  int64
 }
 
-// AddBoundaries stores boundaries. An API close applies to every lane of its conversation.
+// AddBoundaries stores boundaries. An API close applies to every timeline of its conversation.
 func (t Tx) AddBoundaries(ctx context.Context, boundaries []NewBoundary) error {
 	const columns = `project conversation_id context_id cause place_ns place_tie arrived_at failed turn_count goal trace_id digest`
 	return db.Copy(ctx, t.tx, "boundaries", columns, boundaries, func(b *NewBoundary) ([]any, error) {

@@ -12,7 +12,7 @@ type Closable struct {
 	// LatestNS is the latest start among its turns and its queued spans. It is
 	// nil if nothing of the conversation has arrived.
 	LatestNS *int64
-	// Contexts are the lanes that have a batch which a close can change.
+	// Contexts are the timelines that have a batch which a close can change.
 	Contexts []string
 }
 

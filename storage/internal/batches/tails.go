@@ -11,7 +11,7 @@ import (
 	"github.com/collector-evaluator/collector-evaluator/internal/platform/db"
 )
 
-// LaneChange says that something changed in a lane at or after a time.
+// LaneChange says that something changed in a timeline at or after a time.
 type LaneChange struct {
 	timeline.Key
 	// From is in Unix nanoseconds by the application's clock.
@@ -24,7 +24,7 @@ type LaneChange struct {
 // Unchanged is later than any turn.
 const Unchanged = math.MaxInt64
 
-// DueLanes returns the lanes whose timers are longest overdue. It locks nothing.
+// DueLanes returns the timelines whose timers are longest overdue. It locks nothing.
 func (t Tx) DueLanes(ctx context.Context, limit int) ([]LaneChange, error) {
 	changes, err := db.Collect[LaneChange](ctx, t.tx, `
 		SELECT project, conversation_id, context_id, min(first_ns), $2::bigint
@@ -33,7 +33,7 @@ func (t Tx) DueLanes(ctx context.Context, limit int) ([]LaneChange, error) {
 	return changes, db.Wrap("find due batches", err)
 }
 
-// Tails reads what the changes can affect: in each lane, the last batch that
+// Tails reads what the changes can affect: in each timeline, the last batch that
 // starts before the change, and all later ones. Only batches that reach the
 // change have their turns read; the others come folded. The caller holds the
 // conversations' locks.
@@ -42,20 +42,20 @@ func (t Tx) Tails(ctx context.Context, changes []LaneChange) ([]timeline.Tail, e
 		return nil, nil
 	}
 	tails := make([]timeline.Tail, len(changes))
-	lanes := []any{
+	keys := []any{
 		db.Column(changes, func(c *LaneChange) string { return c.Project }),
 		db.Column(changes, func(c *LaneChange) string { return c.ConversationID }),
 		db.Column(changes, func(c *LaneChange) string { return c.Context }),
 	}
-	anchors, err := t.readAnchors(ctx, lanes, changes, tails)
+	anchors, err := t.readAnchors(ctx, keys, changes, tails)
 	if err != nil {
-		return nil, db.Wrap("read lanes", err)
+		return nil, db.Wrap("read timelines", err)
 	}
-	lanes = append(lanes, anchors)
-	if err := t.readBatches(ctx, lanes, anchors, tails); err != nil {
+	keys = append(keys, anchors)
+	if err := t.readBatches(ctx, keys, anchors, tails); err != nil {
 		return nil, db.Wrap("read batches", err)
 	}
-	if err := t.readBoundaries(ctx, lanes, tails); err != nil {
+	if err := t.readBoundaries(ctx, keys, tails); err != nil {
 		return nil, db.Wrap("read boundaries", err)
 	}
 	return tails, db.Wrap("read the turns of batches", t.readMembers(ctx, changes, tails))
@@ -68,7 +68,7 @@ const (
 )
 
 // readAnchors returns the time at which each tail begins.
-func (t Tx) readAnchors(ctx context.Context, lanes []any, changes []LaneChange, tails []timeline.Tail) ([]int64, error) {
+func (t Tx) readAnchors(ctx context.Context, keys []any, changes []LaneChange, tails []timeline.Tail) ([]int64, error) {
 	anchors := make([]int64, len(changes))
 	var n, lastPart int
 	var anchor *int64
@@ -81,7 +81,7 @@ func (t Tx) readAnchors(ctx context.Context, lanes []any, changes []LaneChange, 
 		       (SELECT min(arrived_at) FROM evaluator.queue WHERE conversation_key = k.hint)
 		FROM unnest($1::text[], $2::text[], $3::text[], $4::bigint[], $5::bigint[])
 		     WITH ORDINALITY AS k(project, conversation_id, context_id, from_ns, hint, n)`,
-		append(lanes[:3:3],
+		append(keys[:3:3],
 			db.Column(changes, func(c *LaneChange) int64 { return c.From }),
 			db.Column(changes, func(c *LaneChange) int64 {
 				return record.ConversationHash(record.ConversationKey{Project: c.Project, ID: c.ConversationID})
@@ -101,7 +101,7 @@ func (t Tx) readAnchors(ctx context.Context, lanes []any, changes []LaneChange, 
 		})
 }
 
-func (t Tx) readBatches(ctx context.Context, lanes []any, anchors []int64, tails []timeline.Tail) error {
+func (t Tx) readBatches(ctx context.Context, keys []any, anchors []int64, tails []timeline.Tail) error {
 	var n int
 	var b timeline.Batch
 	var latency int64
@@ -112,7 +112,7 @@ func (t Tx) readBatches(ctx context.Context, lanes []any, anchors []int64, tails
 		       state, closed_by, incomplete, goal, revision, closed_digest, due_at`+fromTimelines+`,
 		     LATERAL (SELECT * FROM evaluator.batches b WHERE`+InTimeline+` AND first_ns >= from_ns OFFSET 0) b
 		ORDER BY n, first_ns, first_tie COLLATE "C"`,
-		lanes,
+		keys,
 		[]any{&n, &b.Part, &b.Prior, &b.Turns, &b.First.At, &b.First.Tie, &b.Last.At, &b.Last.Tie, &b.EndedAt, &b.ArrivedAt, &b.Digest,
 			&b.Goal, &b.App, &b.AppVersion, &b.UserID, &latency, &b.Usage.InputTokens, &b.Usage.OutputTokens, &b.Usage.Cost, &b.Flags,
 			&b.State, &b.ClosedBy, &b.Incomplete, &b.FinalGoal, &b.Revision, &b.ClosedDigest, &dueAt},
@@ -130,7 +130,7 @@ func (t Tx) readBatches(ctx context.Context, lanes []any, anchors []int64, tails
 		})
 }
 
-func (t Tx) readBoundaries(ctx context.Context, lanes []any, tails []timeline.Tail) error {
+func (t Tx) readBoundaries(ctx context.Context, keys []any, tails []timeline.Tail) error {
 	var n int
 	var b timeline.Boundary
 	// The end signal of a named context counts wherever its clock puts it.
@@ -143,7 +143,7 @@ func (t Tx) readBoundaries(ctx context.Context, lanes []any, tails []timeline.Ta
 			WHERE b.conversation_id = k.conversation_id AND b.context_id IS NULL AND b.project = k.project AND place_ns >= from_ns
 			OFFSET 0) b
 		ORDER BY digest`,
-		lanes, []any{&n, &b.Cause, &b.Place.At, &b.Place.Tie, &b.ArrivedAt, &b.Failed, &b.TurnCount, &b.Goal},
+		keys, []any{&n, &b.Cause, &b.Place.At, &b.Place.Tie, &b.ArrivedAt, &b.Failed, &b.TurnCount, &b.Goal},
 		func() error {
 			tails[n-1].Boundaries = append(tails[n-1].Boundaries, b)
 			b = timeline.Boundary{}

@@ -71,15 +71,15 @@ func BlankTurns(ctx context.Context, tx db.Tx, ids []string, before *time.Time) 
 				tool_calls = NULL, tools = NULL, context = NULL, metadata = NULL, messages = NULL, attributes = NULL
 			WHERE id = ANY($1::uuid[]) AND NOT expired AND ($2::timestamptz IS NULL OR arrived_at < $2)
 			RETURNING id, revision, project, conversation_id, context_id),
-		lanes AS (SELECT project, conversation_id, context_id, array_agg(id) AS ids FROM blanked GROUP BY 1, 2, 3),
+		timelines AS (SELECT project, conversation_id, context_id, array_agg(id) AS ids FROM blanked GROUP BY 1, 2, 3),
 		revisions AS (
-			SELECT r.batch, r.revision FROM lanes k,
+			SELECT r.batch, r.revision FROM timelines k,
 			LATERAL (SELECT id FROM evaluator.batches b WHERE`+batches.InTimeline+` OFFSET 0) b,
 			LATERAL (SELECT batch, revision FROM evaluator.batch_revisions WHERE batch = b.id AND turn_ids && k.ids OFFSET 0) r),
 		scores AS (`+blankScores+`
 			SELECT s.id FROM (SELECT id, revision FROM blanked UNION ALL TABLE revisions) k,
 			LATERAL (SELECT id FROM evaluator.scores WHERE subject_id = k.id AND revision = k.revision OFFSET 0) s)))
-		SELECT DISTINCT b.id::text FROM lanes k, LATERAL (
+		SELECT DISTINCT b.id::text FROM timelines k, LATERAL (
 			SELECT id FROM evaluator.batches b WHERE`+batches.InTimeline+` AND (turn_count = 0 OR id IN (SELECT batch FROM revisions)) OFFSET 0) b`,
 		ids, before)
 	if err != nil {

@@ -34,7 +34,7 @@ type Standing struct {
 
 // Standings returns all that has been asked of the subjects.
 func (t Tx) Standings(ctx context.Context, listed []listing.Listed) (map[Asked]Standing, error) {
-	standings := map[Asked]Standing{}
+	outcomes := map[Asked]Standing{}
 	var s Standing
 	// Later rows replace earlier ones, and jobs come last.
 	err := db.Each(ctx, t.tx, `
@@ -57,18 +57,18 @@ func (t Tx) Standings(ctx context.Context, listed []listing.Listed) (map[Asked]S
 			db.Column(listed, func(l *listing.Listed) int { return l.Revision }),
 		},
 		[]any{&s.Subject.ID, &s.Subject.Revision, &s.Metric, &s.Version, &s.Run, &s.Queued, &s.Evaluated, &s.Current, &s.Skipped, &s.Probability},
-		func() error { standings[s.Asked] = s; return nil })
-	return standings, db.Wrap("read what is already scored", err)
+		func() error { outcomes[s.Asked] = s; return nil })
+	return outcomes, db.Wrap("read what is already scored", err)
 }
 
 // Reinstate makes stored results current again, as if they were requested now.
 // The caller holds the subjects' locks.
-func (t Tx) Reinstate(ctx context.Context, standings []Standing) error {
-	if len(standings) == 0 {
+func (t Tx) Reinstate(ctx context.Context, outcomes []Standing) error {
+	if len(outcomes) == 0 {
 		return nil
 	}
 	var batch pgx.Batch
-	for _, s := range standings {
+	for _, s := range outcomes {
 		batch.Queue(`
 			UPDATE evaluator.scores SET requested_at = now()
 			WHERE subject_id = $1 AND revision = $2 AND metric = $3 AND metric_version = $4 AND run = $5`,
@@ -77,7 +77,7 @@ func (t Tx) Reinstate(ctx context.Context, standings []Standing) error {
 	if err := t.tx.SendBatch(ctx, &batch).Close(); err != nil {
 		return db.Wrap("reinstate scores", err)
 	}
-	return t.ElectScores(ctx, db.Column(standings, func(s *Standing) string { return s.Subject.ID }))
+	return t.ElectScores(ctx, db.Column(outcomes, func(s *Standing) string { return s.Subject.ID }))
 }
 
 // Sampled returns what was evaluated of the subjects with less than certainty.

@@ -66,7 +66,7 @@ func (t Tx) InsertScores(ctx context.Context, evaluations []record.Evaluation) e
 	})
 }
 
-// ElectScores settles which results of the subjects are current: for each
+// ElectScores decides which results of the subjects are current: for each
 // metric, those of the highest revision that were requested last, and none if
 // the subject is retired. One evaluation supersedes all results of another,
 // whatever their names, or a repaired error would stay beside its repair.

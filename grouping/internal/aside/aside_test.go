@@ -1,4 +1,4 @@
-package chore
+package aside
 
 import (
 	"strings"
@@ -105,12 +105,12 @@ func FuzzOf(f *testing.F) {
 			t.Fatalf("got the kind %d", kind)
 		}
 		if call.Tools = 2; Of(call) != None {
-			t.Fatal("a call that may choose among tools was taken for a chore")
+			t.Fatal("a call that may choose among tools was taken for an aside")
 		}
 	})
 }
 
-// BenchmarkOf is an assistant's usual prompt, which shares words with the chores.
+// BenchmarkOf is an assistant's usual prompt, which shares words with the asides.
 func BenchmarkOf(b *testing.B) {
 	call := Call{
 		System: "Your name is Ada, and you answer each customer's question about our shop. Use the search results and the following notes, " +
@@ -119,7 +119,7 @@ func BenchmarkOf(b *testing.B) {
 	}
 	for b.Loop() {
 		if Of(call) != None {
-			b.Fatal("a chore")
+			b.Fatal("an aside")
 		}
 	}
 }

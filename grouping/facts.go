@@ -27,23 +27,23 @@ const (
 	keyMessages = "conversation_messages"
 )
 
-// A label is a fact about a turn that any of its spans may state.
-type label int
+// A fact is something about a turn that any of its spans may state.
+type fact int
 
 const (
-	labelConversation label = iota
-	labelBatch
-	labelGoal
-	labelUser
-	// labelInferredUser counts only beside an inferred conversation id.
-	labelInferredUser
-	labelApp
-	labelVersion
-	labelCount
+	factConversation fact = iota
+	factBatch
+	factGoal
+	factUser
+	// factInferredUser counts only beside an inferred conversation id.
+	factInferredUser
+	factApp
+	factVersion
+	factCount
 )
 
-type labels struct {
-	values [labelCount]string
+type facts struct {
+	values [factCount]string
 	// trust ranks the source of the conversation id; higher wins.
 	trust int
 }
@@ -56,56 +56,56 @@ const (
 	trustConfigured            // and above: Keys.ConversationID
 )
 
-type labelKey struct {
-	label label
-	// order ranks the keys of one label on one span; lower wins.
+type factKey struct {
+	fact fact
+	// order ranks the keys of one fact on one span; lower wins.
 	order int
 	// member is set if the attribute is a JSON object that holds the value.
 	member string
 }
 
-var labelKeys = labelKeysOf(dialects)
+var factKeys = factKeysOf(dialects)
 
-func labelKeysOf(dialects []*step.Dialect) map[string][]labelKey {
-	names := [labelCount][]string{
-		labelConversation: {keyConversation, "ai.observability.conversation_id", "gen_ai.conversation.id", "session.id"},
-		labelBatch:        {keyBatch},
-		labelGoal:         {keyGoal},
-		labelUser:         {"user.id"},
+func factKeysOf(dialects []*step.Dialect) map[string][]factKey {
+	names := [factCount][]string{
+		factConversation: {keyConversation, "ai.observability.conversation_id", "gen_ai.conversation.id", "session.id"},
+		factBatch:        {keyBatch},
+		factGoal:         {keyGoal},
+		factUser:         {"user.id"},
 	}
 	for _, d := range dialects {
-		names[labelConversation] = append(names[labelConversation], d.ConversationKeys...)
-		names[labelUser] = append(names[labelUser], d.UserKeys...)
-		names[labelApp] = append(names[labelApp], d.AppKeys...)
-		names[labelVersion] = append(names[labelVersion], d.VersionKeys...)
+		names[factConversation] = append(names[factConversation], d.ConversationKeys...)
+		names[factUser] = append(names[factUser], d.UserKeys...)
+		names[factApp] = append(names[factApp], d.AppKeys...)
+		names[factVersion] = append(names[factVersion], d.VersionKeys...)
 	}
-	names[labelApp] = append(names[labelApp], "service.name")
-	names[labelVersion] = append(names[labelVersion], "service.version")
+	names[factApp] = append(names[factApp], "service.name")
+	names[factVersion] = append(names[factVersion], "service.version")
 
-	keys := map[string][]labelKey{}
-	for l := range labelCount {
+	keys := map[string][]factKey{}
+	for l := range factCount {
 		for order, name := range names[l] {
 			attribute, member, _ := strings.Cut(name, ">")
-			keys[attribute] = append(keys[attribute], labelKey{l, order, member})
+			keys[attribute] = append(keys[attribute], factKey{l, order, member})
 		}
 	}
 	return keys
 }
 
-// labelsOf reads the labels among the attributes of a resource or an event.
-func (k Keys) labelsOf(attributes pcommon.Map) labels { return k.readLabels(attributes, false) }
+// factsOf reads the facts among the attributes of a resource or an event.
+func (k Keys) factsOf(attributes pcommon.Map) facts { return k.readFacts(attributes, false) }
 
-// spanLabels also infers ids. A resource's would be those of a process, which
+// spanFacts also infers ids. A resource's would be those of a process, which
 // serves many conversations.
-func (k Keys) spanLabels(attributes pcommon.Map) labels { return k.readLabels(attributes, true) }
+func (k Keys) spanFacts(attributes pcommon.Map) facts { return k.readFacts(attributes, true) }
 
-func (k Keys) readLabels(attributes pcommon.Map, isSpan bool) labels {
-	var found labels
-	var orders [labelCount]int
+func (k Keys) readFacts(attributes pcommon.Map, isSpan bool) facts {
+	var found facts
+	var orders [factCount]int
 	for name, value := range attributes.All() {
 		var object literal.Value
-		for _, key := range labelKeys[name] {
-			if found.values[key.label] != "" && orders[key.label] < key.order {
+		for _, key := range factKeys[name] {
+			if found.values[key.fact] != "" && orders[key.fact] < key.order {
 				continue
 			}
 			v := literal.From(value)
@@ -115,29 +115,29 @@ func (k Keys) readLabels(attributes pcommon.Map, isSpan bool) labels {
 				}
 				v = object.Get(key.member)
 			}
-			if text := labelText(v, attributes); text != "" {
-				found.values[key.label], orders[key.label] = text, key.order
+			if text := factText(v, attributes); text != "" {
+				found.values[key.fact], orders[key.fact] = text, key.order
 			}
 		}
 	}
-	if found.values[labelConversation] != "" {
+	if found.values[factConversation] != "" {
 		found.trust = trustFramework
-		if orders[labelConversation] == 0 {
+		if orders[factConversation] == 0 {
 			found.trust = trustOwn
 		}
 	} else if isSpan {
 		found.inferIDs(attributes)
 	}
 	for i, key := range k.ConversationID {
-		if id := labelText(step.LookupPath(attributes, key), attributes); id != "" {
-			found.values[labelConversation], found.trust = id, trustConfigured+len(k.ConversationID)-i
+		if id := factText(step.LookupPath(attributes, key), attributes); id != "" {
+			found.values[factConversation], found.trust = id, trustConfigured+len(k.ConversationID)-i
 			break
 		}
 	}
 	return found
 }
 
-func (l *labels) inferIDs(attributes pcommon.Map) {
+func (l *facts) inferIDs(attributes pcommon.Map) {
 	ids := evidence.FindIDs(attributes)
 	text := func(kind evidence.IDKind) string {
 		if id := ids[kind]; strings.HasPrefix(id.Text, `"`) || id.Text == "null" {
@@ -146,16 +146,16 @@ func (l *labels) inferIDs(attributes pcommon.Map) {
 		return ids[kind].Scalar()
 	}
 	if id := text(evidence.ConversationID); id != "" {
-		l.values[labelConversation], l.trust = id, trustInferred
+		l.values[factConversation], l.trust = id, trustInferred
 	} else if id := text(evidence.SessionID); id != "" {
-		l.values[labelConversation], l.trust = id, trustSession
+		l.values[factConversation], l.trust = id, trustSession
 	}
 	if l.trust > 0 {
-		l.values[labelInferredUser] = text(evidence.UserID)
+		l.values[factInferredUser] = text(evidence.UserID)
 	}
 }
 
-func labelText(v literal.Value, attributes pcommon.Map) string {
+func factText(v literal.Value, attributes pcommon.Map) string {
 	if (strings.HasPrefix(v.Text, `"`) || v.Text == "null") && encodesAttributes(attributes) {
 		v = v.Decoded()
 	}
@@ -171,9 +171,9 @@ func encodesAttributes(attributes pcommon.Map) bool {
 }
 
 // fill takes from other what l lacks, and a conversation id of more trust.
-func (l labels) fill(other labels) labels {
+func (l facts) fill(other facts) facts {
 	if other.trust > l.trust {
-		l.values[labelConversation], l.trust = other.values[labelConversation], other.trust
+		l.values[factConversation], l.trust = other.values[factConversation], other.trust
 	}
 	for i, value := range l.values {
 		l.values[i] = cmp.Or(value, other.values[i])
@@ -181,22 +181,22 @@ func (l labels) fill(other labels) labels {
 	return l
 }
 
-// under returns l as seen below a span labelled outer. The nearest statement
+// under returns l as seen below a span factled outer. The nearest statement
 // counts, except among frameworks' ids, where an inner agent makes up its own.
-func (l labels) under(outer labels) labels {
+func (l facts) under(outer facts) facts {
 	if l.trust <= trustFramework && l.trust == outer.trust {
-		l.values[labelConversation] = outer.values[labelConversation]
+		l.values[factConversation] = outer.values[factConversation]
 	}
 	return l.fill(outer)
 }
 
-func (l labels) conversation() string { return l.values[labelConversation] }
+func (l facts) conversation() string { return l.values[factConversation] }
 
-func (l labels) user() string {
-	if l.values[labelUser] == "" && l.trust < trustFramework {
-		return l.values[labelInferredUser]
+func (l facts) user() string {
+	if l.values[factUser] == "" && l.trust < trustFramework {
+		return l.values[factInferredUser]
 	}
-	return l.values[labelUser]
+	return l.values[factUser]
 }
 
 // SpanConversationID returns the conversation id that a span or its resource
@@ -212,5 +212,5 @@ func LogConversationID(log telemetry.Log) string {
 }
 
 func (k Keys) conversationID(attributes pcommon.Map, resource pcommon.Resource) string {
-	return new(storable.Repairer).ID(k.spanLabels(attributes).fill(k.labelsOf(resource.Attributes())).conversation())
+	return new(storable.Repairer).ID(k.spanFacts(attributes).fill(k.factsOf(resource.Attributes())).conversation())
 }

@@ -1,4 +1,4 @@
-package chore
+package aside
 
 import (
 	"slices"
@@ -6,7 +6,7 @@ import (
 	"unicode"
 )
 
-// Named says what chore a function, agent or span with this name does. A name
+// Named says what aside a function, agent or span with this name does. A name
 // that a whole application might bear, such as rewrite or title_search, counts
 // only with a reply that no person would be given.
 func Named(name, reply string) Kind {
@@ -28,7 +28,7 @@ func Named(name, reply string) Kind {
 	}
 	switch strings.Join(rest, " ") {
 	case "title", "titler", "titles", "titling", "autotitle":
-		if isShort(reply) || IsLabel(reply) {
+		if isShort(reply) || IsTag(reply) {
 			return Upkeep
 		}
 	case "follow ups", "followups", "follow up questions", "followup questions":

@@ -1,11 +1,11 @@
-// Package chore recognises the model calls that a chat application makes for
+// Package aside recognises the model calls that a chat application makes for
 // itself: titles, query rewrites, routing, summaries and suggestions.
 //
 // Such a call can look exactly like a turn, down to its conversation id, so
 // only its name or its instructions give it away. A turn wrongly taken for a
-// chore is lost, which is the worse mistake; hence the patterns are narrow, and
-// the reply must have the shape that the chore would give it.
-package chore
+// aside is lost, which is the worse mistake; hence the patterns are narrow, and
+// the reply must have the shape that the aside would give it.
+package aside
 
 import (
 	"regexp"
@@ -16,17 +16,17 @@ import (
 	"unicode/utf8"
 )
 
-// Kind says when a chore is done.
+// Kind says when an aside is done.
 type Kind uint8
 
-// The kinds of chore.
+// The kinds of aside.
 const (
 	None Kind = iota
 	// Preparation comes before the answer: a query rewrite or a routing decision.
 	Preparation
 	// Upkeep may come at any time: a title, a summary, suggested questions.
 	Upkeep
-	// Suspect is worded like a chore, but in the user's role and as a person might
+	// Suspect is worded like an aside, but in the user's role and as a person might
 	// word it. Only the calls around it can show that it is no turn.
 	Suspect
 )
@@ -73,7 +73,7 @@ var patterns = []pattern{
 	{Upkeep, []string{"title"}, regexp.MustCompile(`^[^.!?\n]*\b(?:an?|one) (?:[\w-]+,? ){0,4}title(?:$|[.:,\n]| \(| (?:for|of|in|with|from|that|only|based|\w+ing)\b)` +
 		`|^\W*(?:you )?` + verb + `(?:(?:short|brief|concise),? )+titles\b|^\W*(?:(?:short|brief|concise),? )*title (?:this|for)(?:$|[.:\n])`), true, isGivenLabel},
 	{Upkeep, []string{"summar", "describe"}, regexp.MustCompile(
-		`\b(?:summari[sz]e|describe) ` + these + chat + ` in ` + within + `\bwords\b`), false, IsLabel},
+		`\b(?:summari[sz]e|describe) ` + these + chat + ` in ` + within + `\bwords\b`), false, IsTag},
 	{Preparation, []string{"safe", "moderat"}, regexp.MustCompile(
 		`^[^.!?\n]*(?:\bsafe\W+or\W+unsafe\b|\bcontent moderat|\bmoderation (?:filter|classifier|system|model|check))|^\W*(?:you )?moderate ` + these + `(?:message|input|text|content)`), true, isGivenLabel},
 	{Preparation, []string{"quer", "writer", "alone", "its own", "contained", "for retrieval", "for search"}, regexp.MustCompile(
@@ -89,7 +89,7 @@ var patterns = []pattern{
 			`|^given ` + within + verb + within + `\bsearch query\b`), true, IsQuery},
 	{Preparation, []string{"classif", "categori", "rout", "intent"}, regexp.MustCompile(
 		`^\W*(?:you )?(?:classify|categori[sz]e|route|detect|determine|identify) ` + these + `(?:intent|message|request|question|query|input|topic)` +
-			`|\b(?:intent|message|topic|query) (?:classifier|router)\b`), true, IsLabel},
+			`|\b(?:intent|message|topic|query) (?:classifier|router)\b`), true, IsTag},
 	{Upkeep, []string{"summar"}, regexp.MustCompile(
 		`^\W*(?:you )?(?:\w+ly )?summari[sz]e ` + these + `(?:lines of )?` + chat), true, func(string) bool { return true }},
 	{Upkeep, []string{"follow"}, regexp.MustCompile(
@@ -105,8 +105,8 @@ var (
 		`|` + asked + `.*\b(?:stand[- ]?alone|search quer)|\b(?:short|brief|concise|word) title(?: for)?$|\btitle\b.*\bwords\)?(?: for)?$`)
 )
 
-// Of says what chore a call does, going by its instructions. Those in the user's
-// role settle it only if they are the whole prompt and read as a template's.
+// Of says what aside a call does, going by its instructions. Those in the user's
+// role decide it only if they are the whole prompt and read as a template's.
 func Of(c Call) Kind {
 	if c.Tools > 1 {
 		return None
@@ -121,7 +121,7 @@ func Of(c Call) Kind {
 		// One tool may be a schema for the reply. It may as well be a search, which
 		// an assistant's prompt goes on to describe.
 		system, _, _ = strings.Cut(system, ". ")
-	} else if alone || IsLabel(c.Reply) {
+	} else if alone || IsTag(c.Reply) {
 		question = opening(c.Question)
 	}
 	task, _, hasMaterial := strings.Cut(strings.ReplaceAll(question, "\n", ":"), ":")
@@ -133,7 +133,7 @@ func Of(c Call) Kind {
 		if p.matches(system) && !converses.MatchString(system) {
 			return p.kind
 		}
-		mayBeAppended := !p.personMightAsk && p.kind == Upkeep && IsLabel(c.Reply)
+		mayBeAppended := !p.personMightAsk && p.kind == Upkeep && IsTag(c.Reply)
 		if (mayBeTemplate || mayBeAppended) && p.matches(question) && !personal.MatchString(task) {
 			if mayBeTemplate && impersonal.MatchString(task) {
 				return p.kind
@@ -185,13 +185,13 @@ func opening(prompt string) string {
 	return strings.ToLower(strings.TrimSpace(prompt[:min(len(prompt), length)]))
 }
 
-func isGivenLabel(reply string) bool { return reply != "" && IsLabel(reply) }
+func isGivenLabel(reply string) bool { return reply != "" && IsTag(reply) }
 func isShort(reply string) bool      { return len(reply) <= 160 }
 func isBrief(reply string) bool      { return len(reply) <= 600 }
 
-// IsLabel says whether a reply reads as a value for a program, and not as
+// IsTag says whether a reply reads as a value for a program, and not as
 // something said to a person.
-func IsLabel(reply string) bool {
+func IsTag(reply string) bool {
 	const mostWords = 8
 	reply = strings.TrimSpace(reply)
 	if strings.HasPrefix(reply, "{") || strings.HasPrefix(reply, `["`) {
@@ -207,7 +207,7 @@ func IsQuestion(text string) bool {
 	return strings.ContainsRune("?？؟", last)
 }
 
-// IsQuery says whether a reply is a label or a lone question.
+// IsQuery says whether a reply is a tag or a lone question.
 func IsQuery(reply string) bool {
 	reply = strings.TrimSpace(reply)
 	return isGivenLabel(reply) || isBrief(reply) && IsQuestion(reply) && !strings.ContainsAny(strings.TrimRight(reply, "?？؟"), ".!?。！？؟\n")
