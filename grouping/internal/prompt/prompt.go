@@ -8,9 +8,9 @@ import (
 
 // What templates call their slots.
 var (
-	userHeadings  = []string{"user", "human", "customer", "question", "message", "input", "query"}
+	userHeadings     = []string{"user", "human", "customer", "question", "message", "input", "query"}
 	materialHeadings = []string{"context", "notes", "documents", "sources", "passages", "excerpts", "knowledge", "facts", "history"}
-	answerFacts   = []string{"answer", "assistant", "ai", "bot", "response", "reply"}
+	answerHeadings   = []string{"answer", "assistant", "ai", "bot", "response", "reply"}
 )
 
 // heading reads a line that begins "Label:", "## Label" or "<label>". It returns
@@ -46,7 +46,7 @@ func Question(text string) (question string, cued bool) {
 	hasMaterial, endsInCue := false, false
 	for line := range strings.Lines(text) {
 		word, rest := heading(line)
-		isUser, isMaterial, isAnswer := slices.Contains(userHeadings, word), slices.Contains(materialHeadings, word), slices.Contains(answerFacts, word)
+		isUser, isMaterial, isAnswer := slices.Contains(userHeadings, word), slices.Contains(materialHeadings, word), slices.Contains(answerHeadings, word)
 		if isUser && !strings.HasPrefix(line, "</") {
 			start, end = at+rest, len(text)
 		} else if (isUser || isMaterial || isAnswer) && end == len(text) {
