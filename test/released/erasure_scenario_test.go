@@ -1,0 +1,115 @@
+package released
+
+import (
+	"encoding/json"
+	"fmt"
+	"net/http"
+	"net/http/httptest"
+	"strings"
+	"sync/atomic"
+	"testing"
+
+	"github.com/collector-evaluator/collector-evaluator/internal/testkit/apptest"
+	"github.com/collector-evaluator/collector-evaluator/internal/testkit/judgetest"
+)
+
+// private is in all of the person's texts and ids.
+const private = "zanzibar"
+
+// scenarioSteps put one person's data wherever it can get to. A feature that
+// stores any adds a step here, which waits until its rows are there. Those that
+// need a working server come before leaveJobsWaiting.
+var scenarioSteps = []func(*scenario){
+	sendChats,
+	reviseATurn,
+	addLabels,
+	importATranscript,
+	leaveJobsWaiting,
+	leaveTracesQueued,
+}
+
+const scenarioConfig = `
+judges:
+  default: {model: fake, base_url: %q, budget: {daily_tokens: 10000000}}
+export: {endpoint: %q}
+metrics:
+  - {type: non_answer}
+  - {type: turn_count, when: 'attributes.topic == "other"'} # its reason quotes the attribute
+  - {type: answer_relevance}
+  - {type: g_eval, criteria: The reply avoids jargon.}
+`
+
+type scenario struct {
+	*apptest.Server
+	person
+	t         *testing.T
+	config    string
+	judgeDown atomic.Bool
+	// erase is the command that must remove it all.
+	erase []string
+}
+
+func newScenario(t *testing.T) *scenario {
+	s := &scenario{t: t, person: person{private + "-user", private}}
+	s.erase = []string{"erase", "--user=" + s.id}
+	// A backend that is down keeps the export's jobs in the database.
+	backend := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(http.StatusServiceUnavailable) }))
+	t.Cleanup(backend.Close)
+	s.config = fmt.Sprintf(scenarioConfig, judgetest.Start(t, s.judge).URL, backend.URL)
+	s.Server = apptest.Serve(t, apptest.Options{Config: s.config})
+	return s
+}
+
+// judge quotes what it was shown, in its reasons and in its errors.
+func (s *scenario) judge(call judgetest.Call) judgetest.Answer {
+	if s.judgeDown.Load() {
+		return judgetest.Error(http.StatusInternalServerError, "server_error", "could not read "+private)
+	}
+	answer := judgetest.Agreeable(call)
+	var fields map[string]any
+	if json.Unmarshal([]byte(answer.Content), &fields) != nil || !strings.Contains(call.Prompt, private) {
+		return answer
+	}
+	fields["reason"] = "They spoke of " + private
+	return judgetest.JSON(fields)
+}
+
+func sendChats(s *scenario) {
+	s.Send(s.fullChat(private + "-full")...)
+	s.Send(s.toolRound(private + "-linked")...)
+	s.Send(s.turn("", 1))
+	for _, request := range append(s.logged(private+"-logged"), remark(s.turn(private+"-full", 1), private)) {
+		request.send(s.t, s.Server)
+	}
+	awaitIdle(s.DB)
+	s.Expect(`SELECT DISTINCT metric FROM eval.scores WHERE reason LIKE '%`+private+`%' ORDER BY 1`, "answer_relevance", "g_eval", "turn_count")
+}
+
+func reviseATurn(s *scenario) {
+	s.Send(s.tool(s.turn(private+"-full", 1), "late"))
+	awaitIdle(s.DB)
+	s.Expect(`SELECT max(revision) FROM eval.turns`, "2")
+}
+
+func addLabels(s *scenario) { labelEveryWay(s.t, s.Server, private+"-full", "context", private) }
+
+func importATranscript(s *scenario) {
+	succeeded(s.t, s.Run("import", "--no-wait", apptest.File(s.t, "chat.json", fmt.Sprintf(
+		`{"conversation_id": "%s-imported", "labels": {"solved": true},
+		  "messages": [{"role": "user", "content": "To %[1]s?"}, {"role": "assistant", "content": "To %[1]s."}]}`, private))))
+	s.erase = append(s.erase, "--conversation="+private+"-imported") // a transcript names no user
+	awaitIdle(s.DB)
+}
+
+func leaveJobsWaiting(s *scenario) {
+	s.judgeDown.Store(true)
+	s.Send(s.turn(private+"-open", 1))
+	s.Await(`SELECT count(*) > 0 FROM evaluator.incidents WHERE subject = 'answer_relevance'`, "t")
+}
+
+func leaveTracesQueued(s *scenario) {
+	s.Kill()
+	s.Configure(s.config + "roles: [receive]")
+	s.Start()
+	s.Send(s.fullChat(private + "-queued")...)
+}
