@@ -92,7 +92,9 @@ func (e *Evaluator) Run(ctx context.Context) {
 	var wg sync.WaitGroup
 	wg.Go(func() { inner.Of(e).Run(ctx) })
 	// Every replica does this, since a new one may bring a new budget.
-	wg.Go(func() { wait.Repeat(ctx, tidyEvery, e.Logger, "wake deferred jobs", e.remote.WakeDeferred) })
+	wg.Go(func() {
+		wait.Repeat(ctx, tidyEvery, time.Minute, e.Logger, "wake deferred jobs", e.remote.WakeDeferred)
+	})
 	e.work(ctx)
 	wg.Wait()
 }

@@ -66,7 +66,7 @@ func (u *unit) namedAside() aside.Kind {
 		} else if i > 0 {
 			reply = n.read().Output.Unwrap(conversation.RoleAssistant, nil).Text
 		}
-		if kind := aside.Named(cmp.Or(n.read().Name, n.Name()), reply); kind != aside.None {
+		if kind := aside.Named(cmp.Or(n.read().Label, n.Name()), reply); kind != aside.None {
 			return kind
 		}
 	}

@@ -73,7 +73,7 @@ func readGenAI(s step.Span, kind step.Kind) step.Content {
 		return step.Content{Query: s.Str("gen_ai.retrieval.query.text"), Documents: message.Documents(found), Cut: found.Cut}
 	}
 
-	c := step.Content{Name: s.Str("gen_ai.agent.name")}
+	c := step.Content{Label: s.Str("gen_ai.agent.name")}
 	readMessageAttributes(&c, s.Get)
 	if c.Request.Empty() {
 		c.Request.List = readFlatMessages(s, "gen_ai.prompt.", conversation.RoleUser)

@@ -75,7 +75,7 @@ func readOpenLLMetry(s step.Span, kind step.Kind) step.Content {
 		message.Payload{Value: s.Get("traceloop.entity.input"), Form: message.Encoded},
 		message.Payload{Value: s.Get("traceloop.entity.output"), Form: message.Encoded})
 	if strings.HasPrefix(name, "conversation.") { // withConversation appends the id, which names no task
-		c.Name = "conversation"
+		c.Label = "conversation"
 	}
 	return c
 }

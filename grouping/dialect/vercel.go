@@ -60,7 +60,7 @@ func readVercel(s step.Span, kind step.Kind) step.Content {
 			Arguments: s.Get("ai.toolCall.args", "ai.toolCall.input"), Result: s.Get("ai.toolCall.result", "ai.toolCall.output"),
 		}}}
 	}
-	c := step.Content{Name: s.Str("ai.telemetry.functionId"), Request: message.ReadRequest(s.Get("ai.prompt.messages", "ai.prompt").Opened())}
+	c := step.Content{Label: s.Str("ai.telemetry.functionId"), Request: message.ReadRequest(s.Get("ai.prompt.messages", "ai.prompt").Opened())}
 	c.Request.Tools = message.ReadTools(s.Get("ai.prompt.tools"))
 	reply := message.New(conversation.RoleAssistant, literal.Of(s.Str("ai.response.text", "ai.response.object")))
 	calls := s.Get("ai.response.toolCalls").Opened()

@@ -70,7 +70,7 @@ func (s storedSteps) Steps(ctx context.Context, key string, generate func(contex
 // WatchForStalls frees the rows and locks of replicas that have vanished, until ctx ends.
 // Every process that ingests or groups runs it, since it may be the only one left.
 func (p *Pipeline) WatchForStalls(ctx context.Context) {
-	wait.Repeat(ctx, 5*time.Second, p.Logger, "look for vanished replicas", p.Store.EndStalledWriters)
+	wait.Repeat(ctx, 5*time.Second, 5*time.Second, p.Logger, "look for vanished replicas", p.Store.EndStalledWriters)
 }
 
 // History returns what imports into, and backfills, one project.

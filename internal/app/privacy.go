@@ -7,15 +7,15 @@ import (
 	"github.com/collector-evaluator/collector-evaluator/internal/config"
 	"github.com/collector-evaluator/collector-evaluator/internal/data/record"
 	"github.com/collector-evaluator/collector-evaluator/internal/intake/ingest"
-	"github.com/collector-evaluator/collector-evaluator/internal/platform/inner"
-	"github.com/collector-evaluator/collector-evaluator/internal/platform/jobs"
+	"github.com/collector-evaluator/collector-evaluator/internal/platform/wait"
 	"github.com/collector-evaluator/collector-evaluator/storage"
 )
 
 const (
 	keyTimeout = 30 * time.Second
 	// Expiry looks ten times within the shortest retention, but keeps between these.
-	minExpiryPause, maxExpiryPause = 250 * time.Millisecond, time.Minute
+	minExpiryPause, maxExpiryPause = 100 * time.Millisecond, time.Minute
+	expiryTimeout                  = 15 * time.Minute
 )
 
 func newWriter(c *config.Config, store *storage.Store) (_ *ingest.Writer, err error) {
@@ -46,11 +46,12 @@ func (p *Pipeline) EraseConversation(ctx context.Context, project, id string) (s
 	})
 }
 
-// scheduleRetention has what is past its retention removed.
-func (s *Server) scheduleRetention() error {
+// expire removes what is past its retention, until ctx ends. It is no periodic job,
+// since the replica that schedules those may lack this one's retention.
+func (s *Server) expire(ctx context.Context) {
 	r := storage.Retention(s.Config.Retention)
 	if r == (storage.Retention{}) {
-		return nil
+		return
 	}
 	if r.Transcripts > 0 && (r.Spans == 0 || r.Spans > r.Transcripts) {
 		s.Logger.Warn("spans hold the same text as transcripts and are kept longer: set retention.spans to at most retention.transcripts")
@@ -61,7 +62,5 @@ func (s *Server) scheduleRetention() error {
 			pause = max(min(pause, age/10), minExpiryPause)
 		}
 	}
-	return inner.Of(s.Evaluator).Schedule(jobs.Periodic{
-		Name: "apply the retention", Every: pause, Run: func(ctx context.Context) error { return s.Store.Expire(ctx, r) },
-	})
+	wait.Repeat(ctx, pause, expiryTimeout, s.Logger, "apply the retention", func(ctx context.Context) error { return s.Store.Expire(ctx, r) })
 }

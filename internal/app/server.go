@@ -48,9 +48,6 @@ func Start(ctx context.Context, c *config.Config, logger *slog.Logger) (_ *Serve
 	if s.Pipeline, err = NewPipeline(c, s.db.Store, logger); err != nil {
 		return nil, errors.Join(err, s.db.Close())
 	}
-	if err := s.scheduleRetention(); err != nil {
-		return nil, errors.Join(err, s.db.Close())
-	}
 
 	ctx, s.stop = context.WithCancel(ctx)
 	s.running, ctx = errgroup.WithContext(ctx)
@@ -62,6 +59,7 @@ func Start(ctx context.Context, c *config.Config, logger *slog.Logger) (_ *Serve
 	s.running.Go(func() error { return serveHTTP(ctx, s.webServer(ctx), ports.web) })
 	if c.Has(config.RoleWork) {
 		s.running.Go(func() error { s.Evaluator.Run(ctx); return nil })
+		s.running.Go(func() error { s.expire(ctx); return nil })
 	}
 	if c.Has(config.RoleReceive) || c.Has(config.RoleWork) {
 		s.running.Go(func() error { s.WatchForStalls(ctx); return nil })

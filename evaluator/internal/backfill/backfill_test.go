@@ -10,6 +10,7 @@ import (
 	"github.com/collector-evaluator/collector-evaluator/internal/testkit/apptest"
 	"github.com/collector-evaluator/collector-evaluator/internal/testkit/pgtest"
 	"github.com/collector-evaluator/collector-evaluator/internal/testkit/storetest"
+	"github.com/collector-evaluator/collector-evaluator/metrics"
 	"github.com/collector-evaluator/collector-evaluator/storage"
 )
 
@@ -19,7 +20,7 @@ func TestOnlyWhatIsLackingIsScored(t *testing.T) {
 	t.Parallel()
 	s := storetest.Open(t)
 	s.Process(apptest.Turn("c", 1), apptest.Turn("c", 2))
-	both := storetest.Metrics("non_answer", "latency")
+	both := append(storetest.Metrics("non_answer"), storetest.Must(metrics.New(map[string]any{"type": "non_answer", "name": "again"}, metrics.Env{})))
 	scorer := &score.Scorer{Metrics: both, Monitor: monitor.New()}
 	listed := storetest.Must(s.ListSubjects(t.Context(), conversation.ScopeTurn, storage.Selection{Project: storetest.Project}, storage.Listed{}, 10))
 

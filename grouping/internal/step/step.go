@@ -73,8 +73,8 @@ type Content struct {
 	// Request and Response are a model call's, or a root's that has messages.
 	Request  message.Request
 	Response message.List
-	// Name is the application's name for the step, if not the span's name.
-	Name string
+	// Label is the application's name for the step, if not the span's name.
+	Label string
 
 	// Runs are the calls that a tool span ran; nearly always one.
 	Runs []message.Call

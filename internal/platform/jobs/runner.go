@@ -74,7 +74,7 @@ func (r *Runner) Serve(queue string, workers int) error {
 func (r *Runner) Run(ctx context.Context) {
 	var wg sync.WaitGroup
 	defer wg.Wait()
-	wg.Go(func() { wait.Repeat(ctx, lease/4, r.logger, "renew jobs", r.renew) })
+	wg.Go(func() { wait.Repeat(ctx, lease/4, lease/4, r.logger, "renew jobs", r.renew) })
 	for {
 		err := r.Client.Start(ctx)
 		if err == nil {

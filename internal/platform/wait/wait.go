@@ -25,11 +25,11 @@ func Backoff(attempts int) time.Duration {
 	return wait + rand.N(wait/2)
 }
 
-// Repeat runs fn at once and then at intervals, until ctx ends. It is for what every
-// process must do for itself; what one does for all is a periodic job.
-func Repeat(ctx context.Context, interval time.Duration, logger *slog.Logger, what string, fn func(context.Context) error) {
+// Repeat runs fn at once and then at intervals, until ctx ends. The timeout frees a run
+// whose connection has gone silent. What one replica does for all is a periodic job instead.
+func Repeat(ctx context.Context, interval, timeout time.Duration, logger *slog.Logger, what string, fn func(context.Context) error) {
 	for {
-		bounded, cancel := context.WithTimeout(ctx, interval)
+		bounded, cancel := context.WithTimeout(ctx, timeout)
 		if err := fn(bounded); err != nil && ctx.Err() == nil {
 			logger.Warn("could not "+what+"; will try again", "error", err)
 		}
