@@ -77,6 +77,9 @@ func File(t testing.TB, name, content string) string {
 func Eventually(t testing.TB, check func() error) {
 	t.Helper()
 	deadline := time.Now().Add(Patience)
+	if short, err := time.ParseDuration(os.Getenv("TEST_PATIENCE")); err == nil {
+		deadline = time.Now().Add(short)
+	}
 	for err := check(); err != nil; err = check() {
 		if time.Now().After(deadline) {
 			t.Fatal(err)

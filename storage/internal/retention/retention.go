@@ -73,6 +73,10 @@ func (s Store) Expire(ctx context.Context, r Retention) error {
 			if ours, err = locks.Retention.Try(ctx, tx); !ours || err != nil {
 				return err
 			}
+			// This keeps what is deleted in the tallies.
+			if _, err := tx.Exec(ctx, `SET LOCAL evaluator.expiring = on`); err != nil {
+				return err
+			}
 			if stage.sweep.cutoff.IsZero() {
 				stage.sweep.cutoff = t.tx.Now.Add(-stage.age)
 			}

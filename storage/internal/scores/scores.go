@@ -34,16 +34,20 @@ func (t Tx) InsertScores(ctx context.Context, evaluations []record.Evaluation) e
 		*conversation.Result
 	}
 	var scores []score
+	var backfilled []string
 	for i := range evaluations {
 		for j := range evaluations[i].Results {
 			scores = append(scores, score{&evaluations[i], &evaluations[i].Results[j]})
+			if e := &evaluations[i]; e.Run != 0 {
+				backfilled = append(backfilled, e.ScoreID(e.Results[j].Name))
+			}
 		}
 	}
 	const columns = `id subject_id turn_id revision attempts run started_at requested_at score threshold sample_probability
 		judge_input_tokens judge_output_tokens judge_cached_tokens judge_cost eval_started_at eval_ended_at passed is_current
 		project conversation_id batch_id app app_version scope metric metric_version name status direction judge_model
 		eval_span links reason details left_out`
-	return db.Copy(ctx, t.tx, "scores", columns, scores, func(s *score) ([]any, error) {
+	err := db.Copy(ctx, t.tx, "scores", columns, scores, func(s *score) ([]any, error) {
 		details, err := db.JSONB(s.Details)
 		if err != nil {
 			return nil, err
@@ -64,6 +68,10 @@ func (t Tx) InsertScores(ctx context.Context, evaluations []record.Evaluation) e
 			span, links, db.OrNull(db.Text(s.Reason)), details, db.OrNull(string(s.LeftOut)),
 		}, err
 	})
+	if err != nil {
+		return err
+	}
+	return t.keepOutOfTrends(ctx, backfilled)
 }
 
 // ElectScores decides which results of the subjects are current: for each

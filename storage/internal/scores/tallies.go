@@ -2,6 +2,8 @@ package scores
 
 import (
 	"context"
+	"fmt"
+	"strings"
 
 	"github.com/jackc/pgx/v5"
 
@@ -19,26 +21,35 @@ func (s Store) CompactTallies(ctx context.Context) error {
 			return err
 		}
 		var batch pgx.Batch
-		batch.Queue(`
-			WITH loose AS (
-				DELETE FROM evaluator.score_tallies
-				WHERE hour = ANY(ARRAY(SELECT DISTINCT hour FROM evaluator.score_tallies WHERE NOT compacted)) RETURNING *)
-			INSERT INTO evaluator.score_tallies (compacted, hour, project, app, app_version, scope, metric, metric_version, name,
-				direction, threshold, stored, scored, failed, skipped, errors,
-				weight, weighted_score, graded_weight, passed_weight, judge_tokens, judge_cost)
-			SELECT true, hour, project, app, app_version, scope, metric, metric_version, name, direction, threshold,
-			       sum(stored), sum(scored), sum(failed), sum(skipped), sum(errors),
-			       sum(weight), sum(weighted_score), sum(graded_weight), sum(passed_weight), sum(judge_tokens), sum(judge_cost)
-			FROM loose GROUP BY hour, project, app, app_version, scope, metric, metric_version, name, direction, threshold
-			HAVING sum(stored) <> 0`)
-		batch.Queue(`
-			WITH loose AS (
-				DELETE FROM evaluator.turn_tallies
-				WHERE hour = ANY(ARRAY(SELECT DISTINCT hour FROM evaluator.turn_tallies WHERE NOT compacted)) RETURNING *)
-			INSERT INTO evaluator.turn_tallies (compacted, hour, project, app, app_version, turns, batches, errors, seconds, tokens, cost)
-			SELECT true, hour, project, app, app_version, sum(turns), sum(batches), sum(errors), sum(seconds), sum(tokens), sum(cost)
-			FROM loose GROUP BY hour, project, app, app_version
-			HAVING sum(turns) <> 0`)
+		batch.Queue(compaction("score_tallies", "hour, project, app, app_version, odd_app, odd_app_version, scope, metric, metric_version, name, direction, threshold",
+			`stored expired scored failed skipped errors filtered sampled_out over_budget
+			weight weighted_score graded_weight passed_weight judge_tokens judge_cost`, "stored + expired"))
+		batch.Queue(compaction("turn_tallies", "hour, project, app, app_version", "turns batches errors seconds tokens cost", "turns"))
 		return tx.SendBatch(ctx, &batch).Close()
 	}))
+}
+
+// compaction leaves one row for each key in the hours that have changed, unless it counts nothing.
+func compaction(table, key, sums, count string) string {
+	columns := strings.Fields(sums)
+	return fmt.Sprintf(`
+		WITH loose AS (
+			DELETE FROM evaluator.%[1]s WHERE hour = ANY(ARRAY(SELECT DISTINCT hour FROM evaluator.%[1]s WHERE NOT compacted)) RETURNING *)
+		INSERT INTO evaluator.%[1]s (compacted, %[2]s, %[3]s)
+		SELECT true, %[2]s, sum(%[4]s) FROM loose GROUP BY %[2]s HAVING sum(%[5]s) <> 0`,
+		table, key, strings.Join(columns, ", "), strings.Join(columns, "), sum("), count)
+}
+
+// keepOutOfTrends is for a backfill's new results. Where results of their metric's
+// version have expired, the tallies still count the ones that these repeat.
+func (t Tx) keepOutOfTrends(ctx context.Context, scoreIDs []string) error {
+	if len(scoreIDs) == 0 {
+		return nil
+	}
+	_, err := t.tx.Exec(ctx, `
+		UPDATE evaluator.scores s SET in_trend = false WHERE id = ANY($1::uuid[])
+		AND EXISTS (SELECT FROM evaluator.score_tallies WHERE hour = date_bin('1 hour', s.started_at, 'epoch') AND expired > 0
+		            AND (project, metric, metric_version) = (s.project, s.metric, s.metric_version) OFFSET 0)
+		AND NOT EXISTS (SELECT FROM evaluator.scores WHERE subject_id = s.subject_id AND metric = s.metric AND run <> s.run AND in_trend OFFSET 0)`, scoreIDs)
+	return db.Wrap("keep repeated results out of the trends", err)
 }
