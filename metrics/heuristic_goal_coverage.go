@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/collector-evaluator/collector-evaluator/metrics/internal/lexical"
+	"github.com/collector-evaluator/collector-evaluator/internal/data/lexical"
 )
 
 var checklistMarker = regexp.MustCompile(`^\s*(?:[-*]|\d+[.)])\s+`)

@@ -3,7 +3,7 @@ package metrics
 import (
 	"fmt"
 
-	"github.com/collector-evaluator/collector-evaluator/metrics/internal/lexical"
+	"github.com/collector-evaluator/collector-evaluator/internal/data/lexical"
 	"github.com/collector-evaluator/collector-evaluator/metrics/internal/transcript"
 )
 

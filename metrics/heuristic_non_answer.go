@@ -2,7 +2,7 @@ package metrics
 
 import (
 	"github.com/collector-evaluator/collector-evaluator/conversation"
-	"github.com/collector-evaluator/collector-evaluator/metrics/internal/lexical"
+	"github.com/collector-evaluator/collector-evaluator/internal/data/lexical"
 	"github.com/collector-evaluator/collector-evaluator/metrics/internal/transcript"
 )
 

@@ -7,7 +7,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/collector-evaluator/collector-evaluator/conversation"
-	"github.com/collector-evaluator/collector-evaluator/metrics/internal/lexical"
+	"github.com/collector-evaluator/collector-evaluator/internal/data/lexical"
 )
 
 type wordRetentionParams struct {

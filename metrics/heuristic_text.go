@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"github.com/collector-evaluator/collector-evaluator/conversation"
-	"github.com/collector-evaluator/collector-evaluator/metrics/internal/lexical"
+	"github.com/collector-evaluator/collector-evaluator/internal/data/lexical"
 	"github.com/collector-evaluator/collector-evaluator/metrics/internal/transcript"
 )
 

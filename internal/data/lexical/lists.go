@@ -49,6 +49,14 @@ func embedded(list, language string) []string {
 	return patterns
 }
 
+// StopWords returns the stop words of every language that has a list.
+func StopWords() (words []string) {
+	for _, e := range embeddedLists()[Stop] {
+		words = append(words, e.pattern)
+	}
+	return words
+}
+
 // expand returns every phrase that a pattern stands for.
 func expand(pattern string) []phrase {
 	before, rest, hasChoice := strings.Cut(pattern, "(")
