@@ -1,0 +1,113 @@
+// Package topics finds what an app's users come for, and gives each conversation its topic.
+//
+// A [Model] is fitted on a sample, by the words that users said or by their
+// embeddings. It always knows each topic's words too, so that a conversation
+// gets a topic as it closes, with no call to anything.
+package topics
+
+import (
+	"strconv"
+
+	"github.com/collector-evaluator/collector-evaluator/internal/quality/topics/cluster"
+)
+
+const (
+	// Other is the topic of what fits none.
+	Other = "other"
+	// Needed is how many conversations it takes to find topics.
+	Needed = 30
+	// MostTopics is the most that can be asked for.
+	MostTopics = 200
+	sampleSize = 4000
+)
+
+// Model places the conversations of one app. It holds no text, and is safe for concurrent use.
+type Model struct {
+	// Numbers identify the topics, in the order of the centres.
+	Numbers []int
+	// Count is the number of topics that was asked for, or 0.
+	Count int
+	// Sampled is how many conversations it was fitted on.
+	Sampled int
+
+	Vocabulary vocabulary
+	ByWords    *cluster.Centres
+
+	// Embedder names the model of the embeddings. Without one, the rest is nil.
+	Embedder  string
+	Origin    origin
+	ByMeaning *cluster.Centres
+}
+
+// id is how a topic is known outside. It is no word, so it may outlive the text that the topic came from.
+func id(number int) string {
+	if number == 0 {
+		return Other
+	}
+	return "t" + strconv.Itoa(number)
+}
+
+// place returns the number of a conversation's topic, or 0, and how near to its centre the conversation is.
+func (m *Model) place(c *Conversation) (number int, near float32) {
+	group, near := m.nearest(c, m.Embedder)
+	if group == cluster.None {
+		return 0, near
+	}
+	return m.Numbers[group], near
+}
+
+// nearest goes by words, unless the conversation has a meaning from the model's own embedder.
+func (m *Model) nearest(c *Conversation, embedder string) (group int, near float32) {
+	if c.Meaning != nil && m.ByMeaning != nil && embedder == m.Embedder {
+		return m.ByMeaning.Nearest(m.Origin.vector(c.Meaning))
+	}
+	return m.ByWords.Nearest(m.Vocabulary.vector(c.Said))
+}
+
+// fitting says how a model is to be fitted.
+type fitting struct {
+	count    int
+	embedder string
+	// earlier may be nil. Its topics keep their numbers, and new ones follow lastNumber.
+	earlier    *Model
+	lastNumber int
+}
+
+// fit finds the topics of a sample, in which everyone has said something.
+func (f fitting) fit(sample []Conversation) *Model {
+	m := &Model{Count: f.count, Sampled: len(sample), Embedder: f.embedder, Vocabulary: newVocabulary(sample)}
+	words := make([]cluster.Vector, len(sample))
+	for i := range sample {
+		words[i] = m.Vocabulary.vector(sample[i].Said)
+	}
+	s := cluster.Sample{Points: words, Count: f.count}
+	if f.embedder != "" {
+		m.Origin, s.Points = newOrigin(sample), make([]cluster.Vector, len(sample))
+		for i := range sample {
+			s.Points[i] = m.Origin.vector(sample[i].Meaning)
+		}
+	}
+	if f.earlier != nil {
+		// Topics that were drawn from far fewer conversations are not worth their faults.
+		s.Afresh = f.earlier.Count != f.count || f.earlier.Embedder != f.embedder || 3*f.earlier.Sampled <= 2*len(sample)
+		for i := range sample {
+			group, _ := f.earlier.nearest(&sample[i], f.embedder)
+			s.Earlier, s.Recent = append(s.Earlier, group), append(s.Recent, sample[i].Recent)
+		}
+	}
+
+	groups, continues := s.Groups()
+	for _, earlier := range continues {
+		if earlier == cluster.None {
+			f.lastNumber++
+			m.Numbers = append(m.Numbers, f.lastNumber)
+		} else {
+			m.Numbers = append(m.Numbers, f.earlier.Numbers[earlier])
+		}
+	}
+	m.ByWords = cluster.NewCentres(words, groups, len(continues))
+	if f.embedder != "" {
+		m.ByMeaning = cluster.NewCentres(s.Points, groups, len(continues))
+	}
+	return m
+}
