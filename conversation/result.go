@@ -12,7 +12,7 @@ const (
 // Status says how an evaluation ended.
 type Status string
 
-// The ways an evaluation ends. Only StatusOK has a score.
+// The ways an evaluation ends. Only StatusOK has a score or a category.
 const (
 	StatusOK      Status = "ok"
 	StatusSkipped Status = "skipped"
@@ -35,7 +35,10 @@ type Result struct {
 	Name   string `json:"name"`
 	Status Status `json:"status"`
 	// Score is nil unless Status is StatusOK: a failure is never a number.
+	// A result that is ok has a Score, a Category or both.
 	Score *float64 `json:"score"`
+	// Category is the class that the subject was put in, such as an intent.
+	Category string `json:"category,omitempty"`
 	// Passed is nil without a score or without a threshold.
 	Passed    *bool     `json:"passed"`
 	Threshold *float64  `json:"threshold,omitempty"`

@@ -80,7 +80,7 @@ func (cmd *scoreCommand) newPrinter() *scorePrinter {
 	p := &scorePrinter{streams: cmd.Format != "table"}
 	columns := []string{"conversation_id", "metric", "scope", "turn", "status", "score", "passed", "reason"}
 	if p.streams {
-		columns = append(columns, "details")
+		columns = append(columns, "details", "category")
 	}
 	p.rows = cmd.table(columns...)
 	// Rows that stream to the terminal are progress enough.
@@ -103,9 +103,9 @@ func (p *scorePrinter) print(rows []score.Row, fault error) error {
 		p.summary.Add(r)
 		values := []any{given(&r.ConversationID), r.Label(), r.Metric.Scope, r.Turn, r.Status, r.Score, r.Passed, given(&r.Reason)}
 		if p.streams {
-			values = append(values, r.Details)
-		} else if r.Score != nil {
-			values[5] = rounded(r.Score)
+			values = append(values, r.Details, given(&r.Category))
+		} else {
+			values[5] = shownScore(r.Score, r.Category)
 		}
 		if err := p.rows.Row(values...); err != nil {
 			return err
@@ -186,6 +186,17 @@ func (p *scorePrinter) verdict(gate score.Gate) error {
 		return errors.New(table.Printable(strings.Join(reasons, "; ")))
 	}
 	return nil
+}
+
+// shownScore puts a category in the score's column, since a terminal has no room for another.
+func shownScore(score *float64, category string) any {
+	switch {
+	case category == "":
+		return rounded(score)
+	case score == nil:
+		return category
+	}
+	return fmt.Sprintf("%s (%v)", category, *rounded(score))
 }
 
 func rounded(x *float64) *float64 {

@@ -79,7 +79,7 @@ func (g Gate) Check(s *Summary) (missed, unchecked []string) {
 // grade puts any metric on one scale, from 0 for the worst to 1 for the best.
 func (t *Tally) grade() (grade *float64, what string) {
 	switch {
-	case t.Scored == 0:
+	case t.numbers == 0:
 		return nil, ""
 	case ownScale[t.Metric.Type] || t.offScale || t.Direction == "":
 		return t.PassRate(), "the pass rate"

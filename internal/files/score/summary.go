@@ -24,7 +24,9 @@ type Tally struct {
 
 	Scored, Skipped, Errors int
 	passed, graded          int
-	sum                     float64
+	// numbers counts the results in sum. A category may have none.
+	numbers int
+	sum     float64
 	// offScale is set once a score lies outside 0..1.
 	offScale bool
 }
@@ -54,8 +56,11 @@ func (s *Summary) Add(row *Row) {
 	s.Usage = s.Usage.Plus(row.JudgeUsage)
 	switch row.Status {
 	case conversation.StatusOK:
-		t.Scored, t.sum, t.Direction = t.Scored+1, t.sum+*row.Score, row.Direction
-		t.offScale = t.offScale || *row.Score < 0 || *row.Score > 1
+		t.Scored++
+		if row.Score != nil {
+			t.numbers, t.sum, t.Direction = t.numbers+1, t.sum+*row.Score, row.Direction
+			t.offScale = t.offScale || *row.Score < 0 || *row.Score > 1
+		}
 	case conversation.StatusSkipped:
 		t.Skipped++
 	case conversation.StatusError:
@@ -70,8 +75,8 @@ func (s *Summary) Add(row *Row) {
 	}
 }
 
-// Mean is nil if nothing was scored.
-func (t *Tally) Mean() *float64 { return ratio(t.sum, t.Scored) }
+// Mean is nil if no result has a score.
+func (t *Tally) Mean() *float64 { return ratio(t.sum, t.numbers) }
 
 // PassRate is nil if nothing passed or failed.
 func (t *Tally) PassRate() *float64 { return ratio(float64(t.passed), t.graded) }

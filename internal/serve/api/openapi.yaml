@@ -316,7 +316,8 @@ components:
         name: {type: string, description: "The metric's, unless it gives several results."}
         scope: {enum: [turn, conversation]}
         status: {enum: [ok, skipped, error]}
-        score: {type: [number, "null"], description: Null unless status is ok.}
+        score: {type: [number, "null"], description: "Null unless status is ok, and for a category that carries no score."}
+        category: {type: [string, "null"], description: "The class that the subject was put in, such as an intent."}
         passed: {type: [boolean, "null"]}
         threshold: {type: [number, "null"]}
         direction: {enum: [higher_is_better, lower_is_better, null]}
@@ -369,3 +370,4 @@ components:
               passed: {type: [boolean, "null"]}
               reason: {type: [string, "null"]}
               details: {type: [object, "null"]}
+              category: {type: [string, "null"]}

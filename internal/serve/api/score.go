@@ -32,6 +32,7 @@ type row struct {
 	Passed         *bool               `json:"passed"`
 	Reason         *string             `json:"reason"`
 	Details        map[string]any      `json:"details"`
+	Category       *string             `json:"category"`
 }
 
 type resultsAnswer struct {
@@ -107,7 +108,7 @@ func evaluate(ctx context.Context, suite []metrics.Metric, whole conversation.Ba
 			results, _ := metrics.Evaluate(ctx, metric, subject)
 			for _, r := range results {
 				place.Metric, place.Status, place.Score, place.Passed = score.Label(metric.Info().Name, r.Name), r.Status, r.Score, r.Passed
-				place.Reason, place.Details = orNil(r.Reason), r.Details
+				place.Reason, place.Details, place.Category = orNil(r.Reason), r.Details, orNil(r.Category)
 				rows[i] = append(rows[i], place)
 			}
 			return nil

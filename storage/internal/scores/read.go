@@ -69,7 +69,7 @@ func (s Store) EvaluationsOf(ctx context.Context, scoreIDs []string) ([]record.E
 		SELECT project, scope, subject_id, revision, metric, metric_version, run,
 		       coalesce(conversation_id, ''), coalesce(batch_id, ''), turn_id, coalesce(app, ''), coalesce(app_version, ''),
 		       eval_span, links, eval_started_at, eval_ended_at,
-		       name, status, score, passed, coalesce(reason, ''), coalesce(judge_model, '')
+		       name, status, score, coalesce(category, ''), passed, coalesce(reason, ''), coalesce(judge_model, '')
 		FROM unnest($1::uuid[]) WITH ORDINALITY AS k(id, n), LATERAL (SELECT * FROM evaluator.scores WHERE id = k.id OFFSET 0) s
 		ORDER BY k.n`,
 		[]any{db.Column(scoreIDs, func(id *string) pgtype.UUID { return db.UUID(*id) })},
@@ -77,7 +77,7 @@ func (s Store) EvaluationsOf(ctx context.Context, scoreIDs []string) ([]record.E
 			&e.Project, &e.Scope, &e.Subject.ID, &e.Subject.Revision, &e.Metric, &e.Version, &e.Run,
 			&e.Origin.ConversationID, &e.Origin.BatchID, &e.Origin.TurnID, &e.Origin.App, &e.Origin.AppVersion,
 			&span, &links, &e.StartedAt, &e.EndedAt,
-			&r.Name, &r.Status, &r.Score, &r.Passed, &r.Reason, &r.JudgeModel,
+			&r.Name, &r.Status, &r.Score, &r.Category, &r.Passed, &r.Reason, &r.JudgeModel,
 		},
 		func() error {
 			if len(evaluations) == 0 || evaluations[len(evaluations)-1].Span != span[0] {

@@ -46,7 +46,7 @@ func (t Tx) InsertScores(ctx context.Context, evaluations []record.Evaluation) e
 	const columns = `id subject_id turn_id revision attempts run started_at requested_at score threshold sample_probability
 		judge_input_tokens judge_output_tokens judge_cached_tokens judge_cost eval_started_at eval_ended_at passed is_current
 		project conversation_id batch_id app app_version scope metric metric_version name status direction judge_model
-		eval_span links reason details left_out`
+		eval_span links reason details left_out category`
 	err := db.Copy(ctx, t.tx, "scores", columns, scores, func(s *score) ([]any, error) {
 		details, err := db.JSONB(s.Details)
 		if err != nil {
@@ -65,7 +65,7 @@ func (t Tx) InsertScores(ctx context.Context, evaluations []record.Evaluation) e
 			db.OrNull(s.StartedAt), db.OrNull(s.EndedAt), s.Passed, true,
 			s.Project, db.OrNull(origin.ConversationID), db.OrNull(origin.BatchID), db.OrNull(origin.App), db.OrNull(origin.AppVersion),
 			string(s.Scope), s.Metric, s.Version, db.Text(s.Name), string(s.Status), db.OrNull(string(s.Direction)), db.OrNull(db.Text(s.JudgeModel)),
-			span, links, db.OrNull(db.Text(s.Reason)), details, db.OrNull(string(s.LeftOut)),
+			span, links, db.OrNull(db.Text(s.Reason)), details, db.OrNull(string(s.LeftOut)), db.OrNull(db.Text(s.Category)),
 		}, err
 	})
 	if err != nil {

@@ -21,9 +21,9 @@ func (s Store) CompactTallies(ctx context.Context) error {
 			return err
 		}
 		var batch pgx.Batch
-		batch.Queue(compaction("score_tallies", "hour, project, app, app_version, odd_app, odd_app_version, scope, metric, metric_version, name, direction, threshold",
+		batch.Queue(compaction("score_tallies", "hour, project, app, app_version, odd_app, odd_app_version, scope, metric, metric_version, name, direction, threshold, category",
 			`stored expired scored failed skipped errors filtered sampled_out over_budget
-			weight weighted_score graded_weight passed_weight judge_tokens judge_cost`, "stored + expired"))
+			weight weighted_score graded_weight passed_weight category_weight judge_tokens judge_cost`, "stored + expired"))
 		batch.Queue(compaction("turn_tallies", "hour, project, app, app_version", "turns batches errors seconds tokens cost", "turns"))
 		return tx.SendBatch(ctx, &batch).Close()
 	}))

@@ -79,8 +79,8 @@ func expectSaid(t *testing.T, out apptest.Output, phrases ...string) {
 func TestScorePrintsTheDocumentedColumns(t *testing.T) {
 	t.Parallel()
 	out := scoreInput(t, countingMetrics, helpedTranscript)
-	const want = `{"conversation_id":"helped","metric":"non_answer","scope":"turn","turn":1,"status":"ok","score":0,"passed":true,"reason":"The reply is an answer.","details":null}
-{"conversation_id":"helped","metric":"turn_count","scope":"conversation","turn":null,"status":"ok","score":1,"passed":null,"reason":"1 of 1 turns were answered.","details":null}
+	const want = `{"conversation_id":"helped","metric":"non_answer","scope":"turn","turn":1,"status":"ok","score":0,"passed":true,"reason":"The reply is an answer.","details":null,"category":null}
+{"conversation_id":"helped","metric":"turn_count","scope":"conversation","turn":null,"status":"ok","score":1,"passed":null,"reason":"1 of 1 turns were answered.","details":null,"category":null}
 `
 	if out.Status != 0 || out.Stdout != want || strings.ContainsAny(out.Stderr, "\r\x1b") {
 		t.Errorf("got %+v", out)

@@ -24,6 +24,7 @@ type ScoreResult struct {
 	Scope             string          `json:"scope"`
 	Status            string          `json:"status"`
 	Score             *float64        `json:"score"`
+	Category          *string         `json:"category"`
 	Passed            *bool           `json:"passed"`
 	Threshold         *float64        `json:"threshold"`
 	Direction         *string         `json:"direction"`
@@ -47,7 +48,7 @@ func (s ScoreResult) PageKey() PageKey { return PageKey{s.StartedAt, s.Name, s.I
 // scoreResults selects the current scores of the rows of a table named subjects.
 const scoreResults = `
 	SELECT s.id, subject_id, k.batch_id, turn_id, k.position, s.revision, metric, metric_version, name, scope, status,
-	       score, passed, threshold, direction, reason, details, judge_model, judge_input_tokens, judge_output_tokens,
+	       score, category, passed, threshold, direction, reason, details, judge_model, judge_input_tokens, judge_output_tokens,
 	       judge_cost, sample_probability, encode(substring(eval_span FOR 16), 'hex'), encode(substring(eval_span FROM 17), 'hex'),
 	       links, started_at, created_at
 	FROM subjects k, LATERAL (SELECT * FROM evaluator.scores WHERE subject_id = k.id AND is_current OFFSET 0) s`
