@@ -16,8 +16,23 @@ var (
 	thinkingEnds   = []string{"</think>", "</thinking>", "</thought>"}
 )
 
+// expected is the properties that tell the answer from other objects.
+type expected struct {
+	required []string
+	// some says that one of them is enough.
+	some bool
+}
+
+// lacks returns the index of a property without which an object is not the answer, or -1.
+func (e expected) lacks(properties map[string]json.RawMessage) int {
+	if e.some && slices.ContainsFunc(e.required, func(name string) bool { return properties[name] != nil }) {
+		return -1
+	}
+	return slices.IndexFunc(e.required, func(name string) bool { return properties[name] == nil })
+}
+
 // readAnswer returns the answer object of a response, and its tokens.
-func (c *Client) readAnswer(response openai.ChatCompletionResponse, required []string) ([]byte, []Token, error) {
+func (c *Client) readAnswer(response openai.ChatCompletionResponse, want expected) ([]byte, []Token, error) {
 	if len(response.Choices) == 0 {
 		return nil, nil, fmt.Errorf("%w: it has no choices", ErrMalformed)
 	}
@@ -44,7 +59,7 @@ func (c *Client) readAnswer(response openai.ChatCompletionResponse, required []s
 	if choice.FinishReason == openai.FinishReasonLength && !json.Valid([]byte(text)) {
 		return nil, nil, ErrTruncated
 	}
-	answer, err := findObject(text, required)
+	answer, err := findObject(text, want)
 	if err != nil {
 		return nil, nil, fmt.Errorf("%w: %w (it began %q)", ErrMalformed, err, c.quote(text))
 	}
@@ -54,7 +69,7 @@ func (c *Client) readAnswer(response openai.ChatCompletionResponse, required []s
 // findObject returns the one JSON object in text that has the required
 // properties and comes after any reasoning. It repairs nothing and never picks
 // between rivals. Tags inside an object's strings are only text.
-func findObject(text string, required []string) (string, error) {
+func findObject(text string, want expected) (string, error) {
 	var answer string
 	var fault error
 	missing := errors.New("it holds no JSON object")
@@ -75,12 +90,12 @@ func findObject(text string, required []string) (string, error) {
 		case !thinking && opensObject(rest):
 			var properties map[string]json.RawMessage
 			properties, length = leadingObject(rest)
-			absent := slices.IndexFunc(required, func(name string) bool { return properties[name] == nil })
+			absent := want.lacks(properties)
 			switch {
 			case properties == nil:
 				fault = errors.New("its JSON is not valid")
 			case absent >= 0:
-				missing = fmt.Errorf("it lacks the property %q", required[absent])
+				missing = fmt.Errorf("it lacks the property %q", want.required[absent])
 			case answer != "" && answer != rest[:length]:
 				fault = errors.New("it holds more than one answer")
 			default:

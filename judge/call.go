@@ -39,69 +39,74 @@ func newHTTPClient(concurrency int) *http.Client {
 	}
 }
 
-// call makes one HTTP call, within the concurrency limit and the budget. A
-// server's error response comes back as a *refusal.
-func (c *Client) call(ctx context.Context, a *attempt) (response openai.ChatCompletionResponse, usage conversation.Usage, err error) {
-	if err := c.gate.enter(ctx); err != nil {
-		return response, usage, err
+// call makes one HTTP call, within the concurrency limit and the budget. It
+// returns errAdapted if it has changed the attempt to suit the server.
+func (c *Client) call(ctx context.Context, a *attempt) (openai.ChatCompletionResponse, conversation.Usage, error) {
+	pass, err := c.gate.enter(ctx, a.Model)
+	if err != nil {
+		return openai.ChatCompletionResponse{}, conversation.Usage{}, err
 	}
-	defer c.gate.leave()
+	defer c.gate.leave(pass)
 
+	var probed conversation.Usage
+	if pass.wary {
+		const fewTokens = 16
+		x, err := c.send(ctx, &attempt{Request: Request{Model: a.Model, Prompt: "Reply with {}."}, quirks: a.quirks, outputTokens: fewTokens})
+		if _, failed := Transient(err); x == nil {
+			return openai.ChatCompletionResponse{}, probed, err
+		} else if probed = x.usage; failed {
+			return x.response, probed, c.gate.report(pass, err)
+		}
+	}
+	x, err := c.send(ctx, a)
+	if x == nil {
+		return openai.ChatCompletionResponse{}, probed, err
+	}
+	if x.refusal != nil && a.adapt(x.refusal) {
+		err = errAdapted
+	}
+	return x.response, probed.Plus(x.usage), c.gate.report(pass, err)
+}
+
+var errAdapted = errors.New("the request was changed")
+
+// send posts an attempt and charges for it. The exchange is nil if the judge
+// had no say: the budget refused, or the caller left.
+func (c *Client) send(ctx context.Context, a *attempt) (_ *exchange, err error) {
 	request := openai.ChatCompletionRequest{Messages: a.messages(), ResponseFormat: a.responseFormat()}
-	worstCase := c.worstCase(a, request.Messages)
+	// A budget needs some figure even for another model, and these prices are all it has.
+	worstCase := c.config.Prices.worstCase(a, request.Messages)
 	charge := func(conversation.Usage) {}
 	if c.config.Meter != nil {
 		if charge, err = c.config.Meter.Reserve(ctx, worstCase); err != nil {
-			return response, usage, err
+			return nil, err
 		}
 	}
 
 	x := &exchange{client: c, attempt: a}
 	config := openai.DefaultConfig("")
 	config.BaseURL, config.HTTPClient = "", x
-	response, err = openai.NewClientWithConfig(config).CreateChatCompletion(ctx, request)
-	if err != nil && x.answered {
+	x.response, err = openai.NewClientWithConfig(config).CreateChatCompletion(ctx, request)
+	if x.refusal, _ = errors.AsType[*refusal](err); x.refusal != nil {
+		err = c.classify(x.refusal, a.Model)
+	} else if err != nil && x.answered {
 		err = fmt.Errorf("%w: %s did not send a chat completion, so check base_url (%s)", ErrMalformed, c.endpoint.Host, c.quote(err.Error()))
 	}
 
-	usage = c.usage(a, response.Usage)
-	refused, wasRefused := errors.AsType[*refusal](err)
-	switch {
-	case usage != conversation.Usage{}:
-		charge(c.config.Prices.priced(usage)) // As in worstCase, whichever model answered.
-	case x.sent.Load() && !wasRefused:
+	// A refusal is free, unless the model had already used up its room.
+	mayBeBilled := x.sent.Load() && (x.refusal == nil || errors.Is(err, ErrTruncated))
+	if x.usage == (conversation.Usage{}) && mayBeBilled {
 		charge(worstCase)
-	default:
-		charge(usage)
+	} else {
+		charge(x.usage)
 	}
-	if wasRefused && (refused.status == http.StatusTooManyRequests || refused.status >= 500) {
-		c.gate.pause(refused.retryAfter)
+	if a.Model != c.config.Model {
+		x.usage.Cost = nil
 	}
-	return response, usage, err
-}
-
-// worstCase counts a token a byte, which no tokenizer exceeds.
-func (c *Client) worstCase(a *attempt, messages []openai.ChatCompletionMessage) conversation.Usage {
-	const chatTemplateTokens = 64
-	input := chatTemplateTokens + len(a.Schema)
-	for _, m := range messages {
-		input += len(m.Content)
+	if err != nil && ctx.Err() != nil {
+		return nil, ctx.Err()
 	}
-	// A budget needs some figure even for another model, and these prices are all it has.
-	return c.config.Prices.priced(conversation.Usage{InputTokens: int64(input), OutputTokens: int64(a.outputTokens)})
-}
-
-func (c *Client) usage(a *attempt, reported openai.Usage) conversation.Usage {
-	u := conversation.Usage{InputTokens: int64(max(reported.PromptTokens, 0))}
-	// Gemini bills reasoning as output, but counts it in the total alone.
-	u.OutputTokens = max(int64(reported.CompletionTokens), int64(reported.TotalTokens)-u.InputTokens, 0)
-	if details := reported.PromptTokensDetails; details != nil {
-		u.CachedTokens = min(int64(max(details.CachedTokens, 0)), u.InputTokens)
-	}
-	if u == (conversation.Usage{}) || a.Model != c.config.Model {
-		return u
-	}
-	return c.config.Prices.priced(u)
+	return x, err
 }
 
 // exchange is go-openai's transport for one call. The model and the sampling
@@ -112,6 +117,10 @@ type exchange struct {
 	attempt  *attempt
 	sent     atomic.Bool // the server may have billed the call
 	answered bool        // any error is the library's, from decoding
+
+	response openai.ChatCompletionResponse
+	usage    conversation.Usage
+	refusal  *refusal
 }
 
 func (x *exchange) Do(draft *http.Request) (*http.Response, error) {
@@ -139,6 +148,13 @@ func (x *exchange) Do(draft *http.Request) (*http.Response, error) {
 	case gjson.GetBytes(body, "error").IsObject():
 		return nil, readRefusal(response, body)
 	}
+	x.usage = c.config.Prices.used(gjson.GetBytes(body, "usage"))
+	// OpenRouter has sent its 200 by the time that its provider fails.
+	if choice := gjson.GetBytes(body, "choices.0"); choice.Get("error").IsObject() {
+		return nil, readRefusal(response, []byte(choice.Raw))
+	} else if choice.Get("finish_reason").Str == "error" {
+		return nil, readRefusal(response, []byte("the model failed while it was answering"))
+	}
 	x.answered = true
 	return &http.Response{StatusCode: response.StatusCode, Header: response.Header, Body: io.NopCloser(bytes.NewReader(body))}, nil
 }
@@ -156,32 +172,28 @@ func (x *exchange) complete(ctx context.Context, draft *http.Request) (*http.Req
 	for name, value := range drafted {
 		fields[name] = value
 	}
-	fields["model"] = x.attempt.Model
+	endpoint, model := x.client.endpoint, x.attempt.Model
+	if config.Azure.Deployment != "" {
+		// Azure chooses the model by deployment: in the path, or in its v1 API as the body's model.
+		if model != config.Model {
+			config.Azure.Deployment = model
+			endpoint = config.endpoint(*endpoint)
+		}
+		model = config.Azure.Deployment
+	}
+	fields["model"] = model
 	maps.Copy(fields, config.ExtraBody)
 	body, err := json.Marshal(fields)
 	if err != nil {
 		return nil, err
 	}
 
-	endpoint := x.client.endpoint
-	if config.Azure.Deployment != "" && x.attempt.Model != config.Model {
-		// Azure chooses the model by deployment, and ignores the body's.
-		config.Azure.Deployment = x.attempt.Model
-		endpoint = config.endpoint(*endpoint)
-	}
 	request, err := http.NewRequestWithContext(ctx, http.MethodPost, endpoint.String(), bytes.NewReader(body))
 	if err != nil {
 		return nil, errors.New(x.client.quote(err.Error()))
 	}
 	request.Header = draft.Header
-	if config.APIKey != "" && config.Azure.Deployment != "" {
-		request.Header.Set(openai.AzureAPIKeyHeader, config.APIKey)
-	} else if config.APIKey != "" {
-		request.Header.Set("Authorization", "Bearer "+config.APIKey)
-	}
-	for name, value := range config.Headers {
-		request.Header.Set(name, value)
-	}
+	config.authorize(request.Header)
 	propagation.TraceContext{}.Inject(ctx, propagation.HeaderCarrier(request.Header))
 	return request, nil
 }
@@ -193,14 +205,14 @@ func (c *Client) unreachable(caller, call context.Context, err error) error {
 		return caller.Err()
 	}
 	if call.Err() != nil {
-		return MarkTransient(fmt.Errorf("the judge at %s did not answer within its timeout of %s", c.endpoint.Host, c.config.Timeout), 0)
+		return MarkTransient(markAs(fmt.Errorf("the judge at %s did not answer within its timeout of %s", c.endpoint.Host, c.config.Timeout), errTimeout), 0)
 	}
 	if withURL, ok := errors.AsType[*url.Error](err); ok {
 		err = withURL.Err
 	}
 	failure := fmt.Errorf("cannot reach the judge at %s: check base_url and that the server is up (%s)", c.endpoint.Host, c.quote(err.Error()))
 	if _, untrusted := errors.AsType[*tls.CertificateVerificationError](err); untrusted || errors.Is(err, http.ErrSchemeMismatch) {
-		return failure
+		failure = markAs(failure, ErrSetup)
 	}
 	return MarkTransient(failure, 0)
 }

@@ -5,13 +5,14 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"math"
+	"net/http"
 	"net/url"
 	"os"
 	"slices"
 	"strings"
 	"time"
 
+	openai "github.com/sashabaranov/go-openai"
 	"golang.org/x/net/http/httpguts"
 
 	"github.com/collector-evaluator/collector-evaluator/conversation"
@@ -24,6 +25,9 @@ const (
 	defaultTimeout       = time.Minute
 	defaultContextTokens = 128_000
 	defaultOutputTokens  = 4096
+
+	completionsPath = "/chat/completions"
+	azureV1         = "/openai/v1"
 )
 
 // hostsNeedingKey are the domains known to refuse every call without a key.
@@ -49,6 +53,8 @@ type Config struct {
 	ExtraBody map[string]any `yaml:"extra_body"`
 	// ReasoningEffort applies to requests that name none.
 	ReasoningEffort string `yaml:"reasoning_effort"`
+	// Bundle lets a subject's metrics share one call. It is part of their versions.
+	Bundle bool `yaml:"bundle"`
 
 	// Concurrency is the most calls in flight; 8 by default.
 	Concurrency int `yaml:"concurrency"`
@@ -71,14 +77,6 @@ type Azure struct {
 	Deployment string `yaml:"deployment"`
 	// APIVersion is 2024-10-21 by default.
 	APIVersion string `yaml:"api_version"`
-}
-
-// Prices are per million tokens, in any one currency.
-type Prices struct {
-	Input  float64 `yaml:"input"`
-	Output float64 `yaml:"output"`
-	// CachedInput defaults to Input.
-	CachedInput *float64 `yaml:"cached_input"`
 }
 
 // Meter admits calls against a budget.
@@ -156,34 +154,34 @@ func (c Config) withDefaults() Config {
 // endpoint returns the URL of chat completions. It keeps the base URL's query,
 // and accepts the whole endpoint, which is what provider consoles show.
 func (c Config) endpoint(base url.URL) *url.URL {
-	base.Path = strings.TrimSuffix(strings.TrimRight(base.Path, "/"), "/chat/completions")
-	if c.Azure.Deployment != "" {
+	base.Path = strings.TrimSuffix(strings.TrimRight(base.Path, "/"), completionsPath)
+	query := base.Query()
+	switch {
+	case c.Azure.Deployment == "":
+	case strings.HasSuffix(base.Path, azureV1):
+		// This API takes the deployment as the body's model, and no dated version.
+		if c.Azure.APIVersion == "preview" {
+			query.Set("api-version", c.Azure.APIVersion)
+			base.RawQuery = query.Encode()
+		}
+	default:
 		base.Path, _, _ = strings.Cut(base.Path, "/openai/deployments/")
 		base.Path = strings.TrimSuffix(base.Path, "/openai") + "/openai/deployments/" + c.Azure.Deployment
-		query := base.Query()
 		query.Set("api-version", cmp.Or(c.Azure.APIVersion, query.Get("api-version"), defaultAPIVersion))
 		base.RawQuery = query.Encode()
 	}
-	base.Path += "/chat/completions"
+	base.Path += completionsPath
 	return &base
 }
 
-func (p *Prices) cachedInput() float64 {
-	if p.CachedInput != nil {
-		return *p.CachedInput
+// authorize adds the key and the configured headers.
+func (c Config) authorize(header http.Header) {
+	if c.APIKey != "" && c.Azure.Deployment != "" {
+		header.Set(openai.AzureAPIKeyHeader, c.APIKey)
+	} else if c.APIKey != "" {
+		header.Set("Authorization", "Bearer "+c.APIKey)
 	}
-	return p.Input
-}
-
-func (p *Prices) valid() bool {
-	return min(p.Input, p.Output, p.cachedInput()) >= 0 && !math.IsInf(p.Input+p.Output+p.cachedInput(), 0)
-}
-
-// priced returns u with its cost, if there are prices.
-func (p *Prices) priced(u conversation.Usage) conversation.Usage {
-	if p != nil {
-		fresh := float64(u.InputTokens - u.CachedTokens)
-		u.Cost = new((fresh*p.Input + float64(u.CachedTokens)*p.cachedInput() + float64(u.OutputTokens)*p.Output) / 1e6)
+	for name, value := range c.Headers {
+		header.Set(name, value)
 	}
-	return u
 }

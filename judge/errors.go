@@ -2,11 +2,12 @@ package judge
 
 import (
 	"errors"
+	"fmt"
 	"time"
 )
 
-// The kinds of failure that callers can tell apart with [errors.Is]. Only
-// ErrQuota is [Transient].
+// The kinds of failure that callers can tell apart with [errors.Is]. Those
+// from ErrSetup on are [Transient].
 var (
 	// ErrTooLong means that the prompt does not fit the model's context.
 	ErrTooLong = errors.New("the prompt is too long for the judge")
@@ -17,12 +18,35 @@ var (
 	// ErrFiltered means that a content filter or the model itself declined.
 	// Such conversations may be the ones most worth reading.
 	ErrFiltered = errors.New("the judge's content filter refused the conversation")
-	// ErrUnauthorized is permanent, because a new key takes a restart.
+
+	// ErrSetup marks a fault of the judge's set-up, which is not the subject's. Work
+	// can wait while someone mends it. It names no delay, so that a caller's attempts run out.
+	ErrSetup = errors.New("the judge is not set up right")
+	// ErrUnauthorized is an ErrSetup: the key is wrong, or may not use the model.
 	ErrUnauthorized = errors.New("the judge refused the credentials")
-	// ErrQuota is transient, because credit can be added while we run. It names
-	// no delay, so it uses up a caller's attempts and is not retried for ever.
+	// ErrQuota is an ErrSetup: the credit is used up, or a spend limit is reached.
 	ErrQuota = errors.New("the judge's account is out of quota")
+	// ErrNoModel is an ErrSetup: the model or the path is unknown, or the model is shut down.
+	ErrNoModel = errors.New("the judge has no such model")
+	// ErrPaused marks a call that was not made. Its error is that of the call which began the pause.
+	ErrPaused = errors.New("calls to the judge are paused")
+
+	errTimeout = errors.New("the judge did not answer in time")
 )
+
+// marked is an error that is also of a kind, which its text leaves out.
+type marked struct {
+	error
+	kind error
+}
+
+func (e *marked) Unwrap() []error { return []error{e.error, e.kind} }
+
+func markAs(err, kind error) error { return &marked{err, kind} }
+
+func setupFault(format string, args ...any) error {
+	return MarkTransient(markAs(fmt.Errorf(format, args...), ErrSetup), 0)
+}
 
 type transientError struct {
 	error

@@ -3,8 +3,9 @@
 //
 // A [Client] retries only where it can change something: a parameter that the
 // server refuses, too little room for the answer, a reply that ignores the
-// schema. Outages and rate limits come back at once as [Transient] errors, for
-// the caller to schedule. A Retry-After holds back every caller of the client.
+// schema. Outages, rate limits and faults of the set-up come back at once as
+// [Transient] errors, for the caller to schedule. A Retry-After holds back every
+// caller of the client, and so does a run of failures, until one probe is answered.
 package judge
 
 import (
@@ -34,6 +35,12 @@ type Request struct {
 	ReasoningEffort string
 	// LogProbs asks for Reply.Tokens, which not every server gives.
 	LogProbs bool
+	// Kind names the requests whose schemas are alike, such as one metric's.
+	// Where a schema is refused, later ones of its kind start in the simpler form.
+	Kind string
+	// Bundled says that the schema's properties are separate answers. They get
+	// more room, and a reply may lack some of them.
+	Bundled bool
 }
 
 // Reply is the judge's answer.
@@ -77,6 +84,8 @@ type Client struct {
 
 	mu     sync.Mutex
 	quirks map[string]quirks // by model
+	// formats are by model and kind of request.
+	formats map[[2]string]format
 }
 
 // New validates config and returns its client. It calls nothing.
@@ -91,13 +100,17 @@ func New(config Config) (*Client, error) {
 		endpoint: config.endpoint(*base),
 		http:     newHTTPClient(config.Concurrency),
 		redactor: config.redactor(base),
-		gate:     gate{slots: make(chan struct{}, config.Concurrency)},
+		gate:     gate{slots: make(chan struct{}, config.Concurrency), models: map[string]*health{}},
 		quirks:   map[string]quirks{},
+		formats:  map[[2]string]format{},
 	}, nil
 }
 
 // Model returns the configured model.
 func (c *Client) Model() string { return c.config.Model }
+
+// Bundles says whether a subject's metrics may share one call.
+func (c *Client) Bundles() bool { return c.config.Bundle }
 
 // Concurrency returns the most calls that the client makes at once.
 func (c *Client) Concurrency() int { return c.config.Concurrency }
@@ -130,40 +143,40 @@ func (c *Client) Ask(ctx context.Context, r Request) (Reply, error) {
 		}
 	}
 
-	a := attempt{Request: r, quirks: c.learn(r.Model, quirks{}), outputTokens: c.config.MaxOutputTokens}
+	a := c.begin(r)
+	if r.Bundled {
+		a.outputTokens = c.widen(a.outputTokens, min(len(schema.Required), moreRoomToThink))
+	}
 	var truncated, malformed error
 	for {
 		reply.Parameters = a.record()
-		response, usage, err := c.call(ctx, &a)
+		response, usage, err := c.call(ctx, a)
 		reply.Usage = reply.Usage.Plus(usage)
-		if refused, ok := errors.AsType[*refusal](err); ok {
-			if truncated != nil && refused.status == http.StatusBadRequest {
-				return reply, truncated // The model has no more room to give.
-			}
-			if a.adapt(refused) {
-				continue
-			}
-			return reply, c.classify(refused)
-		} else if err != nil {
-			return reply, err
+		answered := err == nil
+		if answered {
+			reply.Model = cmp.Or(c.quote(response.Model), r.Model)
+			err = checkWhole(r.System+"\n"+r.Prompt, int64(response.Usage.PromptTokens))
 		}
-
-		reply.Model = cmp.Or(c.quote(response.Model), r.Model)
-		reply.JSON, reply.Tokens, err = c.readAnswer(response, schema.Required)
+		if err == nil {
+			reply.JSON, reply.Tokens, err = c.readAnswer(response, expected{schema.Required, r.Bundled})
+		}
+		_, transient := Transient(err)
 		switch {
 		case err == nil:
 			// Only success teaches: an error may name a parameter merely because
 			// it echoes the request.
-			c.learn(r.Model, a.provenQuirks())
+			c.learn(a)
 			return reply, nil
 		case errors.Is(err, ErrTruncated):
 			err = fmt.Errorf("%w at %d output tokens: raise max_output_tokens, or lower reasoning_effort", err, a.outputTokens)
 			if truncated != nil {
 				return reply, err
 			}
-			truncated = err
-			a.outputTokens = max(a.outputTokens, min(a.outputTokens*moreRoomToThink, c.config.ContextTokens/2))
-		case errors.Is(err, ErrMalformed) && malformed == nil:
+			truncated, a.outputTokens = err, c.widen(a.outputTokens, moreRoomToThink)
+		case truncated != nil && !transient && ctx.Err() == nil && !answered:
+			return reply, truncated // The model has no more room to give.
+		case errors.Is(err, errAdapted):
+		case errors.Is(err, ErrMalformed) && malformed == nil && answered:
 			malformed = err
 			a.schemaInPrompt = true
 		default:
@@ -172,10 +185,32 @@ func (c *Client) Ask(ctx context.Context, r Request) (Reply, error) {
 	}
 }
 
-// learn adds q to what is known of the model, and returns the whole.
-func (c *Client) learn(model string, q quirks) quirks {
+// widen multiplies the room for an answer, up to half the window.
+func (c *Client) widen(tokens, times int) int {
+	return max(tokens, min(tokens*times, c.config.ContextTokens/2))
+}
+
+// begin returns the first attempt at r, with all that earlier ones have taught.
+func (c *Client) begin(r Request) *attempt {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	c.quirks[model] = c.quirks[model].merge(q)
-	return c.quirks[model]
+	a := &attempt{Request: r, quirks: c.quirks[r.Model], outputTokens: c.config.MaxOutputTokens}
+	if own := c.formats[[2]string{r.Model, r.Kind}]; own > a.format {
+		a.format, a.ownSchemaRefused = own, true
+	}
+	return a
+}
+
+// learn keeps what an attempt that succeeded has proved.
+func (c *Client) learn(a *attempt) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	proven := a.quirks
+	if a.ownSchemaRefused {
+		proven.format = formatSchema
+		if a.Kind != "" {
+			c.formats[[2]string{a.Model, a.Kind}] = a.format
+		}
+	}
+	c.quirks[a.Model] = c.quirks[a.Model].merge(proven)
 }

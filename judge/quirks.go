@@ -1,10 +1,12 @@
 package judge
 
 import (
+	"encoding/json"
 	"regexp"
 	"strings"
 
 	openai "github.com/sashabaranov/go-openai"
+	"github.com/tidwall/gjson"
 )
 
 // marker opens every system prompt. A gateway may trace our calls and export
@@ -28,13 +30,14 @@ type format int
 
 const (
 	formatSchema format = iota
+	formatSimpleSchema
 	formatObject
 	formatPrompt
 )
 
 var (
 	formatWords    = regexp.MustCompile(`response[_ ]?format|json[_ ]?(schema|object|mode)|structured output|response_(schema|mime)`)
-	badSchemaWords = regexp.MustCompile(`invalid[ _](json[ _])?schema`)
+	badSchemaWords = regexp.MustCompile(`invalid[ _](json[ _])?schema|too many states|(schema|grammar) is too (complex|large)|\b(minimum|maximum|m(in|ax)_?(items|length))\b.* not (supported|permitted)|invalid argument`)
 	logProbsWords  = regexp.MustCompile(`log[ _-]?prob`)
 	effortWords    = regexp.MustCompile(`reasoning[._ ]effort|support thinking`)
 )
@@ -78,7 +81,7 @@ type attempt struct {
 }
 
 // adapt gives up the one thing that the server objects to, and reports whether
-// there was one. Each case applies at most twice, so retries end.
+// there was one. Each case applies at most three times, so retries end.
 func (a *attempt) adapt(r *refusal) bool {
 	names := func(word string) bool { return strings.Contains(r.words, word) }
 	switch {
@@ -94,9 +97,14 @@ func (a *attempt) adapt(r *refusal) bool {
 		a.noLogProbs = true
 	case a.wantsEffort() && effortWords.MatchString(r.words):
 		a.refusedEffort = a.ReasoningEffort
-	case a.format < formatPrompt && formatWords.MatchString(r.words):
-		a.ownSchemaRefused = a.ownSchemaRefused || badSchemaWords.MatchString(r.words) || len(a.Schema) == 0
-		a.format++
+	case a.format < formatPrompt && r.says(badSchemaWords):
+		a.ownSchemaRefused = true
+		if a.format++; a.format == formatSimpleSchema && string(a.schema()) == string(a.Schema) {
+			a.format++
+		}
+	case a.format < formatPrompt && r.says(formatWords):
+		a.ownSchemaRefused = a.ownSchemaRefused || len(a.Schema) == 0
+		a.format = max(a.format+1, formatObject)
 	case !a.noSystemRole && (names("system") && names("role") || names("developer instruction")):
 		a.noSystemRole = true
 	default:
@@ -105,13 +113,12 @@ func (a *attempt) adapt(r *refusal) bool {
 	return true
 }
 
-// provenQuirks returns what a successful attempt proves about the model.
-func (a *attempt) provenQuirks() quirks {
-	q := a.quirks
-	if a.ownSchemaRefused {
-		q.format = formatSchema
+// schema returns the schema for the server to enforce.
+func (a *attempt) schema() json.RawMessage {
+	if a.format == formatSimpleSchema {
+		return json.RawMessage(withoutBounds(gjson.ParseBytes(a.Schema)))
 	}
-	return q
+	return a.Schema
 }
 
 func (a *attempt) wantsLogProbs() bool { return a.LogProbs && !a.noLogProbs }
@@ -124,7 +131,7 @@ func (a *attempt) messages() []openai.ChatCompletionMessage {
 	system := marker + "\n" + a.System
 	if len(a.Schema) == 0 {
 		system += "\n\nReply with one JSON object and nothing else."
-	} else if a.format > formatSchema || a.schemaInPrompt {
+	} else if a.format >= formatObject || a.schemaInPrompt {
 		system += "\n\nReply with one JSON object and nothing else. It must be valid under this JSON Schema:\n" + string(a.Schema)
 	}
 	if a.noSystemRole {
@@ -145,7 +152,7 @@ func (a *attempt) responseFormat() *openai.ChatCompletionResponseFormat {
 	}
 	return &openai.ChatCompletionResponseFormat{
 		Type:       openai.ChatCompletionResponseFormatTypeJSONSchema,
-		JSONSchema: &openai.ChatCompletionResponseFormatJSONSchema{Name: "answer", Schema: a.Schema, Strict: true},
+		JSONSchema: &openai.ChatCompletionResponseFormatJSONSchema{Name: "answer", Schema: a.schema(), Strict: true},
 	}
 }
 
@@ -178,6 +185,9 @@ func (a *attempt) record() map[string]any {
 	p["response_format"] = "prompt"
 	if f := a.responseFormat(); f != nil {
 		p["response_format"] = string(f.Type)
+	}
+	if a.format == formatSimpleSchema {
+		p["schema"] = "without_bounds"
 	}
 	return p
 }

@@ -17,6 +17,7 @@ func init() {
 		Defaults: judgedDefaults,
 		Build: withJudge(func(_ judgedParams, jm *judgedMetric) (judging, error) {
 			jm.add("context_relevance")
+			jm.itemScale = scales["likert"]
 			return scoreContextRelevance, nil
 		}),
 	})
@@ -25,7 +26,7 @@ func init() {
 const noContext = "the turn has no retrieved context"
 
 func scoreContextRelevance(ctx context.Context, run *judgeRun, sub subject) (conversation.Result, error) {
-	t, scale := sub.Turns[0], scales["likert"]
+	t, scale := sub.Turns[0], run.itemScale
 	chunks := retrieved(t)
 	if len(chunks) == 0 {
 		return skipped(noContext), nil

@@ -1,10 +1,12 @@
 package metrics
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 
 	"github.com/collector-evaluator/collector-evaluator/conversation"
+	"github.com/collector-evaluator/collector-evaluator/internal/data/answers"
 	"github.com/collector-evaluator/collector-evaluator/judge"
 	"github.com/collector-evaluator/collector-evaluator/metrics/internal/transcript"
 )
@@ -20,13 +22,16 @@ func Evaluate(ctx context.Context, m Metric, b conversation.Batch) ([]conversati
 		own = &built{rules: rules{Info: m.Info(), reads: transcript.Both, unanswered: true}, score: foreign(m)}
 	}
 	results, err := own.Evaluate(ctx, b)
-	if err == nil {
-		return results, nil
-	}
-	if _, transient := judge.Transient(err); transient || ctx.Err() != nil {
+	if mayPass(ctx, err) {
 		return results, err
 	}
 	return results, nil
+}
+
+// mayPass says whether err is a failure that trying again may mend.
+func mayPass(ctx context.Context, err error) bool {
+	_, transient := judge.Transient(err)
+	return transient || err != nil && ctx.Err() != nil
 }
 
 // Cost is what one evaluation asks of a judge.
@@ -38,23 +43,18 @@ type Cost struct {
 
 // Estimate says what evaluating b would ask of a judge, without calling it.
 // It leaves out retries, and g_eval's one call for its steps.
-func Estimate(m Metric, b conversation.Batch) Cost {
-	own, ok := m.(*built)
-	if !ok || own.estimate == nil {
-		return Cost{}
-	}
-	sub, skip := own.admit(b)
-	if skip != nil {
-		return Cost{}
-	}
-	return own.estimate(sub)
-}
+func Estimate(m Metric, b conversation.Batch) Cost { return EstimateBundle([]Metric{m}, b)[0] }
 
 // built is a scorer under the common rules.
 type built struct {
 	rules
-	score    scorer
-	estimate func(subject) Cost
+	score     scorer
+	judged    *judgedMetric
+	versionAt func(threshold *float64) string
+
+	// Only the copies that Bundle makes have these: their answers, and the outage that it met.
+	sheet  *answers.Sheet
+	failed error
 }
 
 func (m *built) Info() Info { return m.rules.Info }
@@ -85,6 +85,9 @@ func (m *built) run(ctx context.Context, b conversation.Batch) (results []conver
 	sub, skip := m.admit(b)
 	if skip != nil {
 		return []conversation.Result{*skip}, nil
+	}
+	if sub.sheet = cmp.Or(m.sheet, answers.Of(ctx, m.Name)); m.failed != nil {
+		return []conversation.Result{{JudgeModel: m.JudgeModel, JudgeUsage: sub.sheet.Settle()}}, m.failed
 	}
 	results, err = m.score(ctx, sub)
 	for i := range results {

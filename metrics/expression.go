@@ -41,8 +41,9 @@ func buildExpression(p expressionParams, s *setup) (scorer, error) {
 		}
 		return nil, &ParamError{"expr", err}
 	}
-	if t := program.Node().Type(); t != nil && t.Kind() == reflect.String {
-		return nil, paramErrorf("expr", "gives text, but a score is a number, true or false")
+	// A category outlasts the transcript, so it must not be the transcript.
+	if name, bare := program.Node().(*ast.IdentifierNode); bare && name.Type().Kind() == reflect.String {
+		return nil, paramErrorf("expr", "gives text of the conversation, which is neither a score nor a category")
 	}
 	// Only these are computed: writing out a transcript costs more than most expressions.
 	used := where(selector.Names(p.Scope), func(name string) bool { return slices.Contains(mentioned, name) || slices.Contains(mentioned, "$env") })
@@ -52,6 +53,9 @@ func buildExpression(p expressionParams, s *setup) (scorer, error) {
 		value, err := expr.Run(program, selector.Values(p.Scope, used, sub.Turns))
 		if err != nil {
 			return nil, fmt.Errorf("the expression failed: %w", err)
+		}
+		if text, ok := value.(string); ok {
+			value = map[string]string{"category": text}
 		}
 		data, err := json.Marshal(value)
 		if err != nil {

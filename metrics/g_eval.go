@@ -84,7 +84,7 @@ func (p ratedPart) score(ctx context.Context, run *judgeRun, sub subject) (conve
 		r.task = fmt.Sprintf("Rate only what the %s said in turn %d. ", p.role, r.turns[len(r.turns)-1].Number)
 	}
 	var steps []string
-	if p.steps != nil && !run.dry {
+	if p.steps != nil && !run.offline {
 		var err error
 		if steps, err = p.steps(ctx, run); err != nil {
 			return conversation.Result{}, fmt.Errorf("generate evaluation steps: %w", err)

@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/tidwall/gjson"
+
 	"github.com/collector-evaluator/collector-evaluator/judge"
 	"github.com/collector-evaluator/collector-evaluator/metrics/internal/shape"
 	"github.com/collector-evaluator/collector-evaluator/metrics/internal/transcript"
@@ -54,12 +56,13 @@ func (w *stepWriter) steps(ctx context.Context, run *judgeRun) ([]string, error)
 }
 
 func (w *stepWriter) generate(ctx context.Context, run *judgeRun) ([]string, error) {
-	a, err := run.send(ctx, w.prompt, shape.Object{}.With("steps", shape.List{Of: itemShape, Min: 1, Max: 6}), false)
+	want := shape.Object{}.With("steps", shape.List{Of: itemShape, Min: 1, Max: 6})
+	a, err := run.send(ctx, run.request(w.prompt, want), want)
 	if err != nil {
 		return nil, err
 	}
 	var steps []string
-	for _, step := range a.Get("steps").Array() {
+	for _, step := range gjson.GetBytes(a.JSON, "steps").Array() {
 		if !transcript.Blank(step.Str) {
 			steps = append(steps, step.Str)
 		}

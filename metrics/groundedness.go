@@ -29,6 +29,7 @@ func init() {
 		Defaults: groundednessParams{true, true, judgedDefaults},
 		Build: withJudge(func(p groundednessParams, jm *judgedMetric) (judging, error) {
 			jm.add("groundedness")
+			jm.itemScale = scales["likert"]
 			if p.FilterTrivial {
 				jm.add("groundedness_trivial")
 			}
@@ -41,7 +42,7 @@ func init() {
 }
 
 func (p groundednessParams) score(ctx context.Context, run *judgeRun, sub subject) (conversation.Result, error) {
-	t, scale := sub.Turns[0], scales["likert"]
+	t, scale := sub.Turns[0], run.itemScale
 	// The reply appears only as the sentences to rate, so that it cannot pass for its own source.
 	sources := transcript.Turn{Number: t.Number, Turn: &conversation.Turn{Input: t.Input, Context: t.Context}}
 	lacking := noContext

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 	"sync"
@@ -12,6 +13,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/collector-evaluator/collector-evaluator/conversation"
+	"github.com/collector-evaluator/collector-evaluator/internal/data/answers"
 	"github.com/collector-evaluator/collector-evaluator/judge"
 	"github.com/collector-evaluator/collector-evaluator/metrics/internal/selector"
 	"github.com/collector-evaluator/collector-evaluator/metrics/internal/shape"
@@ -28,11 +30,13 @@ const aboutUnknown = `An "Unknown" line stands for a message that is not in the 
 // judgeRun makes one evaluation's calls to the judge, and adds up their usage. It is safe for concurrent use.
 type judgeRun struct {
 	*judgedMetric
-	// dry counts the questions in cost, and asks none.
-	dry bool
+	// sheet holds answers that need not be asked for again. It may be nil.
+	sheet *answers.Sheet
+	// dry lists the questions in unasked, and asks none. offline does not generate steps either.
+	dry, offline bool
 
 	mu         sync.Mutex
-	cost       Cost
+	unasked    []part
 	usage      conversation.Usage
 	answeredBy string
 	parameters map[string]any
@@ -58,58 +62,98 @@ type answer struct {
 // ask puts the transcript before the rubric, so that a provider can cache it
 // for all metrics, and so that the last word is ours.
 func (run *judgeRun) ask(ctx context.Context, q question) (answer, error) {
-	data := slices.Concat(q.background, []string{transcript.Structured(q.turns)}, q.excerpts)
-	rubric := strings.Join(run.rubric, "\n\n")
-	if len(run.templates) > 0 {
-		rubric = selector.Fill(run.Scope, rubric, q.turns)
+	shown := transcript.Structured(q.turns)
+	data := slices.Concat(q.background, []string{shown}, q.excerpts)
+	request := run.request(transcript.Fence(strings.Join(data, "\n\n"))+"\n\n"+run.instruct(q), q.answer)
+	request.LogProbs = q.logProbs
+	// Some servers cut an overlong prompt without saying so.
+	if size, room := sizeOf(request), run.promptRoom(); size > room {
+		return answer{}, fmt.Errorf("%w: about %d tokens, where context_tokens leaves room for %d", judge.ErrTooLong, size, room)
+	}
+	key := run.keyOf(request)
+	a, known := run.sheet.Get(key)
+	switch {
+	case run.dry:
+		if !known {
+			run.mu.Lock()
+			defer run.mu.Unlock()
+			run.unasked = append(run.unasked, part{question: q, request: request, shown: shown})
+		}
+		return answer{}, errDry
+	case known:
+		run.account(judge.Reply{Model: a.Model, Parameters: a.Parameters})
+	default:
+		var err error
+		if a, err = run.send(ctx, request, q.answer); err != nil {
+			return answer{}, err
+		}
+		run.sheet.Put(key, a)
+	}
+	return answer{gjson.ParseBytes(a.JSON), a.Tokens}, nil
+}
+
+// instruct returns what follows the transcript: the rubric, and the task.
+func (jm *judgedMetric) instruct(q question) string {
+	rubric := strings.Join(jm.rubric, "\n\n")
+	if len(jm.templates) > 0 {
+		rubric = selector.Fill(jm.Scope, rubric, q.turns)
 	}
 	if slices.ContainsFunc(q.turns, func(t transcript.Turn) bool { return t.Unknown != 0 }) {
 		rubric += "\n\n" + aboutUnknown
 	}
-	prompt := transcript.Fence(strings.Join(data, "\n\n")) + "\n\n" + rubric + "\n\n" + q.task
-	return run.send(ctx, prompt, q.answer, q.logProbs)
+	return rubric + "\n\n" + q.task
+}
+
+func (jm *judgedMetric) request(prompt string, want shape.Object) judge.Request {
+	return judge.Request{
+		System: jm.preamble, Prompt: prompt, Schema: []byte(want.Schema(false)), Kind: jm.Name,
+		Model: jm.Model, Temperature: jm.Temperature, ReasoningEffort: jm.ReasoningEffort,
+	}
+}
+
+// keyOf names a question by all that decides its answer. The threshold does not.
+func (jm *judgedMetric) keyOf(r judge.Request) string {
+	return digest(jm.versionAt(nil), r.Prompt, string(r.Schema))
 }
 
 // send asks once more after an answer of the wrong shape, and then fails.
-func (run *judgeRun) send(ctx context.Context, prompt string, want shape.Object, logProbs bool) (answer, error) {
-	request := judge.Request{
-		System: run.preamble, Prompt: prompt, Schema: []byte(want.Schema(false)), LogProbs: logProbs,
-		Model: run.Model, Temperature: run.Temperature, ReasoningEffort: run.ReasoningEffort,
-	}
-	size := tokensIn(request.System) + tokensIn(prompt) + len(request.Schema)/4
-	// Some servers cut an overlong prompt without saying so.
-	if room := run.promptRoom(); size > room {
-		return answer{}, fmt.Errorf("%w: about %d tokens, where context_tokens leaves room for %d", judge.ErrTooLong, size, room)
-	}
-	if run.dry {
-		run.mu.Lock()
-		defer run.mu.Unlock()
-		run.cost.Calls++
-		run.cost.PromptTokens += size
-		return answer{}, errDry
-	}
+func (run *judgeRun) send(ctx context.Context, request judge.Request, want shape.Object) (answers.Answer, error) {
 	for again := false; ; again = true {
 		reply, err := run.client.Ask(ctx, request)
 		run.account(reply)
 		if err != nil {
-			return answer{}, err
+			return answers.Answer{}, err
 		}
 		value := gjson.ParseBytes(reply.JSON)
 		fault := want.Check(value)
 		if fault == nil {
-			return answer{value, reply.Tokens}, nil
+			return answerIn(reply, value), nil
 		}
 		if again {
-			return answer{}, fmt.Errorf("%w, twice: %w", judge.ErrMalformed, fault)
+			return answers.Answer{}, fmt.Errorf("%w, twice: %w", judge.ErrMalformed, fault)
 		}
 		request.Prompt += "\n\nAn earlier answer was rejected. Avoid its fault.\n" + transcript.Labelled("Fault", fault.Error())
 		request.Schema = []byte(want.Schema(true))
 	}
 }
 
+// answerIn cuts an object out of a reply. Of the tokens it keeps that of the score, which alone is weighted.
+func answerIn(reply judge.Reply, object gjson.Result) answers.Answer {
+	a := answers.Answer{JSON: []byte(object.Raw), Model: reply.Model, Parameters: maps.Clone(reply.Parameters)}
+	score := gjson.Get(object.Raw, "score")
+	for _, t := range reply.Tokens {
+		if t.Start, t.End = t.Start-object.Index, t.End-object.Index; score.Exists() && t.Start <= score.Index && score.Index < t.End {
+			a.Tokens = append(a.Tokens, t)
+		}
+	}
+	return a
+}
+
+func sizeOf(r judge.Request) int { return tokensIn(r.System) + tokensIn(r.Prompt) + len(r.Schema)/4 }
+
 // promptRoom is the context window less what a judge keeps for its answer by default.
-func (run *judgeRun) promptRoom() int {
-	window := run.client.ContextTokens()
+func (jm *judgedMetric) promptRoom() int {
+	window := jm.client.ContextTokens()
 	return window - min(4096, window/4)
 }
 
@@ -134,7 +178,7 @@ func (run *judgeRun) account(reply judge.Reply) {
 
 // record notes on a result what the judge consumed, and what it could not see.
 func (run *judgeRun) record(r *conversation.Result, sub subject) {
-	r.JudgeModel, r.JudgeUsage = run.answeredBy, run.usage
+	r.JudgeModel, r.JudgeUsage = run.answeredBy, run.usage.Plus(run.sheet.Settle())
 	if len(run.parameters) > 0 {
 		note(r, "judge_parameters", run.parameters)
 	}

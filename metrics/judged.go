@@ -51,10 +51,10 @@ type judging func(context.Context, *judgeRun, subject) (conversation.Result, err
 // withJudge makes a definition's Build from a function that writes the rubric and picks the formula.
 func withJudge[P interface{ judged() judgedParams }](build func(P, *judgedMetric) (judging, error)) func(P, *setup) (scorer, error) {
 	return func(p P, s *setup) (scorer, error) {
-		jm := &judgedMetric{setup: s, judgedParams: p.judged()}
+		jm := &judgedMetric{setup: s, judgedParams: p.judged(), itemScale: quarters}
 		jm.preamble = jm.prompt("preamble")
-		score, err := build(p, jm)
-		if err != nil {
+		var err error
+		if jm.score, err = build(p, jm); err != nil {
 			return nil, err
 		}
 		jm.addOwn("instructions", "Also", jm.Instructions)
@@ -67,15 +67,10 @@ func withJudge[P interface{ judged() judgedParams }](build func(P, *judgedMetric
 		if err := jm.findJudge(); err != nil {
 			return nil, err
 		}
-		s.estimate = func(sub subject) Cost {
-			run := &judgeRun{judgedMetric: jm, dry: true}
-			defer recoverInto(new(error))                // What cannot be put to a judge costs nothing.
-			_, _ = score(context.Background(), run, sub) // A dry run ends in an error.
-			return run.cost
-		}
+		s.judged = jm
 		return func(ctx context.Context, sub subject) ([]conversation.Result, error) {
-			run := &judgeRun{judgedMetric: jm}
-			result, err := score(ctx, run, sub)
+			run := &judgeRun{judgedMetric: jm, sheet: sub.sheet}
+			result, err := jm.score(ctx, run, sub)
 			run.record(&result, sub)
 			return []conversation.Result{result}, err
 		}, nil
@@ -87,8 +82,14 @@ type judgedMetric struct {
 	*setup
 	judgedParams
 	client   *judge.Client
+	score    judging
 	preamble string
 	rubric   []string
+	// bundling opens the rubrics of a shared call. It is empty unless the judge bundles.
+	bundling string
+	// itemScale is what items are rated on, and test the metric's own pass test, if it has one.
+	itemScale shape.Number
+	test      *passTest
 	// templates holds the user's own parts of the rubric, by key.
 	templates map[string]string
 }
@@ -104,8 +105,11 @@ func (jm *judgedMetric) findJudge() error {
 		}
 		return paramErrorf("judge", "%s needs a judge, and none is configured", jm.Type)
 	}
-	jm.Info.Judge, jm.Remote = name, true
+	jm.Info.Judge, jm.Info.JudgeModel, jm.Remote = name, jm.model(), true
 	jm.dependsOn(judgeProtocol, jm.model())
+	if jm.client.Bundles() {
+		jm.bundling = jm.prompt("bundle")
+	}
 	return nil
 }
 

@@ -14,7 +14,7 @@ import (
 type Metric interface {
 	Info() Info
 	// Evaluate returns one result, or several with distinct names. A result
-	// needs only a Score; the package's Evaluate fills in the rest from Info.
+	// needs only a Score or a Category; the package's Evaluate fills in the rest from Info.
 	Evaluate(context.Context, conversation.Batch) ([]conversation.Result, error)
 }
 
@@ -29,6 +29,8 @@ type Info struct {
 	Threshold *float64
 	// Judge names the judge that the metric calls, if any.
 	Judge string
+	// JudgeModel is the model that it asks there.
+	JudgeModel string
 	// Remote is set if the metric waits on the network.
 	Remote bool
 	// Textless is set if the metric reads no text, and so also scores turns

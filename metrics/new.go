@@ -10,7 +10,6 @@ import (
 	"maps"
 	"slices"
 	"strings"
-	"unicode"
 
 	"github.com/collector-evaluator/collector-evaluator/metrics/internal/params"
 	"github.com/collector-evaluator/collector-evaluator/metrics/internal/transcript"
@@ -36,7 +35,10 @@ type setup struct {
 	// givenThreshold is the spec's own, or nil.
 	givenThreshold *float64
 	dependencies   []string
-	estimate       func(subject) Cost
+	// judged is set for a metric that asks a judge.
+	judged *judgedMetric
+	// versionAt is set once the metric is built.
+	versionAt func(threshold *float64) string
 }
 
 // dependsOn makes texts that decide the result part of the version.
@@ -58,7 +60,7 @@ func New(spec map[string]any, env Env) (Metric, error) {
 		return nil, (*ParamError)(fault)
 	}
 	c := decoded.(common)
-	if len(c.Name) > maxNameBytes || strings.ContainsFunc(c.Name, unicode.IsControl) {
+	if !isName(c.Name) {
 		return nil, paramErrorf("name", "must be at most %d bytes, without control characters", maxNameBytes)
 	}
 	k, err := lookUp(c.Type, c.Mode)
@@ -87,11 +89,16 @@ func New(spec map[string]any, env Env) (Metric, error) {
 	if s.strict && s.Direction == "" {
 		return nil, paramErrorf("strict", "needs a direction, to tell the best score from the worst")
 	}
-	s.Version = digest(k.Type, k.Mode, k.algorithm, s.Scope, s.Direction, s.Threshold, s.strict, params.Versioned(p), s.dependencies)
+	versioned := params.Versioned(p)
+	s.versionAt = func(threshold *float64) string {
+		return digest(k.Type, k.Mode, k.algorithm, s.Scope, s.Direction, threshold, s.strict, versioned, s.dependencies)
+	}
+	s.Version = s.versionAt(s.Threshold)
 	return &built{
-		rules:    rules{Info: s.Info, reads: s.reads, strict: s.strict, unanswered: k.unanswered, bounded: !k.unbounded},
-		score:    score,
-		estimate: s.estimate,
+		rules:     rules{Info: s.Info, reads: s.reads, strict: s.strict, unanswered: k.unanswered, bounded: !k.unbounded},
+		score:     score,
+		judged:    s.judged,
+		versionAt: s.versionAt,
 	}, nil
 }
 

@@ -11,6 +11,7 @@ import (
 
 	"github.com/collector-evaluator/collector-evaluator/conversation"
 	"github.com/collector-evaluator/collector-evaluator/metrics/internal/params"
+	"github.com/collector-evaluator/collector-evaluator/metrics/internal/transcript"
 )
 
 // ownParams are the keys of metrics that users compute themselves.
@@ -31,7 +32,7 @@ func readResults(data []byte, info Info) ([]conversation.Result, error) {
 		return nil, errors.New("it is not JSON")
 	case data[0] == '[':
 		_ = json.Unmarshal(data, &list) // It is valid, and a list.
-	case json.Unmarshal(data, &byName) != nil, byName == nil, byName["score"] != nil, byName["status"] != nil:
+	case json.Unmarshal(data, &byName) != nil, byName == nil, byName["score"] != nil, byName["status"] != nil, isCategory(byName):
 		list, byName = []json.RawMessage{data}, nil
 	case len(byName) == 1 && byName["results"] != nil:
 		return readResults(byName["results"], info)
@@ -53,26 +54,35 @@ func readResults(data []byte, info Info) ([]conversation.Result, error) {
 	return results, nil
 }
 
-// readResult reads a bare score, or an object that has one.
+// isCategory tells one result with a category from named scores, of which one may be called category.
+func isCategory(fields map[string]json.RawMessage) bool {
+	isText := func(key string) bool { return bytes.HasPrefix(fields[key], []byte(`"`)) }
+	return isText("category") || string(fields["category"]) == "null" && (len(fields) == 1 || isText("reason"))
+}
+
+// readResult reads a bare score, or an object that has a score or a category.
 func readResult(data json.RawMessage, info Info) (conversation.Result, error) {
 	given := struct {
-		Name    string              `json:"name"`
-		Status  conversation.Status `json:"status"`
-		Score   json.RawMessage     `json:"score"`
-		Passed  *bool               `json:"passed"`
-		Reason  string              `json:"reason"`
-		Details map[string]any      `json:"details"`
+		Name     string              `json:"name"`
+		Status   conversation.Status `json:"status"`
+		Score    json.RawMessage     `json:"score"`
+		Category json.RawMessage     `json:"category"`
+		Passed   *bool               `json:"passed"`
+		Reason   string              `json:"reason"`
+		Details  map[string]any      `json:"details"`
 	}{}
 	if data[0] != '{' {
 		given.Score = data
 	} else if err := params.Strictly(data, &given); err != nil {
-		return conversation.Result{}, fmt.Errorf("a result takes name, status, score, passed, reason and details: %w", err)
+		return conversation.Result{}, fmt.Errorf("a result takes name, status, score, category, passed, reason and details: %w", err)
 	}
 	r := conversation.Result{Name: given.Name, Status: given.Status, Passed: given.Passed, Reason: given.Reason, Details: given.Details}
+	if given.Category != nil && json.Unmarshal(given.Category, &r.Category) != nil {
+		return r, fmt.Errorf("a category must be text or null, not %.40s", given.Category)
+	}
 	switch score := string(given.Score); score {
-	case "":
-	case "null":
-		if r.Status == "" {
+	case "", "null":
+		if r.Status == "" && transcript.Blank(r.Category) && (given.Score != nil || given.Category != nil) {
 			r.Status, r.Reason = conversation.StatusSkipped, cmp.Or(r.Reason, "the metric gave no score")
 		}
 	case "true", "false":
@@ -88,7 +98,7 @@ func readResult(data json.RawMessage, info Info) (conversation.Result, error) {
 			return r, fmt.Errorf("a score must be a number, true, false or null, not %.40s", score)
 		}
 	}
-	if info.Threshold != nil {
+	if info.Threshold != nil && r.Score != nil {
 		r.Passed = nil // The configured threshold decides.
 	}
 	return r, nil

@@ -44,6 +44,7 @@ type passTest struct {
 // max_score the spec's threshold is in their units; the metric's own is always in 0..1.
 func (p rubricParams) passTest(jm *judgedMetric, scale shape.Number) (passTest, error) {
 	test := passTest{scale, scale.Min + *jm.Threshold*(scale.Max-scale.Min), p.ThresholdOperator}
+	jm.test = &test
 	if p.ThresholdOperator[0] == '<' {
 		jm.Direction = conversation.LowerIsBetter
 	}
@@ -82,6 +83,10 @@ func (t passTest) apply(jm *judgedMetric, r *conversation.Result, rating float64
 	if best := bestScore(jm.Direction); jm.strict && *r.Score != best {
 		rating = t.scale.Min + (1-best)*(t.scale.Max-t.scale.Min)
 	}
+	t.grade(r, rating)
+}
+
+func (t passTest) grade(r *conversation.Result, rating float64) {
 	r.Passed = new(t.passes(rating))
 	note(r, "raw_threshold", rounded(t.threshold))
 	note(r, "threshold_operator", t.operator)

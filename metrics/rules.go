@@ -6,8 +6,10 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"strings"
 
 	"github.com/collector-evaluator/collector-evaluator/conversation"
+	"github.com/collector-evaluator/collector-evaluator/internal/data/answers"
 	"github.com/collector-evaluator/collector-evaluator/judge"
 	"github.com/collector-evaluator/collector-evaluator/metrics/internal/transcript"
 )
@@ -27,6 +29,8 @@ type subject struct {
 	Turns          []transcript.Turn
 	withoutContent []int
 	doubts         []doubt
+	// sheet holds what a judge has already said of it. It may be nil.
+	sheet *answers.Sheet
 }
 
 // rules are what all metrics share: which subjects are skipped, and how a bare score becomes a result.
@@ -98,7 +102,7 @@ func (r *rules) complete(results []conversation.Result) error {
 				return err
 			}
 		case conversation.StatusSkipped, conversation.StatusError:
-			result.Score, result.Passed = nil, nil
+			result.Score, result.Category, result.Passed = nil, "", nil
 		default:
 			return fmt.Errorf("result %q has the status %q, which is not ok, skipped or error", result.Name, result.Status)
 		}
@@ -107,8 +111,14 @@ func (r *rules) complete(results []conversation.Result) error {
 }
 
 func (r *rules) grade(result *conversation.Result) error {
-	if result.Score == nil {
+	switch result.Category = strings.TrimSpace(result.Category); {
+	case !isName(result.Category):
+		return fmt.Errorf("result %q has a category of more than %d bytes, or with control characters", result.Name, maxNameBytes)
+	case result.Score == nil && result.Category == "":
 		return fmt.Errorf("result %q has no score", result.Name)
+	case result.Score == nil:
+		result.Direction = "" // Without a number it has no bad end, and so no place among the worst.
+		return nil
 	}
 	score := *result.Score
 	if r.bounded {
@@ -157,6 +167,7 @@ var errorKinds = map[error]string{
 	judge.ErrTruncated:    "truncated",
 	judge.ErrUnauthorized: "unauthorized",
 	judge.ErrQuota:        "quota",
+	judge.ErrNoModel:      "no_model",
 }
 
 func bestScore(d conversation.Direction) float64 {

@@ -92,3 +92,26 @@ FROM (
 COMMENT ON VIEW eval.daily_categories IS 'The results of eval.daily that have a category, by category.';
 COMMENT ON COLUMN eval.daily_categories.weight IS 'How many subjects the results stand for. Each weighs 1 / sample_probability.';
 COMMENT ON COLUMN eval.daily_categories.share IS 'This category''s part of the weight of all categories of its row in eval.daily.';
+
+-- JUDGES
+
+-- What a judge lately said of a subject, so that a retry or a revision pays only
+-- for the questions that are new. It quotes the subject, and goes with its text.
+CREATE TABLE evaluator.answers (
+    subject_id      uuid NOT NULL,
+    saved_at        timestamptz NOT NULL DEFAULT now(),
+    metric          text NOT NULL,
+    project         text NOT NULL,
+    conversation_id text,
+    sheet           bytea NOT NULL,
+    PRIMARY KEY (subject_id, metric)
+);
+CREATE INDEX answers_by_conversation ON evaluator.answers (conversation_id) WHERE conversation_id IS NOT NULL;
+CREATE INDEX answers_by_age ON evaluator.answers (saved_at);
+
+-- The metrics and judges of the working server that started last, without secrets.
+CREATE TABLE evaluator.suite (
+    only_row   boolean PRIMARY KEY DEFAULT true CHECK (only_row),
+    started_at timestamptz NOT NULL DEFAULT now(),
+    metrics    jsonb NOT NULL
+);
