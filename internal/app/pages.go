@@ -9,7 +9,12 @@ import (
 func (s *Server) pages() http.Handler {
 	c := s.Config
 	receiver := pages.Receiver{Address: s.Addresses.HTTP, TLS: c.TLS.CertFile != "", Tokens: len(c.Tokens) > 0}
+	types := map[string]string{}
+	for _, metric := range s.Suite.Metrics {
+		types[metric.Info().Name] = metric.Info().Type
+	}
 	return pages.New(pages.Settings{
+		MetricTypes: types,
 		Store: s.Store, Writer: s.Writer, Grouping: c.Grouping(), TraceURL: c.TraceURL, Receiver: receiver, Labels: c.Labels, Logger: s.Logger,
 	})
 }

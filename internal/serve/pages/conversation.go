@@ -25,10 +25,14 @@ type conversationView struct {
 	// Scored is the revision that Scores are of.
 	Scored             int
 	Scores             []pill
+	ScoredURL string
+	Awaited []pagedb.Awaited
 	Totals             pagedb.ThreadTotals
 	Whole              pagedb.ThreadTotals
 	BatchCount         int
 	Batches, Revisions []link
+	// Merged are the batches whose turns have all joined others since they were scored.
+	Merged []link
 	Transcript         transcript
 	Labels             labelsView
 }
@@ -57,22 +61,53 @@ func (s *site) conversation(r *http.Request, read reader) (page, error) {
 	if err != nil {
 		return page{}, err
 	}
-	scores, err := read.ScoresOf(ctx, append(subjectsOf(turns), record.SubjectRef{ID: v.Batch.ID, Revision: v.Scored}))
+	with, err := readEmphasis(r, read, append(subjectsOf(turns), record.SubjectRef{ID: v.Batch.ID, Revision: v.Scored}))
 	if err != nil {
 		return page{}, err
 	}
-	for _, score := range scores {
-		if score.SubjectID == v.Batch.ID {
-			v.Scores = append(v.Scores, pillOf(score))
-		}
-	}
-	v.Totals, v.Transcript = totalsOf(turns...), newTranscript(turns, emphasis{scores: scores, turnID: r.FormValue("turn")})
+	with.past = v.Earlier
+	v.Scores, v.Awaited = pillsOf(with.scores, with.awaited)[v.Batch.ID], with.awaited
+	v.ScoredURL = conversationURL(v.ID, "batch", v.Batch.BatchID, "revision", strconv.Itoa(v.Scored))
+	v.Totals, v.Transcript = totalsOf(turns...), newTranscript(turns, with)
 	if v.Labels, err = readLabels(ctx, read, v.ID, v.Batch.BatchID, turns); err != nil {
 		return page{}, err
 	}
 	v.listBatches(batches)
 	v.listRevisions()
+	if v.Earlier {
+		if err := v.turnBack(ctx, read, turns); err != nil {
+			return page{}, err
+		}
+	}
 	return page{template: "conversation", Title: v.ID, Section: "conversations", Sample: v.Batch.App == demo.App, View: v}, nil
+}
+
+// readEmphasis reads the subjects' scores, and what the address points at.
+func readEmphasis(r *http.Request, read reader, subjects []record.SubjectRef) (with emphasis, err error) {
+	with.turnID, with.sought = r.FormValue("turn"), newPhrase(r.FormValue("q"))
+	if with.scores, err = read.ScoresOf(r.Context(), subjects); err == nil {
+		with.awaited, err = read.AwaitedOf(r.Context(), subjects)
+	}
+	return with, err
+}
+
+// turnBack describes the batch as it was in the revision shown.
+func (v *conversationView) turnBack(ctx context.Context, read reader, turns []pagedb.PlacedTurn) error {
+	closing, err := read.ClosingOf(ctx, record.SubjectRef{ID: v.Batch.ID, Revision: v.Revision})
+	b := &v.Batch
+	b.Goal, b.State, b.ClosedBy, b.Incomplete = "", "closed", "", false
+	if closing != nil {
+		if b.Goal = closing.Goal; closing.Aborted {
+			b.State = "aborted"
+		}
+	}
+	if len(turns) > 0 {
+		b.StartedAt, b.App, b.Version, b.UserID = turns[0].StartedAt, "", "", ""
+	}
+	for _, t := range turns {
+		b.App, b.Version, b.UserID = cmp.Or(t.App, b.App), cmp.Or(t.AppVersion, b.Version), cmp.Or(t.UserID, b.UserID)
+	}
+	return err
 }
 
 func (v *conversationView) explainAbsence(ctx context.Context, read reader) error {
@@ -129,7 +164,12 @@ func (v *conversationView) readTurns(ctx context.Context, read reader, asked int
 }
 
 func (v *conversationView) listBatches(batches []pagedb.ThreadBatch) {
-	batches = slices.DeleteFunc(batches, func(b pagedb.ThreadBatch) bool { return b.Turns == 0 && b.ID != v.Batch.ID })
+	for _, b := range batches {
+		if b.Turns == 0 && b.Revision > 0 && len(v.Merged) < mostSwitches {
+			v.Merged = append(v.Merged, link{Label: b.StartedAt.UTC().Format("2 Jan 15:04"), URL: conversationURL(v.ID, "batch", b.BatchID), Current: b.ID == v.Batch.ID})
+		}
+	}
+	batches = slices.DeleteFunc(batches, func(b pagedb.ThreadBatch) bool { return b.Turns == 0 })
 	v.BatchCount = len(batches)
 	for _, b := range batches {
 		v.Whole.Turns += b.Turns

@@ -6,23 +6,22 @@ import (
 	"math"
 	"net/http"
 	"net/url"
-	"slices"
+	"strconv"
 	"strings"
 	"time"
 
 	"github.com/google/uuid"
 
+	"github.com/collector-evaluator/collector-evaluator/internal/data/filter"
 	"github.com/collector-evaluator/collector-evaluator/internal/serve/pages/pagedb"
 )
 
-const (
-	threadsPerPage = 50
-	longestSearch  = 500
-)
+const threadsPerPage = 50
 
 type listView struct {
 	traffic
-	Filter pagedb.ThreadFilter
+	Filter filter.Filter
+	WorstFirst bool
 	// Narrowed are the filters without a control, each with the link that removes it.
 	Narrowed          []link
 	Rows              []threadRow
@@ -31,6 +30,8 @@ type listView struct {
 	Paused     bool
 	Reached    time.Time
 	AllTimeURL string
+	// Exports lead to the same conversations as JSON Lines.
+	Exports []link
 }
 
 type threadRow struct {
@@ -38,6 +39,7 @@ type threadRow struct {
 	URL   string
 	Found passage
 	Pills []pill
+	Dir string
 }
 
 func (s *site) conversations(r *http.Request, read reader) (page, error) {
@@ -54,16 +56,27 @@ func (s *site) conversations(r *http.Request, read reader) (page, error) {
 	if err != nil {
 		return page{}, err
 	}
-	found, err := read.SearchThreads(ctx, v.Filter, after, threadsPerPage)
+	search, err := read.NewSearch(ctx, v.Filter)
 	if err != nil {
 		return page{}, err
 	}
-	rows, err := read.ThreadRows(ctx, found.Hits, v.Filter)
+	found, err := search.Page(ctx, after, threadsPerPage)
 	if err != nil {
 		return page{}, err
 	}
+	rows, err := search.Describe(ctx, found.Hits)
+	if err != nil {
+		return page{}, err
+	}
+	v.WorstFirst = search.WorstFirst
+	v.Menus = append(v.Menus, menu{"sort", "Sort", []option{{filter.Newest, "Newest first", !v.WorstFirst}, {filter.Worst, "Worst first", v.WorstFirst}}})
+	sought := newPhrase(v.Filter.Text)
 	for _, row := range rows {
-		v.Rows = append(v.Rows, newThreadRow(row, v.Filter))
+		v.Rows = append(v.Rows, v.newThreadRow(row, sought))
+	}
+	v.Exports = []link{
+		{Label: fmt.Sprint("the first ", threadsPerPage), URL: address("/api/v1/transcripts", v.Filter.Values(), "limit", strconv.Itoa(threadsPerPage))},
+		{Label: "all that match", URL: address("/api/v1/transcripts", v.Filter.Values())},
 	}
 	if after != nil {
 		v.FirstURL = address("/conversations", query, "after", "")
@@ -78,43 +91,27 @@ func (s *site) conversations(r *http.Request, read reader) (page, error) {
 }
 
 func (v *listView) parse(query url.Values, choices pagedb.FilterChoices) (err error) {
-	err = onlyKeys(query, "range", "from", "to", "app", "version", "metric", "metric_version", "name", "show", "id", "q", "sort", "after")
-	if err != nil {
+	if err := onlyKeys(query, append(filter.Keys(), "after")...); err != nil {
 		return err
+	}
+	if v.Filter, err = filter.FromValues(query); err != nil {
+		return badAddress("%v.", err)
 	}
 	if v.traffic, err = parseTraffic(query, choices, "all", time.Now()); err != nil {
 		return err
 	}
 	show := menu{"show", "Show", []option{
 		{Label: "Everything"},
-		{Value: string(pagedb.ScoreFailed), Label: "Failed scores"},
-		{Value: string(pagedb.ScoreError), Label: "Evaluation errors"},
-		{Value: string(pagedb.ScoreSkipped), Label: "Skipped scores"},
-		{Value: string(pagedb.TurnError), Label: "Failed turns"},
+		{Value: filter.ScoreFailed, Label: "Failed scores"},
+		{Value: filter.ScoreError, Label: "Evaluation errors"},
+		{Value: filter.ScoreSkipped, Label: "Skipped scores"},
+		{Value: filter.TurnError, Label: "Failed turns"},
 	}}
-	outcome, err := show.choose(query)
-	if err != nil {
+	if _, err := show.choose(query); err != nil {
 		return err
 	}
-	sort := menu{"sort", "Sort", []option{{Value: "newest", Label: "Newest first"}, {Value: "worst", Label: "Worst first"}}}
-	order, err := sort.choose(query)
-	if err != nil {
-		return err
-	}
-	f := &v.Filter
-	*f = pagedb.ThreadFilter{
-		Slice: v.Slice, Metric: query.Get("metric"), MetricVersion: query.Get("metric_version"), Name: query.Get("name"),
-		Outcome: pagedb.ThreadOutcome(outcome), ID: strings.TrimSpace(query.Get("id")), Text: strings.TrimSpace(query.Get("q")),
-	}
-	if len(f.Text) > longestSearch {
-		return badAddress("The text to search for is longer than %d bytes.", longestSearch)
-	}
-	// What has no score, or no bad end, has no worst.
-	f.WorstFirst = order == "worst" && f.Outcome != pagedb.ScoreError && f.Outcome != pagedb.ScoreSkipped && !slices.Contains(choices.Measures, f.Metric)
-	sort.Options[0].Selected, sort.Options[1].Selected = !f.WorstFirst, f.WorstFirst
-
-	v.Menus = append(v.Menus, openMenu("metric", "Metric", "All metrics", choices.Metrics, f.Metric), show, sort)
-	for _, narrowed := range [][2]string{{"metric_version", "Metric version"}, {"name", "Result"}} {
+	v.Menus = append(v.Menus, openMenu("metric", "Metric", "All metrics", choices.Metrics, v.Filter.Metric), show)
+	for _, narrowed := range [][2]string{{"metric_version", "Metric version"}, {"name", "Result"}, {"user", "User"}} {
 		if key := narrowed[0]; query.Get(key) != "" {
 			v.Kept.Set(key, query.Get(key))
 			v.Narrowed = append(v.Narrowed, link{Label: narrowed[1], Note: query.Get(key), URL: address("/conversations", query, key, "", "after", "")})
@@ -123,18 +120,29 @@ func (v *listView) parse(query url.Values, choices pagedb.FilterChoices) (err er
 	return nil
 }
 
-func newThreadRow(row pagedb.ThreadRow, f pagedb.ThreadFilter) threadRow {
-	shown := threadRow{ThreadRow: row, URL: turnURL(row.ConversationID, row.TurnID), Found: searched(row.Excerpt, f.Text)}
-	// The page opens at the turn only where the turn is what was looked for.
-	if byTurn := row.OfTurn && (f.WorstFirst || cmp.Or(f.Text, string(f.Outcome)) != ""); !byTurn && row.ConversationID != "" {
+func (v *listView) newThreadRow(row pagedb.ThreadRow, sought phrase) threadRow {
+	shown := threadRow{ThreadRow: row, Found: newPassage(row.Excerpt, len(row.Excerpt), sought.in(row.Excerpt)...), Dir: directionOf(row.Opening)}
+	// The page opens at a turn only where the turn is what was looked for.
+	switch {
+	case row.Excerpt != "":
+		shown.URL = turnURL(row.ConversationID, row.FoundIn, "q", v.Filter.Text)
+	case row.FoundIn != "", row.ConversationID == "", row.OfTurn && (v.WorstFirst || v.Filter.Show != ""):
+		shown.URL = turnURL(row.ConversationID, cmp.Or(row.FoundIn, row.TurnID))
+	case row.BatchID == "":
+		// A turn's score does not name its batch, which need not be the latest.
+		shown.URL = conversationURL(row.ConversationID, "turn", row.TurnID)
+	default:
 		shown.URL = conversationURL(row.ConversationID, "batch", row.BatchID)
 	}
 	for _, score := range row.Scores {
-		p := newPill(score.ID, score.Name, score.Status, score.Score, score.Passed)
-		if p.Chosen = score.Metric == f.Metric; score.Results > 1 {
+		p := newPill(score.ID, score.Name, score.Status, score.Score, score.Threshold, score.Passed)
+		if p.Chosen = score.Metric == v.Filter.Metric; score.Results > 1 {
 			p.Hint = fmt.Sprintf("The worst of %d results, of which %d failed", score.Results, score.Failed)
 		}
 		shown.Pills = append(shown.Pills, p)
+	}
+	for _, metric := range row.Awaited {
+		shown.Pills = append(shown.Pills, pendingPill(pagedb.Awaited{Metric: metric}))
 	}
 	return shown
 }

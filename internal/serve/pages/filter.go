@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/collector-evaluator/collector-evaluator/internal/data/filter"
 	"github.com/collector-evaluator/collector-evaluator/internal/serve/pages/pagedb"
 )
 
@@ -68,8 +69,7 @@ func lengthOf(value string, among []period) time.Duration {
 	return among[slices.IndexFunc(among, func(p period) bool { return p.value == value })].length
 }
 
-// Span times are nanoseconds since 1970 in 64 bits, so all lie between these.
-var earliest, latest = time.Date(1677, 1, 1, 0, 0, 0, 0, time.UTC), time.Date(2600, 1, 1, 0, 0, 0, 0, time.UTC)
+var earliest, latest = filter.Earliest, filter.Latest
 
 // traffic is the filters that the overview and the list share.
 type traffic struct {
@@ -82,68 +82,27 @@ type traffic struct {
 }
 
 // parseTraffic reads the time, app and version. A range of "custom" means from and to.
-func parseTraffic(query url.Values, choices pagedb.FilterChoices, defaultRange string, now time.Time) (traffic, error) {
-	t := traffic{Kept: url.Values{}, query: url.Values{}}
-	t.From, t.To, t.App, t.Version = earliest, latest, query.Get("app"), query.Get("version")
-	for _, key := range []string{"range", "from", "to", "app", "version"} {
-		t.query.Set(key, query.Get(key))
+func parseTraffic(query url.Values, choices pagedb.FilterChoices, defaultRange string, now time.Time) (t traffic, err error) {
+	f := filter.Filter{Range: query.Get("range"), From: query.Get("from"), To: query.Get("to"), App: query.Get("app"), Version: query.Get("version")}
+	if !f.Custom() {
+		f.Range, f.From, f.To = cmp.Or(f.Range, defaultRange), "", ""
+	}
+	t = traffic{Slice: pagedb.Slice{App: f.App, Version: f.Version}, Kept: url.Values{}, query: f.Values()}
+	if t.From, t.To, err = f.Bounds(now); err != nil {
+		return t, badAddress("%v.", err)
 	}
 	times := menu{Name: "range", Label: "Time"}
 	for _, p := range periods {
-		times.Options = append(times.Options, option{Value: p.value, Label: p.label})
+		times.Options = append(times.Options, option{p.value, p.label, p.value == f.Range})
 	}
-
-	chosen := query.Get("range")
-	if cmp.Or(query.Get("from"), query.Get("to")) != "" && cmp.Or(chosen, "custom") == "custom" {
-		if err := t.parseBounds(query); err != nil {
-			return t, err
-		}
+	if f.Custom() {
+		t.Kept = filter.Filter{From: f.From, To: f.To}.Values()
 		times.Options = append(times.Options, option{"custom", describeRange(t.From, t.To), true})
-	} else {
-		chosen, err := times.choose(url.Values{"range": {cmp.Or(chosen, defaultRange)}})
-		if err != nil {
-			return t, err
-		}
-		t.query.Set("range", chosen)
-		t.query.Del("from")
-		t.query.Del("to")
-		if length := lengthOf(chosen, periods); length > 0 {
-			// Whole hours, as the tallies have, so that the overview and the list agree.
-			t.From = now.UTC().Truncate(time.Hour).Add(time.Hour - length)
-		}
 	}
 	t.Menus = []menu{times,
 		openMenu("app", "App", "All apps", choices.Apps, t.App),
 		openMenu("version", "Version", "All versions", choices.Versions, t.Version)}
 	return t, nil
-}
-
-func (t *traffic) parseBounds(query url.Values) (err error) {
-	if t.From, err = parseTime(query, "from", earliest); err != nil {
-		return err
-	}
-	if t.To, err = parseTime(query, "to", latest); err != nil {
-		return err
-	}
-	if !t.From.Before(t.To) {
-		return badAddress("from must come before to.")
-	}
-	t.Kept["from"], t.Kept["to"] = []string{query.Get("from")}, []string{query.Get("to")}
-	return nil
-}
-
-func parseTime(query url.Values, key string, otherwise time.Time) (time.Time, error) {
-	text := query.Get(key)
-	if text == "" {
-		return otherwise, nil
-	}
-	for _, layout := range []string{time.RFC3339, "2006-01-02T15:04", time.DateOnly} {
-		// An unescaped + in an offset arrives as a space.
-		if t, err := time.Parse(layout, strings.ReplaceAll(text, " ", "+")); err == nil {
-			return t.UTC(), nil
-		}
-	}
-	return otherwise, badAddress("%s is %.40q, and must be a time such as 2026-03-14 or 2026-03-14T09:00:00Z.", key, text)
 }
 
 func describeRange(from, to time.Time) string {

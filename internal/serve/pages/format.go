@@ -2,6 +2,7 @@ package pages
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"math"
@@ -28,6 +29,26 @@ func number(v *float64) string {
 	}
 	return strconv.FormatFloat(*v, 'f', 2, 64)
 }
+
+// numberBeside gives a score enough digits to show on which side of its threshold it is.
+func numberBeside(score, threshold *float64) string {
+	text := number(score)
+	if score == nil || threshold == nil {
+		return text
+	}
+	for digits := 3; ; digits++ {
+		shown, _ := strconv.ParseFloat(strings.ReplaceAll(text, ",", ""), 64)
+		if cmp.Compare(shown, *threshold) == cmp.Compare(*score, *threshold) {
+			return text
+		}
+		if text = strconv.FormatFloat(*score, 'f', digits, 64); digits > 17 {
+			return strconv.FormatFloat(*score, 'g', -1, 64)
+		}
+	}
+}
+
+// exactly is number without any rounding.
+func exactly(v *float64) string { return numberBeside(v, v) }
 
 // count groups thousands.
 func count[N int | int64](n N) string {
@@ -93,7 +114,7 @@ func money(dollars *float64) string {
 func seconds(s float64) string {
 	switch {
 	case s < 1:
-		return fmt.Sprintf("%.0f ms", s*1000)
+		return fmt.Sprintf("%.0f ms", max(s, 0)*1000)
 	case s < 100:
 		return fmt.Sprintf("%.1f s", s)
 	case s < 100*60:
@@ -102,6 +123,14 @@ func seconds(s float64) string {
 		return fmt.Sprintf("%.0f h", s/3600)
 	}
 	return fmt.Sprintf("%.0f days", s/86400)
+}
+
+// latency is unknown for a turn that took no time, as an imported one does.
+func latency(s float64) string {
+	if s < 0.0005 {
+		return unknown
+	}
+	return seconds(s)
 }
 
 func moment(t time.Time) string { return t.UTC().Format("2 Jan 2006, 15:04:05 UTC") }

@@ -45,11 +45,11 @@ func conversationURL(id string, pairs ...string) string {
 }
 
 // turnURL leads to a turn in its conversation, or alone if it has none.
-func turnURL(conversationID, turnID string) string {
+func turnURL(conversationID, turnID string, pairs ...string) string {
 	if conversationID == "" {
-		return "/turns/" + turnID
+		return address("/turns/"+turnID, nil, pairs...)
 	}
-	return conversationURL(conversationID, "turn", turnID) + "#turn-" + turnID
+	return conversationURL(conversationID, append(pairs, "turn", turnID)...) + "#turn-" + turnID
 }
 
 func spanURL(span conversation.SpanRef) string {

@@ -3,7 +3,7 @@
 //
 // A page is a function from a request to a view, and a template of the same
 // name. Text from traces and judges reaches the browser only through
-// html/template's escaping: no view holds template.HTML.
+// html/template's escaping, or through package markdown's sanitiser.
 package pages
 
 import (
@@ -29,6 +29,8 @@ type Settings struct {
 	// TraceURL is the template of links to the user's trace viewer, if there is one.
 	TraceURL string
 	Receiver Receiver
+	// MetricTypes has the type of each configured metric, by its name.
+	MetricTypes map[string]string
 	// Labels says how to read the labels that need saying, by name.
 	Labels map[string]config.Label
 	Writer *ingest.Writer

@@ -29,7 +29,7 @@ func TestMistakesGetAHelpfulPage(t *testing.T) {
 		},
 		http.StatusBadRequest: {
 			"/?range=week":                    "must be one of: 24h, 7d",
-			"/?from=yesterday":                "such as 2026-03-14",
+			"/?from=yesterday":                "write 2026-01-31",
 			"/?from=2026-02-02&to=2026-02-01": "from must come before to",
 			"/conversations?metrik=x":         `"metrik" is not a filter`,
 			"/conversations?sort=best":        "newest, worst",

@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 	"unicode/utf8"
+
+	"github.com/collector-evaluator/collector-evaluator/internal/data/filter"
 )
 
 // passage is untrusted text, in runs that are highlighted or not.
@@ -21,7 +23,31 @@ type run struct {
 }
 
 // quote is text to highlight.
-type quote struct{ text, mark string }
+type quote struct {
+	text, mark string
+	// from is where it most likely comes from, should several texts of a turn hold it.
+	from source
+}
+
+// source is a part of a turn.
+type source int
+
+const (
+	fromReply source = iota
+	fromUser
+	fromExtras
+)
+
+// Dir is the direction in which it is read.
+func (p passage) Dir() string { return directionOf(p.plain()) }
+
+func (p passage) plain() string {
+	var text strings.Builder
+	for _, r := range p.Runs {
+		text.WriteString(r.Text)
+	}
+	return text.String()
+}
 
 func (p passage) Marked() bool {
 	return slices.ContainsFunc(p.Runs, func(r run) bool { return r.Mark != "" })
@@ -35,6 +61,7 @@ func newPassage(text string, limit int, quotes ...quote) passage {
 		mark     string
 	}
 	var places []place
+	text = withoutBase64(text)
 	for _, q := range quotes {
 		if at := strings.Index(text, q.text); at >= 0 && q.text != "" {
 			places, limit = append(places, place{at, at + len(q.text), q.mark}), max(limit, at+len(q.text))
@@ -62,12 +89,22 @@ func newPassage(text string, limit int, quotes ...quote) passage {
 	return p
 }
 
-// searched highlights what a search looked for, whatever its case.
-func searched(text, wanted string) passage {
-	if text == "" {
-		return passage{}
+// phrase is what a search looked for. The zero phrase is found nowhere.
+type phrase struct{ pattern *regexp.Regexp }
+
+func newPhrase(wanted string) phrase {
+	if wanted = strings.TrimSpace(wanted); wanted == "" || (filter.Filter{Text: wanted}).Check() != nil {
+		return phrase{}
 	}
-	return newPassage(text, len(text), quote{regexp.MustCompile("(?i)" + regexp.QuoteMeta(wanted)).FindString(text), "found"})
+	return phrase{regexp.MustCompile(filter.Pattern(wanted))}
+}
+
+// in returns the phrase as a text spells it.
+func (p phrase) in(text string) []quote {
+	if p.pattern == nil {
+		return nil
+	}
+	return []quote{{text: p.pattern.FindString(text), mark: "found"}}
 }
 
 // clip cuts text to at most limit bytes, between characters, and counts the characters that it left off.

@@ -10,11 +10,11 @@ func TestPassage(t *testing.T) {
 		got  passage
 		want string
 	}{
-		{newPassage("one two three", 99, quote{"one two", "passed"}, quote{"two th", "failed"}), "{[{one  passed} {two failed} { th failed} {ree }] 0}"},
-		{newPassage("one", 99, quote{"absent", "failed"}, quote{"", "failed"}), "{[{one }] 0}"},
+		{newPassage("one two three", 99, quote{"one two", "passed", 0}, quote{"two th", "failed", 0}), "{[{one  passed} {two failed} { th failed} {ree }] 0}"},
+		{newPassage("one", 99, quote{"absent", "failed", 0}, quote{"", "failed", 0}), "{[{one }] 0}"},
 		{newPassage("日本語", 4), "{[{日 }] 2}"},
-		{newPassage("a late quote here", 2, quote{"quote", "failed"}), "{[{a late  } {quote failed}] 5}"},
-		{searched("Ärger (1+1)", "äRGER (1+"), "{[{Ärger (1+ found} {1) }] 0}"},
+		{newPassage("a late quote here", 2, quote{"quote", "failed", 0}), "{[{a late  } {quote failed}] 5}"},
+		{newPassage("Ärger (1+1)", 99, newPhrase("äRGER (1+").in("Ärger (1+1)")...), "{[{Ärger (1+ found} {1) }] 0}"},
 	} {
 		if got := fmt.Sprint(c.got); got != c.want {
 			t.Errorf("got %s, want %s", got, c.want)

@@ -1,6 +1,7 @@
 package pages
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -66,7 +67,7 @@ func (s *site) score(r *http.Request, read reader) (page, error) {
 		return page{}, err
 	}
 	v.Missing = max(len(score.Links)-len(turns), 0)
-	v.Transcript = newTranscript(turns, emphasis{quotes: v.readDetails(turns)})
+	v.Transcript = newTranscript(turns, emphasis{quotes: v.readDetails(turns, cmp.Or(s.MetricTypes[score.Metric], score.Metric)), past: !score.Current})
 	for i, span := range score.Links {
 		label := "Root span"
 		if score.Scope == conversation.ScopeConversation {
@@ -102,7 +103,7 @@ func (v *scoreView) readSubject(ctx context.Context, read reader) ([]pagedb.Plac
 }
 
 // readDetails sorts the details into verdicts and the rest, and returns each turn's quotes.
-func (v *scoreView) readDetails(turns []pagedb.PlacedTurn) map[int][]quote {
+func (v *scoreView) readDetails(turns []pagedb.PlacedTurn, metricType string) map[int][]quote {
 	var verdicts []metrics.Verdict
 	other := map[string]any{}
 	for key, value := range v.Details {
@@ -119,7 +120,7 @@ func (v *scoreView) readDetails(turns []pagedb.PlacedTurn) map[int][]quote {
 
 	quotes := map[int][]quote{}
 	for _, verdict := range verdicts {
-		shown, q := verdictView{Verdict: verdict}, quote{verdict.Quote, "failed"}
+		shown, q := verdictView{Verdict: verdict}, quote{verdict.Quote, "failed", sourceOf(verdict, metricType)}
 		if verdict.Passed {
 			q.mark = "passed"
 		}
@@ -134,6 +135,17 @@ func (v *scoreView) readDetails(turns []pagedb.PlacedTurn) map[int][]quote {
 		v.Verdicts = append(v.Verdicts, shown)
 	}
 	return quotes
+}
+
+// sourceOf says what a verdict quotes, which it does not record.
+func sourceOf(v metrics.Verdict, metricType string) source {
+	switch {
+	case metricType == "user_frustration", slices.Contains([]string{"gave_up", "confusion", "correction"}, v.Verdict):
+		return fromUser
+	case metricType == "groundedness", metricType == "context_relevance":
+		return fromExtras
+	}
+	return fromReply
 }
 
 // Share is the chance that the subject had of being evaluated.

@@ -13,6 +13,7 @@ import (
 	"go.opentelemetry.io/collector/pdata/ptrace"
 
 	"github.com/collector-evaluator/collector-evaluator/conversation"
+	"github.com/collector-evaluator/collector-evaluator/internal/data/filter/filterdb"
 	"github.com/collector-evaluator/collector-evaluator/internal/data/telemetry"
 	"github.com/collector-evaluator/collector-evaluator/internal/demo"
 	"github.com/collector-evaluator/collector-evaluator/storage"
@@ -112,6 +113,11 @@ func (s *site) trace(r *http.Request, read reader) (page, error) {
 	turns, err := read.RootedTurns(ctx, v.TraceID, lineage)
 	if len(turns) > 0 {
 		v.TurnURL = turnURL(turns[0].ConversationID, turns[0].ID)
+	} else if err == nil {
+		var traced []filterdb.Traced
+		if traced, err = read.TurnsOfTrace(ctx, v.TraceID); len(traced) == 1 {
+			v.TurnURL = turnURL(traced[0].ConversationID, traced[0].TurnID)
+		}
 	}
 	p.View = v
 	return p, err

@@ -2,12 +2,15 @@ package pages
 
 import (
 	"fmt"
+	"html/template"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/collector-evaluator/collector-evaluator/conversation"
 	"github.com/collector-evaluator/collector-evaluator/internal/data/dialogue"
 	"github.com/collector-evaluator/collector-evaluator/internal/data/record"
+	"github.com/collector-evaluator/collector-evaluator/internal/serve/pages/markdown"
 	"github.com/collector-evaluator/collector-evaluator/internal/serve/pages/pagedb"
 )
 
@@ -33,6 +36,8 @@ type transcript struct {
 type turnView struct {
 	pagedb.PlacedTurn
 	Greeting, Question, Reply, Failure passage
+	// Attachments name the kinds of file that came with the question.
+	Attachments []string
 	// Extras are what happened between the two, and what the model was given.
 	Extras []extra
 	Pills  []pill
@@ -64,21 +69,25 @@ func (e extra) Marked() bool {
 // emphasis is what a page adds to the turns.
 type emphasis struct {
 	scores []pagedb.ScoreBrief
+	awaited []pagedb.Awaited
 	// quotes are by the turn's index.
 	quotes map[int][]quote
+	sought phrase
 	turnID string
+	// past says that the turns stand where they once stood.
+	past bool
 }
 
 func newTranscript(turns []pagedb.PlacedTurn, with emphasis) transcript {
-	pills := map[string][]pill{}
-	for _, s := range with.scores {
-		pills[s.SubjectID] = append(pills[s.SubjectID], pillOf(s))
-	}
+	pills := pillsOf(with.scores, with.awaited)
 	limit := max(shortestText, textPerPage/max(len(turns), 1))
 	views := make([]turnView, len(turns))
 	for i, turn := range turns {
 		newPrompt := i == 0 || turn.SystemPrompt != turns[i-1].SystemPrompt
-		views[i] = newTurnView(turn, newPrompt, limit, with.quotes[i])
+		views[i] = newTurnView(turn, newPrompt, limit, with.quotes[i], with.sought)
+		if with.past {
+			views[i].URL += "&position=" + strconv.Itoa(turn.Position)
+		}
 		views[i].Pills, views[i].Wanted = pills[turn.ID], turn.ID == with.turnID || len(with.quotes[i]) > 0
 		views[i].Faults = slices.DeleteFunc(slices.Clone(pills[turn.ID]), func(p pill) bool { return p.State != "failed" || p.Hint == "" })
 	}
@@ -88,7 +97,7 @@ func newTranscript(turns []pagedb.PlacedTurn, with emphasis) transcript {
 	tail := len(views) - turnsAtEachEnd
 	t := transcript{Head: views[:turnsAtEachEnd], Folded: views[turnsAtEachEnd:tail], Tail: views[tail:]}
 	for _, v := range t.Folded {
-		t.Unfolded = t.Unfolded || v.Wanted
+		t.Unfolded = t.Unfolded || v.Wanted || v.Question.Marked() || v.Reply.Marked()
 		if v.Error != "" || slices.ContainsFunc(v.Pills, func(p pill) bool { return p.State == "failed" }) {
 			t.FoldedFailures++
 		}
@@ -97,12 +106,20 @@ func newTranscript(turns []pagedb.PlacedTurn, with emphasis) transcript {
 }
 
 // newTurnView shows the system prompt only where it is new or quoted.
-func newTurnView(turn pagedb.PlacedTurn, newPrompt bool, limit int, quotes []quote) turnView {
-	text := func(s string) passage { return newPassage(s, limit, quotes...) }
+func newTurnView(turn pagedb.PlacedTurn, newPrompt bool, limit int, quotes []quote, sought phrase) turnView {
+	bySource := placeQuotes(turn, quotes)
+	said := func(s string, by source) passage { return newPassage(s, limit, append(sought.in(s), bySource[by]...)...) }
+	text := func(s string) passage { return newPassage(s, limit, bySource[fromExtras]...) }
 	greeting, reply := dialogue.Split(turn.Output, turn.Messages)
 	v := turnView{
-		PlacedTurn: turn, Greeting: text(greeting), Question: text(turn.Input), Reply: text(reply), Failure: text(turn.Error),
+		PlacedTurn: turn, Greeting: said(greeting, fromReply), Question: said(turn.Input, fromUser), Reply: said(reply, fromReply), Failure: said(turn.Error, fromReply),
 		Totals: totalsOf(turn), URL: address("/turns/"+turn.ID, nil, "revision", strconv.Itoa(turn.Revision)),
+	}
+	kinds, _ := turn.Metadata["attachments"].([]any)
+	for _, kind := range kinds {
+		if name, ok := kind.(string); ok {
+			v.Attachments = append(v.Attachments, fmt.Sprintf("%.80s", name))
+		}
 	}
 	if prompt := text(turn.SystemPrompt); turn.SystemPrompt != "" && (newPrompt || prompt.Marked()) {
 		v.Extras = append(v.Extras, extra{Kind: "System prompt", Parts: []part{{Text: prompt}}})
@@ -121,6 +138,35 @@ func newTurnView(turn pagedb.PlacedTurn, newPrompt bool, limit int, quotes []quo
 		v.Extras = append(v.Extras, extra{Kind: "Metadata", Parts: []part{{Text: text(readableValue(turn.Metadata)), Code: true}}})
 	}
 	return v
+}
+
+// placeQuotes gives each quote to one part of the turn, since people repeat each other's words.
+func placeQuotes(turn pagedb.PlacedTurn, quotes []quote) (bySource [3][]quote) {
+	for _, q := range quotes {
+		inExtras := func(text string) bool { return strings.Contains(text, q.text) }
+		holds := [3]bool{
+			fromReply: strings.Contains(turn.Output, q.text) || strings.Contains(turn.Error, q.text),
+			fromUser:  strings.Contains(turn.Input, q.text),
+			fromExtras: slices.ContainsFunc(turn.Context, inExtras) ||
+				slices.ContainsFunc(turn.ToolCalls, func(call conversation.ToolCall) bool { return inExtras(readable(call.Result)) || inExtras(string(call.Result)) }),
+		}
+		from := fromExtras
+		if holds[q.from] {
+			from = q.from
+		} else if first := slices.Index(holds[:], true); first >= 0 {
+			from = source(first)
+		}
+		bySource[from] = append(bySource[from], q)
+	}
+	return bySource
+}
+
+// Markdown is empty for a text that has none, or whose highlights only the plain text can show.
+func (p passage) Markdown() template.HTML {
+	if p.Marked() || p.Cut > 0 {
+		return ""
+	}
+	return markdown.Render(p.plain())
 }
 
 func toolExtra(call conversation.ToolCall, text func(string) passage) extra {

@@ -11,6 +11,9 @@ import (
 
 type turnPageView struct {
 	pagedb.PlacedTurn
+	// Now is its position today.
+	Now int
+	Awaited []pagedb.Awaited
 	Totals          pagedb.ThreadTotals
 	ConversationURL string
 	Revisions       []link
@@ -43,12 +46,16 @@ func (s *site) turn(r *http.Request, read reader) (page, error) {
 		}
 	}
 	turns := []pagedb.PlacedTurn{*turn}
-	scores, err := read.ScoresOf(ctx, subjectsOf(turns))
+	// A link from an earlier revision of its batch says where the turn stood then.
+	if then, err := strconv.Atoi(r.FormValue("position")); err == nil && then > 0 {
+		turns[0].Position = then
+	}
+	with, err := readEmphasis(r, read, subjectsOf(turns))
 	if err != nil {
 		return page{}, err
 	}
 	v := turnPageView{
-		PlacedTurn: *turn, Totals: totalsOf(*turn), Transcript: newTranscript(turns, emphasis{scores: scores}), Attributes: fieldsOf(turn.Attributes),
+		PlacedTurn: turns[0], Now: last.Position, Awaited: with.awaited, Totals: totalsOf(*turn), Transcript: newTranscript(turns, with), Attributes: fieldsOf(turn.Attributes),
 		Revisions: switches(last.Revision, turn.Revision, func(n int) link {
 			return link{Label: strconv.Itoa(n), URL: address("/turns/"+last.ID, nil, "revision", strconv.Itoa(n))}
 		}),

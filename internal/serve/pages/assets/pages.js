@@ -10,6 +10,11 @@ addEventListener("change", ({ target }) => {
   if (byPointer && target.matches(".filters select")) target.form.requestSubmit();
 });
 
+// Back brings a page as it was left, with the menu at the filter that led away from it.
+addEventListener("pageshow", ({ persisted }) => {
+  if (persisted) document.querySelectorAll("form.filters").forEach((form) => form.reset());
+});
+
 // Empty filters stay out of the address.
 addEventListener("formdata", ({ formData, target }) => {
   if (target.method !== "get") return;
@@ -27,6 +32,9 @@ function reveal() {
 }
 addEventListener("hashchange", reveal);
 reveal();
+
+// What was searched for may be far down a long turn.
+addEventListener("load", () => document.querySelector(".turn:target mark.found")?.scrollIntoView({ block: "nearest" }));
 
 // A label replaces only its author's own, so the name is kept from one conversation to the next.
 const author = document.querySelector(".labelling [name=author]");

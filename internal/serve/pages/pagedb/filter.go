@@ -3,9 +3,13 @@ package pagedb
 import (
 	"cmp"
 	"context"
-	"strings"
+	"time"
 
 	"github.com/jackc/pgx/v5"
+
+	"github.com/collector-evaluator/collector-evaluator/internal/data/filter"
+	"github.com/collector-evaluator/collector-evaluator/internal/data/filter/filterdb"
+	"github.com/collector-evaluator/collector-evaluator/internal/platform/db"
 )
 
 // ThreadOutcome narrows a search to threads where something went a certain way.
@@ -19,7 +23,7 @@ const (
 	TurnError    ThreadOutcome = "turn_error"
 )
 
-// ThreadFilter says which threads to list. An empty field means any.
+// ThreadFilter is the released form of a [filter.Filter].
 type ThreadFilter struct {
 	Slice
 	Metric, MetricVersion, Name string
@@ -31,118 +35,84 @@ type ThreadFilter struct {
 	WorstFirst bool
 }
 
-// threadScan is a filter as SQL over turns or scores, aliased s. Only constants
-// are joined into that SQL; values travel in args.
-type threadScan struct {
-	tx   pgx.Tx
-	args pgx.NamedArgs
+func (f ThreadFilter) filter() filter.Filter {
+	converted := filter.Filter{
+		From: f.From.UTC().Format(time.RFC3339Nano), To: cmp.Or(f.To, filter.Latest).UTC().Format(time.RFC3339Nano), App: f.App, Version: f.Version,
+		Metric: f.Metric, MetricVersion: f.MetricVersion, Name: f.Name, Show: string(f.Outcome), ID: f.ID, Text: f.Text,
+	}
+	if f.WorstFirst {
+		converted.Sort = filter.Worst
+	}
+	return converted
+}
 
-	// rows is the table, or a part of it that is small enough to sort.
-	table, rows string
-	// turn and subject name the columns with a row's turn; subject is indexed.
-	turn, subject    string
-	shortfall, order string
-	worstFirst       bool
-	// An index answers indexed, whereas matches is tried on each row that is read.
-	indexed, matches string
-	rowCost          int
-	// sorted is how many rows each query sorts.
-	sorted int
+// SearchThreads returns up to limit threads that match, starting behind after.
+func (r Reader) SearchThreads(ctx context.Context, f ThreadFilter, after *SearchMark, limit int) (ThreadHits, error) {
+	s, err := r.NewSearch(ctx, f.filter())
+	if err != nil {
+		return ThreadHits{}, err
+	}
+	return s.Page(ctx, after, limit)
+}
+
+// ThreadRows describes the threads that a search found.
+func (r Reader) ThreadRows(ctx context.Context, hits []ThreadHit, f ThreadFilter) ([]ThreadRow, error) {
+	s, err := r.NewSearch(ctx, f.filter())
+	if err != nil {
+		return nil, err
+	}
+	return s.Describe(ctx, hits)
+}
+
+// Search walks the rows of a filter along an index, so that a page costs only what it takes to fill it.
+type Search struct {
+	*filterdb.Query
+	// Patience is how long a page may look before it pauses.
+	Patience time.Duration
+
+	tx    pgx.Tx
+	order string
+	// sorted says that Rows are few enough for each query to sort them all.
+	sorted bool
 	// promising selects the tallies that count a row which may match.
 	promising string
 }
 
-var likeEscapes = strings.NewReplacer(`\`, `\\`, `%`, `\%`, `_`, `\_`)
-
-const (
-	inSlice   = `started_at >= @from AND started_at < @to`
-	ofResult  = `@metric IN ('', metric) AND @metric_version IN ('', metric_version) AND @name IN ('', name)`
-	holdsText = `(input ILIKE @text OR output ILIKE @text)`
-)
-
-func (r Reader) newThreadScan(ctx context.Context, f ThreadFilter) (*threadScan, error) {
-	s := &threadScan{
-		tx: r.tx, args: r.sliceArgs(f.Slice), worstFirst: f.WorstFirst, rowCost: 1,
-		shortfall: `0::float8`, order: `started_at DESC, id DESC`, indexed: inSlice, matches: `is_current AND ` + ofSliceApp,
+// NewSearch plans the search for a filter.
+func (r Reader) NewSearch(ctx context.Context, f filter.Filter) (*Search, error) {
+	q, err := filterdb.Compile(ctx, r.tx, f)
+	if err != nil {
+		return nil, err
 	}
-	s.args["metric"], s.args["metric_version"], s.args["name"] = f.Metric, f.MetricVersion, f.Name
-	s.args["id"], s.args["text"] = f.ID, "%"+likeEscapes.Replace(f.Text)+"%"
-
-	ofTurn := ""
-	if f.Outcome == TurnError {
-		ofTurn += ` AND error IS NOT NULL`
+	s := &Search{Query: q, Patience: searchPatience, tx: r.tx, order: `started_at DESC, id DESC`, sorted: q.Rows != q.Table}
+	tallied := ` > 0 AND ` + sliceHours + ` AND ` + filterdb.OfApp
+	switch {
+	case q.OverScores:
+		counted := map[string]string{filter.ScoreFailed: `failed`, filter.ScoreSkipped: `skipped`, filter.ScoreError: `errors`}[f.Show]
+		s.promising = `evaluator.score_tallies WHERE ` + cmp.Or(counted, `stored`) + tallied + ` AND ` + filterdb.OfResult
+	case f.Show == filter.TurnError:
+		s.promising = `evaluator.turn_tallies WHERE errors` + tallied
+	default:
+		s.promising = `evaluator.turn_tallies WHERE turns` + tallied
 	}
-	if f.Text != "" {
-		ofTurn, s.rowCost = ofTurn+` AND `+holdsText, costOfText
+	if q.WorstFirst {
+		s.order = q.Shortfall + ` DESC, ` + s.order
+		err = s.chooseWayToWorst(ctx)
 	}
-	if f.WorstFirst || cmp.Or(f.Metric, f.MetricVersion, f.Name) != "" || f.Outcome != "" && f.Outcome != TurnError {
-		s.overScores(f, ofTurn)
-	} else {
-		s.overTurns(f, ofTurn)
-	}
-
-	switch s.rows = s.table; {
-	case f.ID != "":
-		const ofTrace = ` FROM evaluator.turns WHERE trace_id = lower(@id) AND project = @project AND is_current`
-		s.rows = `(SELECT * FROM ` + s.table + `
-			WHERE conversation_id = ANY(@id::text || ARRAY(SELECT DISTINCT conversation_id` + ofTrace + `))
-			   OR ` + s.subject + ` = ANY(ARRAY(SELECT id` + ofTrace + `)) OFFSET 0)`
-	case f.WorstFirst:
-		return s, s.chooseWayToWorst(ctx)
-	}
-	return s, nil
+	return s, db.Wrap("plan a search", err)
 }
 
 // chooseWayToWorst sorts the scores of the time range if they are few, and otherwise leaves the order to the index.
-func (s *threadScan) chooseWayToWorst(ctx context.Context) error {
-	const tallies = ` FROM evaluator.score_tallies WHERE ` + sliceHours
-	s.args["few"] = fewEnoughToSort
-	var stored int
-	err := s.tx.QueryRow(ctx, `SELECT coalesce(
-		(SELECT n FROM (SELECT sum(stored) OVER (ROWS UNBOUNDED PRECEDING) AS n`+tallies+`) t WHERE n > @few LIMIT 1),
-		(SELECT sum(stored)`+tallies+`), 0)::bigint`, s.args).Scan(&stored)
-	if stored > fewEnoughToSort {
-		s.rowCost += costOfJump
-	} else {
-		s.rows, s.sorted = `(SELECT * FROM `+s.table+` WHERE `+inSlice+` OFFSET 0)`, stored
+func (s *Search) chooseWayToWorst(ctx context.Context) error {
+	if s.sorted {
+		return nil
+	}
+	s.Args["few"] = fewEnoughToSort
+	err := s.tx.QueryRow(ctx, `SELECT NOT EXISTS (
+		SELECT FROM (SELECT sum(stored) OVER (ROWS UNBOUNDED PRECEDING) AS n FROM evaluator.score_tallies WHERE `+sliceHours+`) t WHERE n > @few)`,
+		s.Args).Scan(&s.sorted)
+	if s.sorted {
+		s.Rows = `(SELECT * FROM ` + s.Table + ` WHERE ` + filterdb.InTime + ` OFFSET 0)`
 	}
 	return err
-}
-
-func (s *threadScan) overTurns(f ThreadFilter, ofTurn string) {
-	s.table, s.turn, s.subject = `evaluator.turns`, `id`, `id`
-	s.matches += ofTurn
-	counted := `turns`
-	if f.Outcome == TurnError {
-		counted = `errors`
-	}
-	s.promising = `evaluator.turn_tallies WHERE ` + counted + ` > 0 AND ` + sliceHours + ` AND ` + ofSliceApp
-}
-
-func (s *threadScan) overScores(f ThreadFilter, ofTurn string) {
-	s.table, s.turn, s.subject = `evaluator.scores`, `turn_id`, `subject_id`
-	s.matches += ` AND ` + ofResult
-	counted := `stored`
-	switch f.Outcome {
-	case ScoreFailed:
-		s.matches, counted = s.matches+` AND NOT passed`, `failed`
-	case ScoreSkipped:
-		s.matches, counted = s.matches+` AND status = 'skipped'`, `skipped`
-	case ScoreError:
-		s.indexed, counted = s.indexed+` AND status = 'error'`, `errors`
-	}
-	if f.WorstFirst {
-		s.shortfall = `evaluator.shortfall(score, threshold, direction)`
-		s.order = s.shortfall + ` DESC, ` + s.order
-		s.indexed += ` AND status = 'ok' AND direction IS NOT NULL`
-		if f.Metric != "" {
-			s.indexed += ` AND metric = @metric`
-		}
-	}
-	if ofTurn != "" {
-		s.rowCost *= costOfAThread
-		s.matches += ` AND EXISTS (SELECT FROM evaluator.turns
-			WHERE (conversation_id = s.conversation_id OR id = s.turn_id) AND project = @project AND is_current` + ofTurn + ` OFFSET 0)`
-	}
-	s.promising = `evaluator.score_tallies WHERE ` + counted + ` > 0 AND ` + sliceHours + ` AND ` + ofSliceApp + ` AND ` + ofResult
 }

@@ -7,6 +7,7 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"github.com/collector-evaluator/collector-evaluator/conversation"
+	"github.com/collector-evaluator/collector-evaluator/internal/data/filter/filterdb"
 	"github.com/collector-evaluator/collector-evaluator/internal/platform/db"
 )
 
@@ -17,9 +18,7 @@ type Slice struct {
 }
 
 const (
-	// ofSliceApp reads names as the tallies hold them, so it suits them and their tables alike.
-	ofSliceApp = `project = @project AND @app IN ('', coalesce(left(app, 200), '(none)'))
-		AND @version IN ('', coalesce(left(app_version, 200), '(none)'))`
+	ofSliceApp = filterdb.OfApp
 	// sliceHours selects the tallies of the hours that a slice touches.
 	sliceHours = `hour > @from::timestamptz - interval '1 hour' AND hour < @to`
 )

@@ -41,6 +41,23 @@ func (r Reader) ScoresOf(ctx context.Context, subjects []record.SubjectRef) ([]S
 	return scores, db.Wrap("read scores", err)
 }
 
+// Awaited is a result that has been asked for and has not come.
+type Awaited struct {
+	SubjectID, Metric string
+	// Deferred says that it waits for budget, rather than for its judge.
+	Deferred bool
+}
+
+// AwaitedOf returns what these very revisions are waiting for. They must be the project's.
+func (r Reader) AwaitedOf(ctx context.Context, subjects []record.SubjectRef) ([]Awaited, error) {
+	awaited, err := db.Collect[Awaited](ctx, r.tx, `
+		SELECT subject.id, metric, bool_and(is_deferred) FROM unnest($1::uuid[], $2::int[]) AS subject(id, revision), `+awaitedOfSubject+`
+		GROUP BY 1, 2 ORDER BY 2`,
+		db.Column(subjects, func(s *record.SubjectRef) pgtype.UUID { return db.UUID(s.ID) }),
+		db.Column(subjects, func(s *record.SubjectRef) int { return s.Revision }))
+	return awaited, db.Wrap("look for pending scores", err)
+}
+
 // ScoreVersions returns the latest results that a metric has given for any revision of a subject.
 func (r Reader) ScoreVersions(ctx context.Context, subjectID, metric string, limit int) ([]ScoreBrief, error) {
 	scores, err := db.Collect[ScoreBrief](ctx, r.tx, `

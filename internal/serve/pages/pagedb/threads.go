@@ -4,10 +4,9 @@ import (
 	"context"
 	"time"
 
-	"github.com/jackc/pgx/v5/pgtype"
-
 	"github.com/collector-evaluator/collector-evaluator/conversation"
 	"github.com/collector-evaluator/collector-evaluator/internal/data/record"
+	"github.com/collector-evaluator/collector-evaluator/internal/data/filter/filterdb"
 	"github.com/collector-evaluator/collector-evaluator/internal/data/turnrow"
 	"github.com/collector-evaluator/collector-evaluator/internal/platform/db"
 )
@@ -18,79 +17,6 @@ type ThreadTotals struct {
 	Seconds, Tokens float64
 	// Cost is nil where no price is known.
 	Cost *float64
-}
-
-// ThreadRow is a thread as a list shows it.
-type ThreadRow struct {
-	ThreadHit
-	ThreadTotals
-	App, Version string
-	Open         bool
-	// Opening is the start of the first input. Excerpt is the text around what was searched for.
-	Opening, Excerpt string
-	// Scores has the worst current result of each name.
-	Scores []WorstScore
-}
-
-// WorstScore is the worst of a thread's results of one name.
-type WorstScore struct {
-	ID, Metric, Name string
-	Status           conversation.Status
-	Score            *float64
-	Passed           *bool
-	// Results and Failed count them all.
-	Results, Failed int
-}
-
-const fromHits = ` FROM unnest($2::text[], $3::uuid[]) WITH ORDINALITY AS k(conversation, turn, n)`
-
-// ThreadRows describes the threads that a search found.
-func (r Reader) ThreadRows(ctx context.Context, hits []ThreadHit, f ThreadFilter) ([]ThreadRow, error) {
-	rows := db.Column(hits, func(h *ThreadHit) ThreadRow { return ThreadRow{ThreadHit: *h} })
-	args := []any{r.tx.Project,
-		db.Column(hits, func(h *ThreadHit) string { return h.ConversationID }),
-		db.Column(hits, func(h *ThreadHit) pgtype.UUID { return db.UUID(h.TurnID) })}
-	var n int
-	var row ThreadRow
-	err := db.Each(ctx, r.tx, `
-		SELECT n, coalesce(b.turns, (t.id IS NOT NULL)::int), coalesce(b.seconds, extract(epoch FROM t.ended_at - t.started_at), 0)::float8,
-		       coalesce(b.tokens, coalesce(t.input_tokens, 0)::numeric + coalesce(t.output_tokens, 0))::float8,
-		       CASE WHEN b.turns IS NULL THEN t.cost ELSE b.cost END,
-		       coalesce(t.app, ''), coalesce(t.app_version, ''), coalesce(b.open, false),
-		       left(coalesce((SELECT input FROM evaluator.turns WHERE conversation_id = k.conversation AND batch_id = b.first
-		                      AND project = $1 AND is_current AND position = 1 LIMIT 1), t.input, ''), 200),
-		       coalesce((SELECT substr(said, greatest(found - 50, 1), 160 + length($4))
-		                 FROM unnest(ARRAY[t.input, t.output]) AS said, strpos(lower(said), lower($4)) AS found
-		                 WHERE $4 <> '' AND found > 0 LIMIT 1), '')`+fromHits+`
-		LEFT JOIN LATERAL (SELECT * FROM evaluator.turns WHERE id = k.turn AND project = $1 AND is_current OFFSET 0) t ON true,
-		LATERAL (SELECT sum(turn_count) AS turns, sum(latency_ns) / 1e9 AS seconds, sum(input_tokens) + sum(output_tokens) AS tokens,
-		                sum(cost) AS cost, bool_or(state = 'open') AS open, (array_agg(batch_id ORDER BY first_ns))[1] AS first
-		         FROM evaluator.batches WHERE conversation_id = k.conversation AND project = $1 AND turn_count > 0) b`,
-		append(args, f.Text),
-		[]any{&n, &row.Turns, &row.Seconds, &row.Tokens, &row.Cost, &row.App, &row.Version, &row.Open, &row.Opening, &row.Excerpt},
-		func() error {
-			row.ThreadHit = hits[n-1]
-			rows[n-1] = row
-			return nil
-		})
-	if err != nil {
-		return nil, db.Wrap("describe conversations", err)
-	}
-
-	var s WorstScore
-	err = db.Each(ctx, r.tx, `
-		SELECT n, s.*`+fromHits+`, LATERAL (
-			SELECT DISTINCT ON (metric, name) id, metric, name, status, score, passed,
-			       count(*) OVER same, count(*) FILTER (WHERE NOT passed) OVER same
-			FROM evaluator.scores
-			WHERE (conversation_id = k.conversation OR subject_id = k.turn) AND project = $1 AND is_current
-			  AND (metric <> $4 OR $5 IN ('', metric_version))
-			WINDOW same AS (PARTITION BY metric, name)
-			ORDER BY metric, name, passed IS FALSE DESC, status = 'error' DESC,
-			         CASE WHEN direction IS NULL THEN score ELSE evaluator.shortfall(score, threshold, direction) END DESC NULLS LAST, started_at) s`,
-		append(args, f.Metric, f.MetricVersion), []any{&n, &s.ID, &s.Metric, &s.Name, &s.Status, &s.Score, &s.Passed, &s.Results, &s.Failed},
-		func() error { rows[n-1].Scores = append(rows[n-1].Scores, s); return nil })
-	return rows, db.Wrap("read the scores of conversations", err)
 }
 
 // ThreadBatch is one batch of a conversation.
@@ -112,6 +38,19 @@ func (r Reader) ThreadBatches(ctx context.Context, conversationID string) ([]Thr
 		       turn_count, latency_ns / 1e9::float8, input_tokens::float8 + output_tokens, cost
 		FROM evaluator.batches WHERE conversation_id = $2 AND project = $1 ORDER BY first_ns, batch_id`, r.tx.Project, conversationID)
 	return batches, db.Wrap("read a conversation's batches", err)
+}
+
+// Closing is what a batch's revision keeps beside its turns.
+type Closing struct {
+	Goal    string
+	Aborted bool
+}
+
+// ClosingOf returns how a batch closed in a revision, or nil if that is no longer stored. The batch must be the project's.
+func (r Reader) ClosingOf(ctx context.Context, batch record.SubjectRef) (*Closing, error) {
+	closings, err := db.Collect[Closing](ctx, r.tx, `SELECT goal, aborted FROM evaluator.batch_revisions WHERE batch = $1 AND revision = $2::bigint`,
+		db.UUID(batch.ID), batch.Revision)
+	return db.First(closings), db.Wrap("read a batch's revision", err)
 }
 
 // PlacedTurn is a revision of a turn, with where it stands.
@@ -149,7 +88,7 @@ func (r Reader) placedTurns(ctx context.Context, position, from string, args ...
 	var placed PlacedTurn
 	var scanner turnrow.Scanner
 	err := db.Each(ctx, r.tx, `SELECT coalesce(t.batch_id, ''), coalesce(`+position+`, 0), t.is_current, `+turnrow.Summary+`, `+turnrow.Content+` FROM `+from,
-		append([]any{r.tx.Project}, args...), append([]any{&placed.BatchID, &placed.Position, &placed.Current}, scanner.Whole()...),
+		append([]any{r.tx.Project}, args...), append([]any{&placed.BatchID, &placed.Position, &placed.Current}, db.ExactJSON(scanner.Whole())...),
 		func() error {
 			placed.Turn = scanner.Take()
 			turns = append(turns, placed)
@@ -169,4 +108,9 @@ func (r Reader) RootedTurns(ctx context.Context, traceID string, spanIDs []strin
 		SELECT id, span_id, coalesce(conversation_id, '') FROM evaluator.turns
 		WHERE trace_id = $2 AND span_id = ANY($3) AND project = $1 AND is_current`, r.tx.Project, traceID, spanIDs)
 	return turns, db.Wrap("read the turns of a trace", err)
+}
+
+// TurnsOfTrace returns the turns that a trace is part of, whether or not it holds their roots.
+func (r Reader) TurnsOfTrace(ctx context.Context, traceID string) ([]filterdb.Traced, error) {
+	return filterdb.TurnsOfTrace(ctx, r.tx, traceID)
 }
