@@ -6,10 +6,9 @@ import (
 	"fmt"
 	"math"
 	"os"
-	"strconv"
-	"strings"
 	"time"
 
+	"github.com/collector-evaluator/collector-evaluator/internal/data/filter"
 	"github.com/collector-evaluator/collector-evaluator/internal/files/history"
 )
 
@@ -32,21 +31,8 @@ type backfillCommand struct {
 type pastTime struct{ at time.Time }
 
 func (p *pastTime) UnmarshalText(text []byte) (err error) {
-	for _, layout := range []string{time.RFC3339, time.DateOnly} {
-		if p.at, err = time.Parse(layout, string(text)); err == nil {
-			return nil
-		}
-	}
-	count, inDays := strings.CutSuffix(string(text), "d")
-	if days, err := strconv.ParseUint(count, 10, 16); inDays && err == nil {
-		p.at = time.Now().UTC().AddDate(0, 0, -int(days))
-		return nil
-	}
-	if ago, err := time.ParseDuration(string(text)); err == nil && ago >= 0 {
-		p.at = time.Now().Add(-ago)
-		return nil
-	}
-	return fmt.Errorf("%q is not a time: write 2026-01-31, 2026-01-31T09:00:00Z, 36h or 7d", text)
+	p.at, err = filter.ParseTime(string(text), time.Now())
+	return err
 }
 
 func (cmd *backfillCommand) Run(ctx context.Context, g *globals) error {

@@ -12,6 +12,7 @@ import (
 	"golang.org/x/term"
 
 	"github.com/collector-evaluator/collector-evaluator/internal/config"
+	"github.com/collector-evaluator/collector-evaluator/internal/files/baseline"
 	"github.com/collector-evaluator/collector-evaluator/internal/files/score"
 	"github.com/collector-evaluator/collector-evaluator/internal/platform/table"
 )
@@ -24,6 +25,7 @@ type scoreCommand struct {
 	output
 	Files     []string `arg:"" name:"file" env:"-" help:"Transcripts as JSON or ShareGPT, a CSV of messages, a conversation from the API, or traces as JSON from OTLP, Tempo or Jaeger; - is standard input."`
 	FailUnder []string `placeholder:"[METRIC=]N" help:"Fail if a metric's mean is under N, from 0 to 1. Where lower is better, 1 minus the mean counts."`
+	Baseline  string   `placeholder:"FILE" help:"An earlier run's output, as json or csv. List what flipped, and fail on a regression that is more than noise."`
 }
 
 func (cmd *scoreCommand) Run(ctx context.Context, g *globals) error {
@@ -40,7 +42,15 @@ func (cmd *scoreCommand) Run(ctx context.Context, g *globals) error {
 		return fmt.Errorf("--fail-under: %w", err)
 	}
 
+	var before []baseline.Result
+	if cmd.Baseline != "" {
+		if before, err = baseline.Read(cmd.Baseline); err != nil {
+			return fmt.Errorf("--baseline: %w", err)
+		}
+	}
+
 	out := cmd.newPrinter()
+	out.before = before
 	scorer.Waiting = out.waiting
 	err = scorer.Each(ctx, score.Files(cmd.Files, c.Grouping()), out.print)
 	if ctx.Err() != nil {
@@ -69,6 +79,9 @@ type scorePrinter struct {
 	rows *table.Writer
 	// streams is false for a terminal table, which is printed whole and has no room for details.
 	streams bool
+
+	// now is kept only if there is a baseline, before.
+	before, now []baseline.Result
 
 	summary               score.Summary
 	conversations, faults int
@@ -101,6 +114,9 @@ func (p *scorePrinter) print(rows []score.Row, fault error) error {
 	for i := range rows {
 		r := &rows[i]
 		p.summary.Add(r)
+		if p.before != nil {
+			p.now = append(p.now, resultOf(r))
+		}
 		values := []any{given(&r.ConversationID), r.Label(), r.Metric.Scope, r.Turn, r.Status, r.Score, r.Passed, given(&r.Reason)}
 		if p.streams {
 			values = append(values, r.Details, given(&r.Category))
@@ -181,6 +197,13 @@ func (p *scorePrinter) verdict(gate score.Gate) error {
 	missed, unchecked := gate.Check(&p.summary)
 	if len(unchecked) > 0 {
 		fmt.Fprintln(os.Stderr, "--fail-under had nothing to compare for", table.Printable(strings.Join(unchecked, ", ")))
+	}
+	if p.before != nil {
+		regressions, err := reportComparison(baseline.Compare(p.before, p.now))
+		if err != nil {
+			return err
+		}
+		reasons = append(reasons, regressions...)
 	}
 	if reasons = append(reasons, missed...); len(reasons) > 0 {
 		return errors.New(table.Printable(strings.Join(reasons, "; ")))

@@ -1,10 +1,16 @@
 package history
 
 import (
+	"cmp"
+	"encoding/json"
+	"maps"
+
 	"go.opentelemetry.io/collector/pdata/ptrace"
 
 	"github.com/collector-evaluator/collector-evaluator/conversation"
+	"github.com/collector-evaluator/collector-evaluator/internal/data/record"
 	"github.com/collector-evaluator/collector-evaluator/internal/files/input"
+	"github.com/collector-evaluator/collector-evaluator/internal/quality/labels"
 )
 
 // storedFacts tell apart the batches that a server gave out. Other transcripts have none.
@@ -34,4 +40,21 @@ func markFaults(root ptrace.Span, turn *conversation.Turn) {
 	if len(turn.Flags) > 0 {
 		root.Attributes().PutStr("conversation_messages_flags", encode(turn.Flags))
 	}
+}
+
+// labelsOf returns a transcript's good labels beside any error. Its labels field
+// only sums up those of the same name that an export lists with their authors.
+func labelsOf(conversationID string, t *input.Transcript) (given []record.Label, fault error) {
+	rest := maps.Clone(t.Labels)
+	for _, fields := range t.GivenLabels {
+		addressed := map[string]json.RawMessage{"conversation_id": input.Encode(conversationID)}
+		maps.Copy(addressed, fields)
+		label, err := labels.FromJSON(input.Encode(addressed))
+		if fault = cmp.Or(fault, err); err == nil {
+			given = append(given, label)
+			delete(rest, label.Name)
+		}
+	}
+	others, err := labels.OfTranscript(conversationID, rest)
+	return append(given, others...), cmp.Or(fault, err)
 }

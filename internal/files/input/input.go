@@ -43,6 +43,8 @@ type Transcript struct {
 	// Tools are those that the assistant was offered.
 	Tools  []conversation.Tool
 	Labels map[string]json.RawMessage
+	// GivenLabels are each author's own, in the words of a label file less its ids. They stand in place of Labels of the same name.
+	GivenLabels []map[string]json.RawMessage `json:",omitempty"`
 
 	// Turns stand in place of Messages and Tools in a batch that a server has already cut.
 	Turns []conversation.Turn `json:",omitempty"`

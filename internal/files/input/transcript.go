@@ -41,6 +41,9 @@ func readTranscript(p *piece) (_ *Transcript, err error) {
 		return nil, errors.New("goal must be text")
 	}
 	t := &Transcript{ConversationID: identifier(id), Goal: goal.Str}
+	if given := fields["given_labels"]; given.Type != gjson.Null && json.Unmarshal([]byte(given.Raw), &t.GivenLabels) != nil {
+		return nil, errors.New("given_labels must be a list of objects")
+	}
 	if labels := fields["labels"]; labels.Type != gjson.Null && json.Unmarshal([]byte(labels.Raw), &t.Labels) != nil {
 		return nil, errors.New("labels must be an object")
 	}
@@ -52,12 +55,20 @@ func readTranscript(p *piece) (_ *Transcript, err error) {
 	if prompt != "" {
 		t.Messages = []conversation.Message{{Role: conversation.RoleSystem, Text: prompt}}
 	}
+	stored := cutter{tools: t.Tools}
 	for i, value := range fields["messages"].Array() {
 		messages, err := readMessage(value)
+		t.Messages = append(t.Messages, messages...)
+		if facts := value.Get(storedTurnKey); err == nil && facts.IsObject() {
+			err, t.Messages = stored.add(t.Messages, facts.Get("@ugly").Raw), nil
+		}
 		if err != nil {
 			return nil, fmt.Errorf("message %d: %w", i+1, err)
 		}
-		t.Messages = append(t.Messages, messages...)
+	}
+	if stored.turns != nil {
+		t.Turns, t.Messages, t.Tools = append(stored.turns, stored.cut(t.Messages)...), nil, nil
+		t.Aborted = fields["aborted"].Type == gjson.True
 	}
 	return t, nil
 }

@@ -13,6 +13,7 @@ import (
 
 	"github.com/collector-evaluator/collector-evaluator/evaluator"
 	"github.com/collector-evaluator/collector-evaluator/internal/config"
+	"github.com/collector-evaluator/collector-evaluator/internal/data/filter"
 	"github.com/collector-evaluator/collector-evaluator/internal/intake/ingest"
 	"github.com/collector-evaluator/collector-evaluator/internal/platform/db"
 	"github.com/collector-evaluator/collector-evaluator/internal/platform/inner"
@@ -51,6 +52,7 @@ var routes = []route{
 	{http.MethodDelete, "/api/v1/conversations/{id}", []string{"conversation_id"}, (*server).eraseConversation},
 	{http.MethodGet, "/api/v1/conversations/{id}/scores", []string{"conversation_id", "batch_id", "wait", "limit", "cursor"}, (*server).getScores},
 	{http.MethodPost, "/api/v1/conversations/{id}/close", []string{"conversation_id"}, (*server).closeConversation},
+	{http.MethodGet, "/api/v1/transcripts", append(filter.Keys(), "limit"), (*server).exportTranscripts},
 	{http.MethodPost, "/api/v1/score", nil, (*server).score},
 	{http.MethodPost, "/api/v1/labels", nil, (*server).addLabel},
 }
@@ -82,8 +84,12 @@ func New(settings Settings) http.Handler {
 func (s *server) serve(w http.ResponseWriter, r *http.Request, route route) {
 	r.Body = http.MaxBytesReader(w, r.Body, maxBodyBytes)
 	answer, err := route.answer(s, newRequest(r, route.query))
-	if err == nil {
+	if lines, ok := answer.(download); ok {
+		err = lines.send(w)
+	} else if err == nil {
 		send(w, http.StatusOK, answer)
+	}
+	if err == nil {
 		return
 	}
 	refused, ok := errors.AsType[*refusal](err)

@@ -102,6 +102,33 @@ paths:
           description: The close is stored. Wait on the scores route for its results.
           content: {application/json: {schema: {$ref: "#/components/schemas/Closed"}}}
         default: {$ref: "#/components/responses/Error"}
+  /api/v1/transcripts:
+    get:
+      operationId: exportTranscripts
+      summary: Export the batches that match as transcripts, with their tools, context and labels
+      description: >-
+        Takes the filters of the list page. A batch with expired text is left out.
+        If the database fails midway, the connection is broken rather than ended.
+      parameters:
+        - {name: range, in: query, description: In whole hours. It sets from and to aside., schema: {enum: [24h, 7d, 30d, 90d, all]}}
+        - {name: from, in: query, description: "Started at or after this: a date, an RFC 3339 time, or 36h or 7d ago.", schema: {type: string}}
+        - {name: to, in: query, description: Started before this., schema: {type: string}}
+        - {name: app, in: query, schema: {type: string}}
+        - {name: version, in: query, schema: {type: string}}
+        - {name: user, in: query, schema: {type: string}}
+        - {name: id, in: query, description: "Of a conversation, a trace or a user.", schema: {type: string}}
+        - {name: q, in: query, description: A phrase in a message of the conversation., schema: {type: string, maxLength: 500}}
+        - {name: metric, in: query, schema: {type: string}}
+        - {name: metric_version, in: query, schema: {type: string}}
+        - {name: name, in: query, description: One result of a metric that gives several., schema: {type: string}}
+        - {name: show, in: query, description: "Has a result that failed, is an error or was skipped, or a turn that failed.", schema: {enum: [failed, error, skipped, turn_error]}}
+        - {name: sort, in: query, schema: {enum: [newest, worst], default: newest}}
+        - {name: limit, in: query, description: Counts lines. All of them by default., schema: {type: integer, minimum: 1}}
+      responses:
+        "200":
+          description: A transcript on each line.
+          content: {application/x-ndjson: {schema: {$ref: "#/components/schemas/Transcript"}}}
+        default: {$ref: "#/components/responses/Error"}
   /api/v1/score:
     post:
       operationId: score

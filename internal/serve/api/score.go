@@ -66,7 +66,8 @@ func readTranscript(r *request) (*input.Transcript, []string, error) {
 	}
 	const shape = `the body must be one JSON object with a "messages" list`
 	var options struct {
-		Metrics []string
+		Metrics  []string
+		Messages json.RawMessage
 		// Metric is a likely slip, which would otherwise run every judge.
 		Metric json.RawMessage
 	}
@@ -82,7 +83,7 @@ func readTranscript(r *request) (*input.Transcript, []string, error) {
 		if err != nil {
 			return nil, nil, refuse(http.StatusBadRequest, "%v", err)
 		}
-		if record.Transcript != nil && record.Transcript.Turns == nil {
+		if record.Transcript != nil && (record.Transcript.Turns == nil || options.Messages != nil) {
 			return record.Transcript, options.Metrics, nil
 		}
 	}

@@ -20,7 +20,7 @@ const threadsPerPage = 50
 
 type listView struct {
 	traffic
-	Filter filter.Filter
+	Filter     filter.Filter
 	WorstFirst bool
 	// Narrowed are the filters without a control, each with the link that removes it.
 	Narrowed          []link
@@ -39,7 +39,7 @@ type threadRow struct {
 	URL   string
 	Found passage
 	Pills []pill
-	Dir string
+	Dir   string
 }
 
 func (s *site) conversations(r *http.Request, read reader) (page, error) {
@@ -135,7 +135,7 @@ func (v *listView) newThreadRow(row pagedb.ThreadRow, sought phrase) threadRow {
 		shown.URL = conversationURL(row.ConversationID, "batch", row.BatchID)
 	}
 	for _, score := range row.Scores {
-		p := newPill(score.ID, score.Name, score.Status, score.Score, score.Threshold, score.Passed)
+		p := newPill(score.ID, score.Name, score.Category, score.Status, score.Score, score.Threshold, score.Passed)
 		if p.Chosen = score.Metric == v.Filter.Metric; score.Results > 1 {
 			p.Hint = fmt.Sprintf("The worst of %d results, of which %d failed", score.Results, score.Failed)
 		}

@@ -1,17 +1,24 @@
 package pages_test
 
 import (
+	"net/url"
 	"slices"
 	"testing"
 	"time"
 
+	"github.com/collector-evaluator/collector-evaluator/internal/data/filter"
+	"github.com/collector-evaluator/collector-evaluator/internal/data/filter/filterdb"
+	"github.com/collector-evaluator/collector-evaluator/internal/platform/db"
+	"github.com/collector-evaluator/collector-evaluator/internal/platform/inner"
+	"github.com/collector-evaluator/collector-evaluator/internal/serve/access"
+	"github.com/collector-evaluator/collector-evaluator/internal/serve/pages/pagedb"
 	"github.com/collector-evaluator/collector-evaluator/internal/testkit/apptest"
 )
 
 func threadsOf(list document) []string { return list.find(`<p><code>([^<]*)</code>`) }
 
 // The list must agree with plain SQL over the views, across its pages. There
-// are enough scores that the worst are found by index and searches pause.
+// are enough scores that the worst are found by index.
 func TestListAgreesWithSQL(t *testing.T) {
 	t.Parallel()
 	s := serveDemo(t, "")
@@ -53,7 +60,46 @@ func TestListAgreesWithSQL(t *testing.T) {
 		if !slices.Equal(got, want) {
 			t.Errorf("%s lists %d threads, want %d:\n%v\n%v", query, len(got), len(want), got, want)
 		}
+		if len(next) > 0 {
+			continue
+		}
+		// So must a search that pauses at every step, and the selection that exports use.
+		hurried, selected := s.search(query)
+		if !slices.Equal(hurried, want) {
+			t.Errorf("%s with pauses lists %v, want %v", query, hurried, want)
+		}
+		if want = slices.Sorted(slices.Values(want)); !slices.Equal(selected, want) {
+			t.Errorf("%s selects %v, want %v", query, selected, want)
+		}
 	}
+}
+
+func (s *server) search(query string) (hurried, selected []string) {
+	s.t.Helper()
+	values, _ := url.ParseQuery(query)
+	f, _ := filter.FromValues(values)
+	ctx := s.t.Context()
+	err := inner.Of(s.Store).ReadPage(ctx, access.DefaultProject, func(tx db.Reader) error {
+		matches, err := filterdb.Select(ctx, tx, f, 0)
+		if err != nil {
+			return err
+		}
+		selected = slices.Compact(slices.Sorted(slices.Values(db.Column(matches, func(m *filterdb.Match) string { return m.ConversationID }))))
+		search, err := pagedb.In(tx).NewSearch(ctx, f)
+		for found := (pagedb.ThreadHits{}); err == nil; {
+			search.Patience = 0
+			found, err = search.Page(ctx, found.Next, 50)
+			hurried = append(hurried, db.Column(found.Hits, func(h *pagedb.ThreadHit) string { return h.ConversationID })...)
+			if found.Next == nil {
+				break
+			}
+		}
+		return err
+	})
+	if err != nil {
+		s.t.Fatal(err)
+	}
+	return hurried, selected
 }
 
 func TestListRows(t *testing.T) {

@@ -22,6 +22,16 @@ func TestPassage(t *testing.T) {
 	}
 }
 
+func TestAScoreNeverRoundsOntoItsThreshold(t *testing.T) {
+	for pair, want := range map[[2]float64]string{
+		{0.796, 0.8}: "0.796", {0.79996, 0.8}: "0.79996", {0.8, 0.8}: "0.80", {0.804, 0.8}: "0.804", {0.5, 0.8}: "0.50", {0.795, 0.795}: "0.795", {999.6, 1000}: "999.600",
+	} {
+		if got := numberBeside(&pair[0], &pair[1]); got != want {
+			t.Errorf("%v is %s, want %s", pair, got, want)
+		}
+	}
+}
+
 func TestPercentHidesNoFailure(t *testing.T) {
 	for share, want := range map[float64]string{0: "0%", 1e-5: "<0.1%", 0.004: "0.4%", 0.5: "50%", 0.996: "99.6%", 0.99999: ">99.9%", 1: "100%"} {
 		if got := percent(&share); got != want {

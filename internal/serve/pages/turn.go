@@ -12,8 +12,8 @@ import (
 type turnPageView struct {
 	pagedb.PlacedTurn
 	// Now is its position today.
-	Now int
-	Awaited []pagedb.Awaited
+	Now             int
+	Awaited         []pagedb.Awaited
 	Totals          pagedb.ThreadTotals
 	ConversationURL string
 	Revisions       []link

@@ -30,10 +30,10 @@ type ThreadRow struct {
 
 // WorstScore is the worst of a thread's results of one name.
 type WorstScore struct {
-	ID, Metric, Name string
-	Status           conversation.Status
-	Score, Threshold *float64
-	Passed           *bool
+	ID, Metric, Name, Category string
+	Status                     conversation.Status
+	Score, Threshold           *float64
+	Passed                     *bool
 	// Results and Failed count them all.
 	Results, Failed int
 }
@@ -79,7 +79,9 @@ func (s *Search) addTotals(ctx context.Context, rows []ThreadRow) error {
 // addFinds looks for the phrase in the turn that was hit, and then in the others, since a score may be of any.
 func (s *Search) addFinds(ctx context.Context, rows []ThreadRow) error {
 	for i := range rows {
-		if at := slices.IndexFunc(s.Traced, func(t filterdb.Traced) bool { return t.ConversationID == rows[i].ConversationID && t.ConversationID != "" }); at >= 0 {
+		if at := slices.IndexFunc(s.Traced, func(t filterdb.Traced) bool {
+			return t.ConversationID == rows[i].ConversationID && t.ConversationID != ""
+		}); at >= 0 {
 			rows[i].FoundIn = s.Traced[at].TurnID
 		}
 	}
@@ -104,14 +106,14 @@ func (s *Search) addScores(ctx context.Context, rows []ThreadRow) error {
 	s.Args["errors_first"] = !s.WorstFirst
 	return db.Each(ctx, s.tx, `
 		SELECT n, s.*`+fromHits+`, LATERAL (
-			SELECT DISTINCT ON (metric, name) id, metric, name, status, score, threshold, passed,
+			SELECT DISTINCT ON (metric, name) id, metric, name, coalesce(category, ''), status, score, threshold, passed,
 			       count(*) OVER same, count(*) FILTER (WHERE NOT passed) OVER same
 			FROM (SELECT * FROM evaluator.scores WHERE conversation_id = k.conversation OR subject_id = k.turn OFFSET 0) s
 			WHERE is_current AND `+filterdb.InTime+` AND `+filterdb.OfApp+` AND (metric <> @metric OR @metric_version IN ('', metric_version))
 			WINDOW same AS (PARTITION BY metric, name)
 			ORDER BY metric, name, passed IS FALSE DESC, (status = 'error' AND @errors_first) DESC,
 			         CASE WHEN direction IS NULL THEN score ELSE evaluator.shortfall(score, threshold, direction) END DESC NULLS LAST, started_at) s`,
-		[]any{s.Args}, []any{&n, &w.ID, &w.Metric, &w.Name, &w.Status, &w.Score, &w.Threshold, &w.Passed, &w.Results, &w.Failed},
+		[]any{s.Args}, []any{&n, &w.ID, &w.Metric, &w.Name, &w.Category, &w.Status, &w.Score, &w.Threshold, &w.Passed, &w.Results, &w.Failed},
 		func() error { rows[n-1].Scores = append(rows[n-1].Scores, w); return nil })
 }
 

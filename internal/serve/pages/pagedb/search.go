@@ -13,7 +13,7 @@ import (
 
 const (
 	// Text has no index, so a rare phrase in a long history can take longer than anyone would wait.
-	searchPatience = 3 * time.Second
+	searchPatience  = 3 * time.Second
 	rowsPerQuery    = 4000
 	hitsPerQuery    = 600
 	fewEnoughToSort = 15_000 // scores that are quicker to sort than to find in the shortfall index
