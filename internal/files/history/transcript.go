@@ -85,7 +85,8 @@ func (r *recital) turn(turn *conversation.Turn) {
 	}
 	attributes.PutStr("output.value", turn.Output)
 	attributes.PutStr("output.mime_type", "text/plain")
-	attributes.PutStr("conversation_messages", encode(turn.Messages))
+	// A turn that was rebuilt from spans has none, and null would read as messages that were cut.
+	attributes.PutStr("conversation_messages", encode(append([]conversation.Message{}, turn.Messages...)))
 	if len(turn.Metadata) > 0 {
 		attributes.PutStr("conversation_metadata", encode(turn.Metadata))
 	}
