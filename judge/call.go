@@ -74,6 +74,9 @@ var errAdapted = errors.New("the request was changed")
 // had no say: the budget refused, or the caller left.
 func (c *Client) send(ctx context.Context, a *attempt) (_ *exchange, err error) {
 	request := openai.ChatCompletionRequest{Messages: a.messages(), ResponseFormat: a.responseFormat()}
+	if a.texts != nil {
+		request.Messages = asMessages(a.texts)
+	}
 	// A budget needs some figure even for another model, and these prices are all it has.
 	worstCase := c.config.Prices.worstCase(a, request.Messages)
 	charge := func(conversation.Usage) {}
@@ -86,11 +89,17 @@ func (c *Client) send(ctx context.Context, a *attempt) (_ *exchange, err error) 
 	x := &exchange{client: c, attempt: a}
 	config := openai.DefaultConfig("")
 	config.BaseURL, config.HTTPClient = "", x
-	x.response, err = openai.NewClientWithConfig(config).CreateChatCompletion(ctx, request)
+	library, wanted := openai.NewClientWithConfig(config), "a chat completion"
+	if a.texts != nil {
+		wanted = "embeddings"
+		x.embeddings, err = library.CreateEmbeddings(ctx, openai.EmbeddingRequestStrings{Input: a.texts, EncodingFormat: openai.EmbeddingEncodingFormatFloat})
+	} else {
+		x.response, err = library.CreateChatCompletion(ctx, request)
+	}
 	if x.refusal, _ = errors.AsType[*refusal](err); x.refusal != nil {
 		err = c.classify(x.refusal, a.Model)
 	} else if err != nil && x.answered {
-		err = fmt.Errorf("%w: %s did not send a chat completion, so check base_url (%s)", ErrMalformed, c.endpoint.Host, c.quote(err.Error()))
+		err = fmt.Errorf("%w: %s did not send %s, so check base_url (%s)", ErrMalformed, c.endpoint.Host, wanted, c.quote(err.Error()))
 	}
 
 	// A refusal is free, unless the model had already used up its room.
@@ -118,9 +127,10 @@ type exchange struct {
 	sent     atomic.Bool // the server may have billed the call
 	answered bool        // any error is the library's, from decoding
 
-	response openai.ChatCompletionResponse
-	usage    conversation.Usage
-	refusal  *refusal
+	response   openai.ChatCompletionResponse
+	embeddings openai.EmbeddingResponse
+	usage      conversation.Usage
+	refusal    *refusal
 }
 
 func (x *exchange) Do(draft *http.Request) (*http.Response, error) {
@@ -182,6 +192,9 @@ func (x *exchange) complete(ctx context.Context, draft *http.Request) (*http.Req
 		model = config.Azure.Deployment
 	}
 	fields["model"] = model
+	if x.attempt.texts != nil {
+		endpoint = embeddingsBeside(*endpoint)
+	}
 	maps.Copy(fields, config.ExtraBody)
 	body, err := json.Marshal(fields)
 	if err != nil {

@@ -78,6 +78,8 @@ type attempt struct {
 	outputTokens int
 	// ownSchemaRefused means that the format was lowered for this schema alone.
 	ownSchemaRefused bool
+	// texts, if there are any, are to be embedded, and nothing is asked.
+	texts []string
 }
 
 // adapt gives up the one thing that the server objects to, and reports whether
@@ -159,6 +161,9 @@ func (a *attempt) responseFormat() *openai.ChatCompletionResponseFormat {
 // parameters returns the sampling fields of the request body.
 func (a *attempt) parameters() map[string]any {
 	p := map[string]any{}
+	if a.texts != nil {
+		return p
+	}
 	if a.completionTokens {
 		p[paramMaxCompletionTokens] = a.outputTokens
 	} else {

@@ -57,6 +57,9 @@ type Config struct {
 	Metrics []map[string]any `yaml:"metrics"`
 	Labels  map[string]Label `yaml:"labels"`
 
+	Topics     Topics `yaml:"topics"`
+	Embeddings *Judge `yaml:"embeddings"`
+
 	// Profiling serves /debug/pprof/, for the benchmark.
 	Profiling bool `yaml:"-"`
 
@@ -80,6 +83,7 @@ func Default() *Config {
 		Roles:  slices.Clone(allRoles),
 		Settle: 5 * time.Second, Idle: 15 * time.Minute, Gap: 2 * time.Hour,
 		Workers: 2, RetryFor: 24 * time.Hour,
+		Topics: Topics{Every: time.Hour},
 		Limits: Limits{
 			Limits:        receiver.DefaultLimits(),
 			MaxBatchTurns: 500, MaxBatchDuration: 24 * time.Hour, MaxLag: time.Minute,
@@ -130,7 +134,7 @@ func (c *Config) Validate() error {
 	require(len(c.Roles) > 0 && !slices.ContainsFunc(c.Roles, unknownRole), "roles", "must be one or more of receive, work and web")
 	_, suiteErr := c.Suite(nil)
 	return errors.Join(append(errs, c.source.within("limits", c.Limits.Validate()),
-		c.validateAccess(), c.validatePages(), c.validatePrivacy(), c.validateExport(), c.validateLabels(), suiteErr)...)
+		c.validateAccess(), c.validatePages(), c.validatePrivacy(), c.validateExport(), c.validateLabels(), c.validateTopics(), suiteErr)...)
 }
 
 // Has reports whether this replica has the role.

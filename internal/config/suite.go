@@ -29,6 +29,8 @@ type Suite struct {
 	// Budgets are by judge and Rules by metric, for those that have one.
 	Budgets map[string]*budget.Limits
 	Rules   map[string]*selection.Rule
+	// Embedder is nil without embeddings.
+	Embedder *judge.Client
 }
 
 // Suite builds the judges and metrics, with no budget enforced. It calls nothing. steps may be nil.
@@ -40,7 +42,7 @@ func (c *Config) Suite(steps metrics.StepStore) (*Suite, error) {
 func (c *Config) MeteredSuite(steps metrics.StepStore, meter func(name string, entry Judge) judge.Meter) (*Suite, error) {
 	suite := &Suite{Judges: map[string]*judge.Client{}, Budgets: map[string]*budget.Limits{}, Rules: map[string]*selection.Rule{}}
 	// Each step needs the one before, whose faults it would only report again.
-	if err := c.addJudges(suite, meter); err != nil {
+	if err := errors.Join(c.addJudges(suite, meter), c.addEmbedder(suite, meter)); err != nil {
 		return nil, err
 	}
 	specs := c.Metrics

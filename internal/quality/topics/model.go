@@ -15,9 +15,7 @@ const (
 	// Other is the topic of what fits none.
 	Other = "other"
 	// Needed is how many conversations it takes to find topics.
-	Needed = 30
-	// MostTopics is the most that can be asked for.
-	MostTopics = 200
+	Needed     = 30
 	sampleSize = 4000
 )
 
@@ -58,7 +56,7 @@ func (m *Model) place(c *Conversation) (number int, near float32) {
 
 // nearest goes by words, unless the conversation has a meaning from the model's own embedder.
 func (m *Model) nearest(c *Conversation, embedder string) (group int, near float32) {
-	if c.Meaning != nil && m.ByMeaning != nil && embedder == m.Embedder {
+	if len(c.Meaning) > 0 && m.ByMeaning != nil && embedder == m.Embedder {
 		return m.ByMeaning.Nearest(m.Origin.vector(c.Meaning))
 	}
 	return m.ByWords.Nearest(m.Vocabulary.vector(c.Said))

@@ -20,25 +20,26 @@ const (
 
 // Conversation is what a topic is found from.
 type Conversation struct {
-	ID string
+	ID, App string
 	// User is who spoke. Without a user id, each conversation counts as another user's.
 	User string
 	// Said is the start of what the user said, a message a line.
 	Said string
 	// Recent says that it came after the last fit.
 	Recent bool
-	// Meaning is the embedding of Said, if there is one.
+	// Meaning is the embedding of Said. It is nil until it is asked for, and empty if that was refused.
 	Meaning Meaning
 }
 
 // Of returns what a topic is found from.
 func Of(batch conversation.Batch) Conversation {
-	var user string
+	var app, user string
 	inputs := make([]string, 0, openingTurns)
 	for i := range batch.Turns[:min(len(batch.Turns), openingTurns)] {
-		user, inputs = cmp.Or(user, batch.Turns[i].UserID), append(inputs, batch.Turns[i].Input)
+		t := &batch.Turns[i]
+		app, user, inputs = cmp.Or(app, t.App), cmp.Or(user, t.UserID), append(inputs, t.Input)
 	}
-	return Conversation{ID: batch.ConversationID, User: cmp.Or(user, batch.ConversationID), Said: said(inputs)}
+	return Conversation{ID: batch.ConversationID, App: app, User: cmp.Or(user, batch.ConversationID), Said: said(inputs)}
 }
 
 // placeholder is what redaction leaves. It is no word of the user's.
