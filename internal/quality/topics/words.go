@@ -64,7 +64,8 @@ func newVocabulary(sample []Conversation) vocabulary {
 	}
 	maps.DeleteFunc(uses, func(_ lexical.Key, n int) bool { return n < leastUses })
 	stems := slices.SortedFunc(maps.Keys(uses), func(a, b lexical.Key) int { return cmp.Or(uses[b]-uses[a], cmp.Compare(a, b)) })
-	weight := func(uses int) float32 { return float32(1 + math.Log(float64(len(sample))/float64(uses))) }
+	// Without the root, a subject that is most of the traffic would fall apart by its incidental words.
+	weight := func(uses int) float32 { return float32(math.Sqrt(1 + math.Log(float64(len(sample))/float64(uses)))) }
 	v := vocabulary{Stems: slices.Sorted(slices.Values(stems[:min(len(stems), mostWords)])), Rare: weight(leastUses)}
 	for _, stem := range v.Stems {
 		v.Weights = append(v.Weights, weight(uses[stem]))

@@ -24,9 +24,9 @@ const (
 
 	// Pieces more alike than sameSubject are joined. To become a new group beside earlier ones
 	// takes less than ownSubject, and earlier groups join only above duplicate, so that none flaps.
-	sameSubject, ownSubject, duplicate = 0.45, 0.35, 0.85
+	sameSubject, ownSubject, duplicate = 0.48, 0.38, 0.9
 	// Having only just begun to come is a sign of its own: it sets points apart from older ones, and joins them to each other.
-	ownSurge, sameSurge = 0.72, 0.28
+	ownSurge, sameSurge = 0.83, 0.3
 	// mostMoved is the share of points that may have left their groups before a revision stops dividing groups.
 	mostMoved = 0.025
 
