@@ -137,6 +137,15 @@ func TestARefitKeepsTopicsAndAddsANewSubject(t *testing.T) {
 	}
 }
 
+func TestARushOnASmallTopicIsNoNewTopic(t *testing.T) {
+	old := conversationsOf(append(errands.On(0, 100, "parcel", "password"), errands.On(0, 10, "invoice")...)...)
+	first := fitting{}.fit(old)
+	second := fitting{earlier: first, lastNumber: 3}.fit(append(old, recent(conversationsOf(errands.On(10, 60, "invoice")...))...))
+	if got := slices.Sorted(slices.Values(second.Numbers)); !slices.Equal(got, []int{1, 2, 3}) {
+		t.Errorf("got %v", got)
+	}
+}
+
 func TestANameHasOnlyWordsOfSeveralUsers(t *testing.T) {
 	all := conversationsOf(errands.On(0, 40, "parcel", "password")...)
 	for i := range all {

@@ -40,8 +40,10 @@ func (s Sample) revise(found, heirs []int) (groups, continues []int) {
 	earlier := count(s.Earlier)
 	k := earlier + len(heirs)
 	groups = slices.Clone(s.Earlier)
+	// The recent points of a surge may be more of a small group's subject, or a new one beside it.
+	surges := s.surges(found, len(heirs))
 	for i, g := range found {
-		if g != None && heirs[g] == None {
+		if g != None && (heirs[g] == None || surges[g] && s.Recent[i]) {
 			groups[i] = earlier + g
 		}
 	}
@@ -83,7 +85,7 @@ func (s Sample) ownSubjects(groups []int, first, k int) []bool {
 		}
 		candidates = append(candidates, g)
 		for earlier := range first {
-			if l.sizes[earlier] >= leastPoints {
+			if l.sizes[earlier] > 1 {
 				nearest[g] = max(nearest[g], l.between(g, earlier))
 			}
 		}
