@@ -47,7 +47,7 @@ func (f *Finder) Find(ctx context.Context, all []Conversation) ([]Placed, error)
 		d := describe(model, sample)
 		f.askNames(ctx, d)
 		for i, place := range places {
-			if number, _ := model.place(&own[i]); number != 0 {
+			if number, _ := model.place(&own[i], model.Embedder); number != 0 {
 				placed[place] = Placed{app, id(number), cmp.Or(d.topics[slices.Index(model.Numbers, number)].name, id(number))}
 			}
 		}

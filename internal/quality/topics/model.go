@@ -45,22 +45,30 @@ func id(number int) string {
 	return "t" + strconv.Itoa(number)
 }
 
-// place returns the number of a conversation's topic, or 0, and how near to its centre the conversation is.
-func (m *Model) place(c *Conversation) (number int, near float32) {
-	group, near := m.nearest(c, m.Embedder)
+// place returns the number of a conversation's topic, or 0, and how near to its
+// centre the conversation is. It goes by words, unless the conversation has a
+// meaning and embedder, which made it, is the model's own.
+func (m *Model) place(c *Conversation, embedder string) (number int, near float32) {
+	var group int
+	if len(c.Meaning) > 0 && embedder != "" && embedder == m.Embedder {
+		group, near = m.ByMeaning.Nearest(m.Origin.vector(c.Meaning))
+	} else {
+		group, near = m.ByWords.Nearest(m.Vocabulary.vector(c.Said))
+	}
 	if group == cluster.None {
 		return 0, near
 	}
 	return m.Numbers[group], near
 }
 
-// nearest goes by words, unless the conversation has a meaning from the model's own embedder.
-func (m *Model) nearest(c *Conversation, embedder string) (group int, near float32) {
-	if len(c.Meaning) > 0 && m.ByMeaning != nil && embedder == m.Embedder {
-		return m.ByMeaning.Nearest(m.Origin.vector(c.Meaning))
-	}
-	return m.ByWords.Nearest(m.Vocabulary.vector(c.Said))
+// differsFrom says whether what an earlier model placed is worth placing again.
+func (m *Model) differsFrom(earlier *Model) bool {
+	return earlier == nil || earlier.Embedder != m.Embedder || m.outgrows(earlier) ||
+		!slices.Equal(slices.Sorted(slices.Values(m.Numbers)), slices.Sorted(slices.Values(earlier.Numbers)))
 }
+
+// outgrows says that an earlier model was drawn from so much less that its bounds are not worth keeping.
+func (m *Model) outgrows(earlier *Model) bool { return 2*m.Sampled >= 3*earlier.Sampled }
 
 // fitting says how a model is to be fitted.
 type fitting struct {
@@ -69,6 +77,8 @@ type fitting struct {
 	// earlier may be nil. Its topics keep their numbers, and new ones follow lastNumber.
 	earlier    *Model
 	lastNumber int
+	// edited says that a person has come to rely on the earlier topics as they are.
+	edited bool
 }
 
 // fit finds the topics of a sample, in which everyone has said something.
@@ -86,11 +96,10 @@ func (f fitting) fit(sample []Conversation) *Model {
 		}
 	}
 	if f.earlier != nil {
-		// Topics that were drawn from far fewer conversations are not worth their faults.
-		s.Afresh = f.earlier.Count != f.count || f.earlier.Embedder != f.embedder || 3*f.earlier.Sampled <= 2*len(sample)
+		s.Afresh = f.earlier.Count != f.count || f.earlier.Embedder != f.embedder || !f.edited && m.outgrows(f.earlier)
 		for i := range sample {
-			group, _ := f.earlier.nearest(&sample[i], f.embedder)
-			s.Earlier, s.Recent = append(s.Earlier, group), append(s.Recent, sample[i].Recent)
+			number, _ := f.earlier.place(&sample[i], f.embedder)
+			s.Earlier, s.Recent = append(s.Earlier, slices.Index(f.earlier.Numbers, number)), append(s.Recent, sample[i].Recent)
 		}
 	}
 

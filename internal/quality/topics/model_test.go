@@ -22,7 +22,7 @@ func conversationsOf(all ...errands.Errand) (conversations []Conversation) {
 
 func numbersOf(m *Model, all []Conversation) (numbers []int) {
 	for i := range all {
-		number, _ := m.place(&all[i])
+		number, _ := m.place(&all[i], "")
 		numbers = append(numbers, number)
 	}
 	return numbers
@@ -230,6 +230,6 @@ func BenchmarkPlace(b *testing.B) {
 	all := errands.On(0, 100, "parcel", "password", "invoice")
 	model, batch := fitting{}.fit(conversationsOf(all...)), all[0].Batch()
 	for b.Loop() {
-		model.place(new(Of(batch)))
+		model.place(new(Of(batch)), "")
 	}
 }

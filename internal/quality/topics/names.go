@@ -90,7 +90,7 @@ func describe(m *Model, sample []Conversation) *describer {
 	all, members, nearness := make([]*Conversation, len(sample)), map[int][]*Conversation{}, map[*Conversation]float32{}
 	for i := range sample {
 		c := &sample[i]
-		number, near := m.place(c)
+		number, near := m.place(c, m.Embedder)
 		all[i], members[number], nearness[c] = c, append(members[number], c), near
 	}
 	d := &describer{sampled: len(sample), common: usages(all)}
