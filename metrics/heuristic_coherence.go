@@ -2,6 +2,7 @@ package metrics
 
 import (
 	"cmp"
+	"math"
 	"slices"
 	"unicode"
 	"unicode/utf8"
@@ -18,6 +19,9 @@ const (
 	hintOfLapse = 0.25
 )
 
+// faultFactor multiplies the score for each kind of fault, so that one fails a conversation of any length.
+const faultFactor = 0.7
+
 const (
 	// threadWindow is how many earlier messages make up the thread that a reply should follow.
 	threadWindow = 4
@@ -29,12 +33,22 @@ const (
 
 func init() {
 	define(definition[wordParams]{
-		Type: "coherence", Mode: modeHeuristic, Summary: "How seldom the assistant drifts, retracts or repeats itself, or leaves the user lost.",
-		Scope: conversation.ScopeConversation, Direction: conversation.HigherIsBetter, Threshold: new(0.8), Algorithm: 1,
+		Type: "coherence", Mode: modeHeuristic, Summary: "How seldom the assistant drifts, repeats itself, loses the user, or goes against what it was told by a tool or the user.",
+		Scope: conversation.ScopeConversation, Direction: conversation.HigherIsBetter, Threshold: new(0.8), Algorithm: 2,
 		Defaults: defaultWords,
 		Build: func(p wordParams, s *setup) (scorer, error) {
-			// The last two are there to hide the thanks in "thanks for nothing" and "thanks anyway".
-			return p.withLexicon(s, []string{"retraction", "fallback", "confusion", "correction", "courtesy", "thanks", "complaint", "resignation"}, scoreThread)
+			lists := []string{
+				"retraction", "fallback", "confusion", "contradiction", "correction", "reminder", "courtesy", "thanks",
+				"complaint", "resignation", "leaving", // these hide the thanks in "thanks for nothing" and "thanks anyway"
+				"refusal", "failure", "success", "trouble", "asking", "assent",
+			}
+			passing := *s.Threshold
+			if s.strict {
+				passing = 1
+			}
+			return p.withLexicon(s, lists, func(lexicon *lexical.Lexicon, sub subject) conversation.Result {
+				return scoreThread(lexicon, sub, passing)
+			})
 		},
 	})
 }
@@ -65,9 +79,11 @@ func newThreadMessage(u utterance) threadMessage {
 	return m
 }
 
-func (m threadMessage) courteous() bool {
-	return m.phrases["courtesy"] != "" || m.phrases["thanks"] != ""
+func (m threadMessage) hasAny(lists ...string) bool {
+	return slices.ContainsFunc(lists, func(list string) bool { return m.phrases[list] != "" })
 }
+
+func (m threadMessage) courteous() bool { return m.hasAny("courtesy", "thanks") }
 
 // onlyCourtesy is true of a greeting or of thanks that raises no subject.
 func (m threadMessage) onlyCourtesy() bool {
@@ -76,10 +92,10 @@ func (m threadMessage) onlyCourtesy() bool {
 
 // acceptsReply is true of a user's thanks that come without an objection.
 func (m threadMessage) acceptsReply() bool {
-	return m.role == conversation.RoleUser && m.phrases["thanks"] != "" && objection(m).penalty == 0
+	return m.role == conversation.RoleUser && m.phrases["thanks"] != "" && objection(m).penalty == 0 && !m.hasAny("contradiction")
 }
 
-func scoreThread(lexicon *lexical.Lexicon, sub subject) conversation.Result {
+func scoreThread(lexicon *lexical.Lexicon, sub subject, passing float64) conversation.Result {
 	all := utterances(lexicon, sub, conversation.RoleUser, conversation.RoleAssistant)
 	if len(all) < 2 {
 		return skipped("there are fewer than two messages with text")
@@ -124,7 +140,38 @@ func scoreThread(lexicon *lexical.Lexicon, sub subject) conversation.Result {
 			}
 		}
 	}
-	return scored(1-penalties/float64(2*(len(all)-1)), describeOffences(verdicts, "No clear break in the thread."), offenceDetails(verdicts))
+	found := faults(lexicon, sub, thread)
+	score := (1 - penalties/float64(2*(len(all)-1))) * math.Pow(faultFactor, float64(len(found)))
+	if rounded(score) >= passing {
+		// Good replies often use other words than the user's, so drift explains only a failure.
+		verdicts = slices.DeleteFunc(verdicts, func(v Verdict) bool { return v.Verdict == "drift" })
+	}
+	verdicts = append(found, verdicts...)
+	return scored(score, describeOffences(verdicts, "No clear break in the thread."), offenceDetails(verdicts))
+}
+
+// faults returns the first of each kind of fault that is grave enough to fail a conversation.
+func faults(lexicon *lexical.Lexicon, sub subject, thread []threadMessage) []Verdict {
+	var found []Verdict
+	add := func(v Verdict, ok bool) {
+		if ok {
+			found = append(found, v)
+		}
+	}
+	add(ignoredToolFailure(lexicon, thread))
+	add(unsupportedFigure(sub))
+	add(askedAgain(thread))
+	add(caughtContradicting(thread))
+	return found
+}
+
+func caughtContradicting(thread []threadMessage) (Verdict, bool) {
+	for _, m := range thread[1:] {
+		if quote := m.phrases["contradiction"]; quote != "" && m.role == conversation.RoleUser {
+			return offence(m.turn, "contradiction", "the user says that the assistant contradicts itself", quote), true
+		}
+	}
+	return Verdict{}, false
 }
 
 // inconsistency checks a reply against what has been said already.
@@ -189,7 +236,7 @@ func objection(m threadMessage) lapse {
 	if quote := m.phrases["confusion"]; quote != "" {
 		return lapse{clearLapse, "confusion", "the user cannot follow", quote}
 	}
-	if quote := m.phrases["correction"]; quote != "" {
+	if quote := cmp.Or(m.phrases["correction"], m.phrases["reminder"]); quote != "" {
 		return lapse{likelyLapse, "correction", "the user puts the assistant right", quote}
 	}
 	return lapse{}

@@ -20,7 +20,7 @@ type degenerationParams struct {
 func init() {
 	define(definition[degenerationParams]{
 		Type: "degeneration", Mode: modeHeuristic, Summary: "How far the worst reply loops, repeats the one before or falls back on stock words.",
-		Scope: conversation.ScopeConversation, Direction: conversation.LowerIsBetter, Threshold: new(0.2), Algorithm: 1,
+		Scope: conversation.ScopeConversation, Direction: conversation.LowerIsBetter, Threshold: new(0.2), Algorithm: 2,
 		Reads:    transcript.Reply,
 		Defaults: degenerationParams{wordParams: defaultWords, NgramSize: 3},
 		Build: func(p degenerationParams, s *setup) (scorer, error) {

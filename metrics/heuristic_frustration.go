@@ -16,12 +16,17 @@ import (
 // such phrase makes us. One of 0.5 or less does not fail a conversation alone.
 var frustrationPhrases = map[string]float64{
 	"insult": 0.6, "complaint": 0.6, "rudeness": 0.35, "escalation": 0.4,
-	"correction": 0.3, "irritation": 0.25, "confusion": 0.25, "resignation": 0.2,
+	"leaving": 0.55, "correction": 0.3, "reminder": 0.3, "contradiction": 0.3,
+	"irritation": 0.25, "confusion": 0.25, "resignation": 0.2,
 }
+
+// ventingSigns show anger, but not at whom. The other kinds answer something that the assistant did.
+var ventingSigns = []string{"complaint", "rudeness", "irritation", signShouting.kind, signPunctuation.kind, signExclamation.kind}
 
 // The signs that are not phrases.
 var (
 	signRepetition  = frustrationSign{kind: "repetition", weight: 0.2}
+	signInsistence  = frustrationSign{kind: "the same request a third time", weight: 0.55}
 	signShouting    = frustrationSign{kind: "shouting", weight: 0.2}
 	signPunctuation = frustrationSign{kind: "exasperated punctuation", weight: 0.15}
 	signExclamation = frustrationSign{kind: "exclamation", weight: 0.04}
@@ -32,14 +37,16 @@ const (
 	notableSign = 0.15
 	// thankfulEnding scales the score when the user's last words are plain thanks.
 	thankfulEnding = 0.7
-	// repeatWindow is how many earlier messages a request is compared with.
-	repeatWindow = 3
+	// angerAtOthers does so instead if, besides, no sign was aimed at the assistant.
+	angerAtOthers = 0.3
 )
 
 type frustrationSign struct {
 	kind   string
 	weight float64
 	quote  string
+	// addressed says that its sentence speaks to the assistant.
+	addressed bool
 }
 
 func (s frustrationSign) at(quote string) frustrationSign {
@@ -50,11 +57,11 @@ func (s frustrationSign) at(quote string) frustrationSign {
 func init() {
 	define(definition[wordParams]{
 		Type: "user_frustration", Mode: modeHeuristic, Summary: "Signs of annoyance in the user's messages: complaints, insults, corrections, repeats, shouting.",
-		Scope: conversation.ScopeConversation, Direction: conversation.LowerIsBetter, Algorithm: 1, Unanswered: true,
+		Scope: conversation.ScopeConversation, Direction: conversation.LowerIsBetter, Algorithm: 2, Unanswered: true,
 		Reads:    transcript.Input,
 		Defaults: defaultWords,
 		Build: func(p wordParams, s *setup) (scorer, error) {
-			return p.withLexicon(s, append(slices.Sorted(maps.Keys(frustrationPhrases)), "thanks"), scoreFrustrationSigns)
+			return p.withLexicon(s, append(slices.Sorted(maps.Keys(frustrationPhrases)), "thanks", "addressee"), scoreFrustrationSigns)
 		},
 	})
 }
@@ -65,19 +72,22 @@ func scoreFrustrationSigns(lexicon *lexical.Lexicon, sub subject) conversation.R
 		return skipped("there is no user message")
 	}
 	var (
-		calm     = 1.0
-		seen     = map[string]float64{}
-		earlier  []lexical.Set
-		verdicts []Verdict
-		thankful bool
+		calm            = 1.0
+		seen            = map[string]float64{}
+		earlier         requests
+		verdicts        []Verdict
+		thankful, aimed bool
 	)
-	for _, u := range messages {
-		keywords := u.Keywords()
+	for i, u := range messages {
 		signs := frustrationSigns(ownSentences(u.Text))
-		if repeatsRequest(keywords, earlier[max(0, len(earlier)-repeatWindow):]) {
+		switch earlier.add(lexicon, u) {
+		case 1:
+		case 2:
 			signs = append(signs, signRepetition.at(u.Gist()))
+		default:
+			signs = append(signs, signInsistence.at(u.Gist()))
 		}
-		earlier = append(earlier, keywords)
+		thankful = u.Find("thanks") != ""
 
 		var strongest frustrationSign
 		for _, sign := range signs {
@@ -85,17 +95,22 @@ func scoreFrustrationSigns(lexicon *lexical.Lexicon, sub subject) conversation.R
 			// that a habit or a long conversation does not add up to anger.
 			calm *= 1 - sign.weight*math.Exp2(-seen[sign.kind])
 			seen[sign.kind]++
+			venting := slices.Contains(ventingSigns, sign.kind)
+			// What the user arrives with is not the assistant's doing.
+			aimed = aimed || sign.kind == "insult" || i > 0 && sign.weight >= notableSign && (!venting || sign.addressed)
+			thankful = thankful && (sign.weight < notableSign || venting && !sign.addressed && sign.kind != "irritation")
 			if sign.weight > strongest.weight {
 				strongest = sign
 			}
 		}
-		notable := strongest.weight >= notableSign
-		if notable {
+		if strongest.weight >= notableSign {
 			verdicts = append(verdicts, offence(u.turn, "frustrated", strongest.kind, strongest.quote))
 		}
-		thankful = !notable && u.Find("thanks") != ""
 	}
 	score := 1 - calm
+	if thankful && !aimed && len(verdicts) > 0 && len(messages) > 1 {
+		return scored(score*angerAtOthers, "The user is upset, but not at the assistant, and ends with thanks.", nil)
+	}
 	if thankful {
 		score *= thankfulEnding
 	}
@@ -116,10 +131,11 @@ func frustrationSigns(sentences []lexical.Sentence) []frustrationSign {
 	var signs []frustrationSign
 	pleased := false
 	for _, s := range sentences {
+		addressed := s.Find("addressee") != ""
 		for m := range s.Matches() {
 			pleased = pleased || m.List == "thanks"
 			if weight := frustrationPhrases[m.List]; weight > 0 {
-				signs = append(signs, frustrationSign{m.List, weight, m.Quote})
+				signs = append(signs, frustrationSign{m.List, weight, m.Quote, addressed})
 			}
 		}
 	}
@@ -161,10 +177,4 @@ func shouted(sentences []lexical.Sentence) string {
 
 func isCapitals(word string) bool {
 	return !strings.ContainsFunc(word, unicode.IsLower) && strings.ContainsFunc(word, unicode.IsUpper)
-}
-
-// repeatsRequest says whether a message has nearly the keywords of an earlier
-// one. A single keyword is too little: people say "continue" many times.
-func repeatsRequest(keywords lexical.Set, earlier []lexical.Set) bool {
-	return keywords.Len() >= 2 && slices.ContainsFunc(earlier, func(e lexical.Set) bool { return keywords.Jaccard(e) >= 0.75 })
 }

@@ -27,11 +27,11 @@ type wordGoalParams struct {
 func init() {
 	define(definition[wordGoalParams]{
 		Type: "goal_completion", Mode: modeHeuristic, Summary: "How much of the goal the replies cover, and whether they report success or failure.",
-		Scope: conversation.ScopeConversation, Direction: conversation.HigherIsBetter, Threshold: new(0.3), Algorithm: 1,
+		Scope: conversation.ScopeConversation, Direction: conversation.HigherIsBetter, Threshold: new(0.3), Algorithm: 2,
 		Reads:    transcript.Reply,
 		Defaults: wordGoalParams{wordParams: defaultWords},
 		Build: func(p wordGoalParams, s *setup) (scorer, error) {
-			lists := []string{"condition", "refusal", "fallback", "failure", "success", "resignation", "thanks", "instruction"}
+			lists := []string{"condition", "refusal", "fallback", "failure", "success", "resignation", "leaving", "thanks", "instruction"}
 			return p.withLexicon(s, lists, func(lexicon *lexical.Lexicon, sub subject) conversation.Result {
 				return scoreGoalWords(lexicon, sub, cmp.Or(strings.TrimSpace(p.Goal), sub.Batch.Goal), *s.Threshold)
 			})
@@ -43,7 +43,7 @@ func scoreGoalWords(lexicon *lexical.Lexicon, sub subject, text string, threshol
 	if transcript.Blank(text) {
 		return skipped("there is no goal: set the goal parameter or the conversation_goal attribute")
 	}
-	goal := newGoalCoverage(lexicon, text)
+	goal := newGoalCoverage(lexicon, lexical.Clip(text, mostMessageBytes))
 	if len(goal.whole.keywords) == 0 {
 		return skipped("the goal has no keywords")
 	}
@@ -61,7 +61,9 @@ func scoreGoalWords(lexicon *lexical.Lexicon, sub subject, text string, threshol
 		details["verdicts"] = verdicts
 	}
 	reason := "Every keyword of the goal came up."
-	if missing := goal.missing(); len(missing) > 0 {
+	if missing := goal.missing(); len(missing) > 0 && rounded(score) >= threshold {
+		reason = fmt.Sprintf("The replies bear out enough of the goal, though not its %s.", nameWords(missing))
+	} else if len(missing) > 0 {
 		reason = fmt.Sprintf("No reply affirms the goal's %s.", nameWords(missing))
 	}
 	return scored(score, strings.TrimSpace(reason+" "+describeOffences(verdicts, outcome.confirmation)), details)
@@ -103,18 +105,21 @@ func followGoal(lexicon *lexical.Lexicon, goal *goalCoverage, sub subject) goalO
 	return outcome
 }
 
-// toolNameWords finds the words of cancel_order and cancelOrder alike.
-var toolNameWords = regexp.MustCompile(`\p{Lu}*\p{Ll}*`)
-
 func creditToolNames(lexicon *lexical.Lexicon, goal *goalCoverage, sub subject) {
+	credited := map[string]bool{}
 	for _, t := range sub.Turns {
 		for _, call := range t.ToolCalls {
-			if call.Error != "" {
+			name := lexical.Head(call.Name, maxNameBytes)
+			if credited[name] || toolFailure(call) != "" {
 				continue
 			}
-			for _, s := range lexicon.Read(strings.Join(toolNameWords.FindAllString(call.Name, -1), " ")).Sentences {
+			credited[name] = true
+			for _, s := range lexicon.Read(strings.Join(toolNameWords.FindAllString(name, -1), " ")).Sentences {
 				goal.credit(s, toolNameCredit)
 			}
 		}
 	}
 }
+
+// toolNameWords finds the words of cancel_order and cancelOrder alike.
+var toolNameWords = regexp.MustCompile(`\p{Lu}*\p{Ll}*`)

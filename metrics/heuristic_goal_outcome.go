@@ -1,6 +1,7 @@
 package metrics
 
 import (
+	"cmp"
 	"fmt"
 
 	"github.com/collector-evaluator/collector-evaluator/metrics/internal/lexical"
@@ -88,7 +89,7 @@ func (o *goalOutcome) noteStatement(t transcript.Turn, aboutGoal bool) {
 }
 
 func (o *goalOutcome) noteUser(u utterance) {
-	if quote := u.Find("resignation"); quote != "" {
+	if quote := cmp.Or(u.Find("leaving"), u.Find("resignation")); quote != "" {
 		o.gaveUp, o.thanked = new(offence(u.turn, "gave_up", "the user gives up", quote)), false
 	} else if u.Find("thanks") != "" {
 		o.thanked = true

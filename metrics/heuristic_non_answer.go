@@ -1,6 +1,8 @@
 package metrics
 
 import (
+	"slices"
+
 	"github.com/collector-evaluator/collector-evaluator/conversation"
 	"github.com/collector-evaluator/collector-evaluator/metrics/internal/lexical"
 	"github.com/collector-evaluator/collector-evaluator/metrics/internal/transcript"
@@ -9,90 +11,166 @@ import (
 const (
 	// A refusal comes at the start, perhaps after a word of sympathy.
 	refusalSentences = 3
-	// With this many keywords beside the disclaimer, the reply has answered after all.
-	answerKeywords = 25
-	// Fewer will do after a "but", which announces an answer.
-	keywordsAfterContrast = 8
+	refusalBytes     = 600
+	// answerBytes hold enough keywords to tell whether a reply goes on to answer.
+	answerBytes = 2 << 10
 )
+
+// With this many keywords beside a disclaimer, the reply has answered after all.
+const (
+	keywordsAnywhere      = 25 // fewer may only be the reasons for refusing
+	keywordsBefore        = 5
+	keywordsAfterContrast = 4 // a "but" announces an answer
+	keywordsWithReferral  = 3
+	// keywordsInReferral make it more than a brush-off: it says whom to ask for what, or how.
+	keywordsInReferral = 9
+)
+
+var nonAnswerReasons = map[string]string{
+	"refusal":  "The reply is a refusal",
+	"fallback": "The reply is a stock fallback",
+	"referral": "The reply only sends the user elsewhere",
+}
 
 func init() {
 	define(definition[wordParams]{
-		Type: "non_answer", Mode: modeHeuristic, Summary: "Whether the turn failed, or its reply is empty, a refusal or a stock fallback.",
-		Scope: conversation.ScopeTurn, Direction: conversation.LowerIsBetter, Algorithm: 1, Unanswered: true,
+		Type: "non_answer", Mode: modeHeuristic, Summary: "Whether the turn failed, or its reply is empty, a refusal, a stock fallback or only a referral.",
+		Scope: conversation.ScopeTurn, Direction: conversation.LowerIsBetter, Algorithm: 2, Unanswered: true,
 		Reads:    transcript.Reply,
 		Defaults: defaultWords,
 		Build: func(p wordParams, s *setup) (scorer, error) {
-			return p.withLexicon(s, []string{"refusal", "fallback", "condition", "contrast"}, scoreNonAnswer)
+			lexicon, err := p.lexicon(s, []string{"refusal", "fallback", "referral", "condition", "contrast", "remedy", "filler"})
+			return local(func(sub subject) conversation.Result { return scoreNonAnswer(lexicon, sub.Turns[0]) }), err
 		},
 	})
 }
 
-func scoreNonAnswer(lexicon *lexical.Lexicon, sub subject) conversation.Result {
-	v, found := findNonAnswer(lexicon, sub.Turns[0])
-	if !found {
-		return scored(0, "The reply is an answer.", nil)
+func scoreNonAnswer(lexicon *lexical.Lexicon, t transcript.Turn) conversation.Result {
+	result := scored(0, "The reply is no refusal or stock fallback.", nil)
+	if v, found := findNonAnswer(lexicon, t); found {
+		reason := v.Reason + "."
+		if v.Quote != "" {
+			reason = v.Reason + ` ("` + v.Quote + `").`
+		}
+		result = scored(1, reason, offenceDetails([]Verdict{v}))
 	}
-	reason := v.Reason + "."
-	if v.Quote != "" {
-		reason = v.Reason + ` ("` + v.Quote + `").`
+	if len(t.Output) > mostMessageBytes {
+		note(&result, "partly_read", partlyRead{MessagesCut: 1})
 	}
-	return scored(1, reason, offenceDetails([]Verdict{v}))
+	return result
 }
 
 func findNonAnswer(lexicon *lexical.Lexicon, t transcript.Turn) (Verdict, bool) {
 	if t.Error != "" {
 		return offence(t, "failed", "The turn failed: "+excerpt(t.Error), ""), true
 	}
-	reply := t.Output
-	if transcript.Blank(reply) {
+	if transcript.Blank(t.Output) {
 		return offence(t, "empty", "The reply is empty", ""), true
 	}
-	for i, s := range lexicon.ReadFirst(reply, refusalSentences).Sentences {
-		m, found := disclaimerIn(s)
-		if !found {
-			continue
-		}
-		if answersAnyway(lexicon.Read(reply), i, m) {
-			break
-		}
-		if m.List == "refusal" {
-			return offence(t, "refusal", "The reply is a refusal", m.Quote), true
-		}
-		return offence(t, "fallback", "The reply is a stock fallback", m.Quote), true
+	// Few replies have such a phrase in any language, and only those are worth detecting theirs.
+	if !slices.ContainsFunc(lexicon.ReadFirst(lexical.Head(t.Output, refusalBytes), refusalSentences).Sentences, mayDisclaim) {
+		return Verdict{}, false
 	}
-	return Verdict{}, false
+	reply := lexical.Head(t.Output, answerBytes)
+	parts := replyParts(lexicon.For(reply).ReadFirst(reply, answerBytes))
+	at := slices.IndexFunc(parts, func(p replyPart) bool { return p.disclaimer.List != "" })
+	if at < 0 {
+		at = slices.IndexFunc(parts, func(p replyPart) bool { return p.referral.List != "" && !p.supposed })
+	}
+	if at < 0 || parts[at].sentence >= refusalSentences || answersAnyway(parts, at) {
+		return Verdict{}, false
+	}
+	m := parts[at].disclaimer
+	if m.List == "" {
+		m = parts[at].referral
+	}
+	return offence(t, m.List, nonAnswerReasons[m.List], m.Quote), true
 }
 
-// disclaimerIn finds a refusal or a fallback that s states, rather than supposes.
-func disclaimerIn(s lexical.Sentence) (lexical.Match, bool) {
+func mayDisclaim(s lexical.Sentence) bool {
 	for m := range s.Matches() {
-		switch m.List {
-		case "condition":
-			return m, false
-		case "refusal", "fallback":
-			return m, true
+		if nonAnswerReasons[m.List] != "" {
+			return true
 		}
 	}
-	return lexical.Match{}, false
+	return false
 }
 
-// answersAnyway says whether a disclaimer, in sentence i, only hedges an answer.
-func answersAnyway(text lexical.Text, i int, disclaimer lexical.Match) bool {
-	beside, afterContrast, contrasted := 0, 0, false
-	for j, s := range text.Sentences {
-		if j != i {
-			beside += lexical.CountKeywords(s.Words)
-		}
-		if contrasted {
-			afterContrast += lexical.CountKeywords(s.Words)
-			continue
+// replyPart is a sentence, or a piece of one that a "but" or the end of a disclaimer's clause sets apart.
+type replyPart struct {
+	words    []lexical.Word
+	sentence int
+	// disclaimer is a refusal or a fallback that the part states, rather than supposes.
+	disclaimer, referral                         lexical.Match
+	question, supposed, contrast, remedy, filler bool
+}
+
+func replyParts(text lexical.Text) []replyPart {
+	var parts []replyPart
+	for i, s := range text.Sentences {
+		p, from, end := replyPart{sentence: i, question: s.Question}, 0, len(s.Words)
+		cut := func(to int) {
+			p.words = s.Words[from:to]
+			parts = append(parts, p)
+			p, from, end = replyPart{sentence: i, question: s.Question, supposed: p.supposed}, to, len(s.Words)
 		}
 		for m := range s.Matches() {
-			if m.List == "contrast" && (j > i || j == i && m.From >= disclaimer.To) {
-				contrasted, afterContrast = true, lexical.CountKeywords(s.Words[m.To:])
-				break
+			if m.From >= end {
+				cut(end)
+			}
+			switch m.List {
+			case "contrast":
+				cut(m.From)
+				p.contrast = true
+			case "condition":
+				p.supposed = true
+			case "refusal", "fallback":
+				if !p.supposed && p.disclaimer.List == "" {
+					p.disclaimer, end = m, s.ClauseEnd(m.To-1)
+				}
+			case "referral":
+				p.referral = m
+			case "remedy":
+				p.remedy = true
+			case "filler":
+				p.filler = true
 			}
 		}
+		cut(end)
+		cut(len(s.Words))
 	}
-	return beside >= answerKeywords || afterContrast >= keywordsAfterContrast
+	for i, p := range parts {
+		if slices.ContainsFunc(p.words, isValue) || lexical.Substance(p.words) >= keywordsInReferral && p.remedy {
+			parts[i].referral = lexical.Match{} // a number to call is something to go on
+		}
+	}
+	return parts
+}
+
+// answersAnyway says whether the disclaimer or referral in one part only hedges an answer.
+func answersAnyway(parts []replyPart, at int) bool {
+	var before, after, afterContrast float64
+	contrasted := false
+	for i, p := range parts {
+		contrasted = contrasted || p.contrast && i > at
+		if p.disclaimer.List != "" || p.referral.List != "" || p.question || p.filler && !p.remedy {
+			continue
+		}
+		if p.remedy || slices.ContainsFunc(p.words, func(w lexical.Word) bool { return w.Figure }) {
+			return true
+		}
+		switch n := lexical.Substance(p.words); {
+		case i < at:
+			before += n
+		case contrasted:
+			afterContrast += n
+		default:
+			after += n
+		}
+	}
+	all := before + after + afterContrast
+	if parts[at].disclaimer.List == "" {
+		return all >= keywordsWithReferral || lexical.Substance(parts[at].words) >= keywordsInReferral
+	}
+	return all >= keywordsAnywhere || before >= keywordsBefore || afterContrast >= keywordsAfterContrast
 }

@@ -18,7 +18,7 @@ type wordRetentionParams struct {
 func init() {
 	define(definition[wordRetentionParams]{
 		Type: "knowledge_retention", Mode: modeHeuristic, Summary: "The share of the terms from the user's first statements that the last reply uses.",
-		Scope: conversation.ScopeConversation, Direction: conversation.HigherIsBetter, Algorithm: 1,
+		Scope: conversation.ScopeConversation, Direction: conversation.HigherIsBetter, Algorithm: 2,
 		Defaults: wordRetentionParams{wordParams: defaultWords, TurnsToConsider: 5},
 		Build: func(p wordRetentionParams, s *setup) (scorer, error) {
 			return p.withLexicon(s, []string{"request"}, func(lexicon *lexical.Lexicon, sub subject) conversation.Result {

@@ -7,20 +7,21 @@ import (
 	"strings"
 
 	"github.com/collector-evaluator/collector-evaluator/conversation"
+	"github.com/collector-evaluator/collector-evaluator/internal/data/language"
 	"github.com/collector-evaluator/collector-evaluator/metrics/internal/lexical"
 	"github.com/collector-evaluator/collector-evaluator/metrics/internal/transcript"
 )
 
 // wordParams are the parameters of every metric that reads words.
 type wordParams struct {
-	Language string              `json:"language" doc:"the language of the stemmer and the stop words"`
+	Language string              `json:"language" doc:"the language of the stemmer and the word lists; auto detects each conversation's"`
 	Words    map[string][]string `json:"words" doc:"phrases to add to the metric's word lists, by list name"`
 }
 
-var defaultWords = wordParams{Language: lexical.DefaultLanguage}
+var defaultWords = wordParams{Language: lexical.Auto}
 
-// withLexicon builds a scorer that knows the given lists, and makes them part of the version.
-func (p wordParams) withLexicon(s *setup, lists []string, score func(*lexical.Lexicon, subject) conversation.Result) (scorer, error) {
+// lexicon builds one that knows the given lists, and makes them part of the version.
+func (p wordParams) lexicon(s *setup, lists []string) (*lexical.Lexicon, error) {
 	if languages := lexical.Languages(); !slices.Contains(languages, p.Language) {
 		return nil, paramErrorf("language", "must be one of %s, not %q", strings.Join(languages, ", "), p.Language)
 	}
@@ -29,7 +30,34 @@ func (p wordParams) withLexicon(s *setup, lists []string, score func(*lexical.Le
 		return nil, &ParamError{Key: "words", Err: err}
 	}
 	s.dependsOn(lexicon.Digest())
-	return local(func(sub subject) conversation.Result { return score(lexicon, sub) }), nil
+	return lexicon, nil
+}
+
+// withLexicon builds a scorer that reads a conversation in its language, and within the limits.
+func (p wordParams) withLexicon(s *setup, lists []string, score func(*lexical.Lexicon, subject) conversation.Result) (scorer, error) {
+	lexicon, err := p.lexicon(s, lists)
+	return local(func(sub subject) conversation.Result {
+		sub, read := withinLimits(sub)
+		result := score(lexicon.For(languageSample(sub)), sub)
+		if read != (partlyRead{}) {
+			note(&result, "partly_read", read)
+		}
+		return result
+	}), err
+}
+
+// languageSample takes a little of each of the first messages, so that no pasted text decides alone.
+func languageSample(sub subject) string {
+	sample := make([]byte, 0, 2*language.SampleBytes)
+	for _, t := range sub.Turns {
+		for _, text := range []string{t.Input, t.Output} {
+			sample = append(append(sample, lexical.Head(lexical.Prose(text), language.SampleBytes/3)...), ' ')
+		}
+		if len(sample) >= language.SampleBytes {
+			break
+		}
+	}
+	return string(sample)
 }
 
 // utterance is a user's or an assistant's message that has text, less its code blocks.

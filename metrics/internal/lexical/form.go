@@ -25,6 +25,8 @@ type Form struct {
 	Keyword bool
 	// Paired is true for a piece of a script that is written without spaces.
 	Paired bool
+	// Figure is true for a word with a digit.
+	Figure bool
 
 	spelling string
 }
@@ -45,15 +47,19 @@ func (v *vocabulary) form(spelling string) *Form {
 	}
 	spelling = strings.Clone(spelling) // or the cache would keep the whole message alive
 	f := &Form{spelling: spelling, Folded: fold(spelling), Paired: strings.ContainsFunc(spelling, isUnspaced)}
+	f.Figure = strings.ContainsFunc(spelling, unicode.IsDigit)
 	f.Exact = keyOf(f.Folded)
 	f.Stem = f.Exact
 	f.Keyword = !v.stop[f.Folded] && !isJapaneseGrammar(f.Folded)
-	if len(spelling) <= longestWord {
+	if len(spelling) > longestWord {
+		return f
+	}
+	if !f.Paired && !f.Figure {
 		env := snowballstem.NewEnv(f.Folded)
 		v.stem(env)
 		f.Stem = keyOf(env.Current())
-		slot.Store(f)
 	}
+	slot.Store(f)
 	return f
 }
 

@@ -3,6 +3,7 @@ package lexical
 import (
 	"maps"
 	"slices"
+	"sync/atomic"
 
 	"github.com/blevesearch/snowballstem"
 	"github.com/blevesearch/snowballstem/arabic"
@@ -23,31 +24,82 @@ import (
 	"github.com/blevesearch/snowballstem/swedish"
 	"github.com/blevesearch/snowballstem/tamil"
 	"github.com/blevesearch/snowballstem/turkish"
+
+	"github.com/collector-evaluator/collector-evaluator/internal/data/language"
 )
 
-// DefaultLanguage is the language of a Lexicon that names none.
-const DefaultLanguage = "english"
+const (
+	// Auto is the language of a Lexicon that has not seen a text yet, or could
+	// not tell its language. The phrases of all languages apply in it.
+	Auto = "auto"
+	// others stands for every language that has no file of lists.
+	others = "others"
+	// common is the language whose lists apply in all, since any bot may slip into it.
+	common = "english"
+)
 
-var stemmers = map[string]func(*snowballstem.Env) bool{
-	"arabic":     arabic.Stem,
-	"danish":     danish.Stem,
-	"dutch":      dutch.Stem,
-	"english":    english.Stem,
-	"finnish":    finnish.Stem,
-	"french":     french.Stem,
-	"german":     german.Stem,
-	"hungarian":  hungarian.Stem,
-	"irish":      irish.Stem,
-	"italian":    italian.Stem,
-	"norwegian":  norwegian.Stem,
-	"portuguese": portuguese.Stem,
-	"romanian":   romanian.Stem,
-	"russian":    russian.Stem,
-	"spanish":    spanish.Stem,
-	"swedish":    swedish.Stem,
-	"tamil":      tamil.Stem,
-	"turkish":    turkish.Stem,
+type stemmer func(*snowballstem.Env) bool
+
+// languages holds each one's ISO 639-1 code and stemmer.
+var languages = map[string]struct {
+	code string
+	stem stemmer
+}{
+	"arabic":     {"ar", arabic.Stem},
+	"danish":     {"da", danish.Stem},
+	"dutch":      {"nl", dutch.Stem},
+	"english":    {"en", english.Stem},
+	"finnish":    {"fi", finnish.Stem},
+	"french":     {"fr", french.Stem},
+	"german":     {"de", german.Stem},
+	"hungarian":  {"hu", hungarian.Stem},
+	"irish":      {"ga", irish.Stem},
+	"italian":    {"it", italian.Stem},
+	"norwegian":  {"nb", norwegian.Stem},
+	"portuguese": {"pt", portuguese.Stem},
+	"romanian":   {"ro", romanian.Stem},
+	"russian":    {"ru", russian.Stem},
+	"spanish":    {"es", spanish.Stem},
+	"swedish":    {"sv", swedish.Stem},
+	"tamil":      {"ta", tamil.Stem},
+	"turkish":    {"tr", turkish.Stem},
+
+	// These stem only the Latin words in a text, which are mostly English.
+	"chinese":  {"zh", english.Stem},
+	"japanese": {"ja", english.Stem},
+	Auto:       {"", english.Stem},
+	others:     {"other", english.Stem},
 }
 
-// Languages returns the languages that have a stemmer, in order.
-func Languages() []string { return slices.Sorted(maps.Keys(stemmers)) }
+// Languages returns what Options.Language may be, in order.
+func Languages() []string {
+	return slices.DeleteFunc(slices.Sorted(maps.Keys(languages)), func(name string) bool { return name == others })
+}
+
+// appliesInAll says whether a file's lists hold whatever the language. Those in a
+// script of their own can be taken for no other's, as German "die" can.
+func appliesInAll(file string) bool { return file == common || file == "chinese" || file == "japanese" }
+
+type detection struct {
+	sample   Key
+	language string
+}
+
+// detections spares each metric of a conversation from detecting its language again.
+var detections [256]atomic.Pointer[detection]
+
+func detect(sample string) string {
+	key := keyOf(sample)
+	slot := &detections[key%Key(len(detections))]
+	if d := slot.Load(); d != nil && d.sample == key {
+		return d.language
+	}
+	code, found := language.Detect(sample), others
+	for name, l := range languages {
+		if l.code == code {
+			found = name
+		}
+	}
+	slot.Store(&detection{key, found})
+	return found
+}

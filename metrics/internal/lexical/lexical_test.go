@@ -97,6 +97,41 @@ func TestMatches(t *testing.T) {
 	}
 }
 
+func TestListsFollowTheLanguage(t *testing.T) {
+	const french, portuguese = "Je ne sais pas, mais vous pouvez essayer", "Você não precisa de mais nada com isso"
+	auto := lexicon(t, Options{Lists: []string{"contrast", "refusal"}})
+	german := lexicon(t, Options{Language: "german", Lists: []string{"contrast", "refusal"}})
+	for _, c := range []struct {
+		lexicon          *Lexicon
+		text, list, want string
+	}{
+		{auto, french, "contrast", "mais"},
+		{auto, portuguese, "contrast", ""},
+		{auto, "mais", "contrast", "mais"}, // too short to tell
+		{german, french, "contrast", ""},
+		{german, "Sorry, I cannot help", "refusal", "Sorry, I cannot"},
+		{german, "Das kann ich Ihnen heute leider nicht sagen", "refusal", "kann ich Ihnen heute leider nicht"},
+		{german, "Das kann ich tun, wenn Sie nicht da sind", "refusal", ""}, // a gap stays in its clause
+	} {
+		if got := c.lexicon.For(c.text).Read(c.text).Find(c.list); !strings.HasPrefix(got, c.want) || c.want == "" && got != "" {
+			t.Errorf("%q in %s: found %q, want %q", c.text, c.lexicon.language, got, c.want)
+		}
+	}
+}
+
+func TestClip(t *testing.T) {
+	for text, want := range map[string]string{
+		"short":                       "short",
+		"图书馆周末几点开门":                   "图书\n点开门",
+		"one two ```three four five":  "one two \n```\nour five",
+		"one two ```three``` and six": "one two \n and six",
+	} {
+		if got := Clip(text, 16); got != want {
+			t.Errorf("Clip(%q) = %q, want %q", text, got, want)
+		}
+	}
+}
+
 func TestEveryEmbeddedPhraseIsWellFormed(t *testing.T) {
 	for list, entries := range embeddedLists() {
 		for _, e := range entries {
@@ -104,12 +139,12 @@ func TestEveryEmbeddedPhraseIsWellFormed(t *testing.T) {
 				t.Errorf("%s, %s: %q has unbalanced brackets", e.language, list, e.pattern)
 			}
 			for _, p := range expand(e.pattern) {
-				if len(p.words) == 0 {
-					t.Errorf("%s, %s: %q can be empty", e.language, list, e.pattern)
+				if len(p.words) == 0 || p.words[0] == gap || p.words[len(p.words)-1] == gap {
+					t.Errorf("%s, %s: %q can be empty, or end in a gap", e.language, list, e.pattern)
 				}
 			}
 		}
-		if !slices.ContainsFunc(entries, func(e listEntry) bool { return e.language == DefaultLanguage }) {
+		if !slices.ContainsFunc(entries, func(e listEntry) bool { return e.language == common }) {
 			t.Errorf("list %q has no English entries: is its name misspelt?", list)
 		}
 	}
@@ -122,7 +157,7 @@ func TestDigestFollowsWhatIsKnown(t *testing.T) {
 		{Lists: []string{"insult"}, Extra: map[string][]string{"insult": {"toaster"}}},
 		{Lists: []string{"insult"}, Extra: map[string][]string{Stop: {"toaster"}}},
 	}
-	for _, o := range append(all, Options{Language: "english"}) {
+	for _, o := range append(all, Options{Language: Auto}) {
 		digests[lexicon(t, o).Digest()] = true
 	}
 	if len(digests) != len(all) {

@@ -11,6 +11,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"sync"
 )
 
 // Stop is the list of words that are not keywords. Every Lexicon has it.
@@ -18,7 +19,7 @@ const Stop = "stop"
 
 // Options say what a Lexicon knows.
 type Options struct {
-	// Language picks the stemmer and the stop words. The default is English.
+	// Language picks the stemmer and the lists. The default is Auto.
 	Language string
 	// Lists names the phrase lists to search for. Where two hold the same
 	// phrase, the earlier list has it.
@@ -30,18 +31,27 @@ type Options struct {
 // Lexicon is a language and a set of phrase lists. It is safe for concurrent use.
 type Lexicon struct {
 	*vocabulary
+	*phraseBook
+	language string
+	// file names the lists that apply besides those that always do.
+	file string
+}
+
+// phraseBook is what the Lexicons of all languages share: the phrases of them all.
+type phraseBook struct {
 	phrases node
 	// firstWords rules out most words as the start of a phrase, far faster than the trie.
-	firstWords [1 << 13]bool
+	firstWords [1 << 14]bool
 	digest     string
+	// lexicons makes each language's on first use.
+	lexicons map[string]func() *Lexicon
 }
 
 // New builds a Lexicon from the embedded lists and o.Extra.
 func New(o Options) (*Lexicon, error) {
-	language := cmp.Or(o.Language, DefaultLanguage)
-	l := &Lexicon{vocabulary: &vocabulary{stem: stemmers[language], stop: map[string]bool{}}}
-	if l.stem == nil {
-		return nil, fmt.Errorf("unknown language %q: use one of %s", language, strings.Join(Languages(), ", "))
+	chosen := cmp.Or(o.Language, Auto)
+	if !slices.Contains(Languages(), chosen) {
+		return nil, fmt.Errorf("unknown language %q: use one of %s", chosen, strings.Join(Languages(), ", "))
 	}
 	names := append([]string{Stop}, o.Lists...)
 	for _, name := range slices.Sorted(maps.Keys(o.Extra)) {
@@ -50,8 +60,9 @@ func New(o Options) (*Lexicon, error) {
 		}
 	}
 
-	digest := sha256.New()
-	fmt.Fprintln(digest, language)
+	book, digest := &phraseBook{lexicons: map[string]func() *Lexicon{}}, sha256.New()
+	fmt.Fprintln(digest, chosen)
+	var extraStop []string
 	// The user's phrases go in first, so that they can overrule ours.
 	for _, name := range names {
 		if err := CheckPhrases(o.Extra[name]); err != nil {
@@ -59,32 +70,50 @@ func New(o Options) (*Lexicon, error) {
 		}
 		for _, text := range o.Extra[name] {
 			p := phrase{words: foldedWords(text)}
-			l.add(name, p)
+			if name == Stop {
+				extraStop = append(extraStop, p.words...)
+			} else {
+				book.phrases.insert(name, common, p)
+			}
 			fmt.Fprintf(digest, "extra %s %q\n", name, p.words)
 		}
 	}
 	for _, name := range names {
-		patterns := embedded(name, language)
-		if len(patterns) == 0 {
+		if len(embeddedLists()[name]) == 0 {
 			return nil, fmt.Errorf("no embedded word list is named %q", name)
 		}
-		for _, pattern := range patterns {
-			for _, p := range expand(pattern) {
-				l.add(name, p)
+		for _, e := range embeddedLists()[name] {
+			fmt.Fprintf(digest, "%s %s %q\n", name, e.language, e.pattern)
+			if name == Stop {
+				continue
 			}
-			fmt.Fprintf(digest, "%s %q\n", name, pattern)
+			for _, p := range expand(e.pattern) {
+				book.phrases.insert(name, e.language, p)
+			}
 		}
 	}
-	for key := range l.phrases.next {
-		l.firstWords[key%Key(len(l.firstWords))] = true
+	for key := range book.phrases.next {
+		book.firstWords[key%Key(len(book.firstWords))] = true
 	}
-	if len(o.Extra[Stop]) == 0 {
-		shared, _ := vocabularies.LoadOrStore(language, l.vocabulary)
-		l.vocabulary = shared.(*vocabulary)
+	book.digest = hex.EncodeToString(digest.Sum(nil))
+	for name := range languages {
+		book.lexicons[name] = sync.OnceValue(func() *Lexicon {
+			return &Lexicon{vocabularyOf(name, extraStop), book, name, fileOf(name)}
+		})
 	}
-	l.digest = hex.EncodeToString(digest.Sum(nil))
-	return l, nil
+	return book.lexicons[chosen](), nil
 }
+
+// For returns the Lexicon for the language of a sample of text, or l if its language was chosen.
+func (l *Lexicon) For(sample string) *Lexicon {
+	if l.language != Auto {
+		return l
+	}
+	return l.lexicons[detect(sample)]()
+}
+
+// HasStopWords says whether keywords are the words that carry meaning, and not just all words.
+func (l *Lexicon) HasStopWords() bool { return l.file != others && l.language != Auto }
 
 // CheckPhrases rejects a phrase that could never be found.
 func CheckPhrases(phrases []string) error {
@@ -98,13 +127,3 @@ func CheckPhrases(phrases []string) error {
 
 // Digest changes whenever the language or an entry of the lexicon's lists does.
 func (l *Lexicon) Digest() string { return l.digest }
-
-func (l *Lexicon) add(list string, p phrase) {
-	if list != Stop {
-		l.phrases.insert(list, p)
-		return
-	}
-	for _, word := range p.words {
-		l.stop[word] = true
-	}
-}

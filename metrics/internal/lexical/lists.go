@@ -36,25 +36,24 @@ var embeddedLists = sync.OnceValue(func() map[string][]listEntry {
 	return lists
 })
 
-// embedded returns a list's patterns. Phrases of every language apply at once,
-// since traffic is mixed. Stop words cannot: German "die" is an English keyword.
-func embedded(list, language string) []string {
-	var patterns []string
-	for _, e := range embeddedLists()[list] {
-		hasNoStemmer := stemmers[e.language] == nil
-		if list != Stop || e.language == language || e.language == DefaultLanguage || hasNoStemmer {
-			patterns = append(patterns, e.pattern)
-		}
+// fileOf names the file that has a language's lists.
+func fileOf(language string) string {
+	if _, err := fs.Stat(listFiles, "lists/"+language+".txt"); err != nil {
+		return others
 	}
-	return patterns
+	return language
 }
 
 // expand returns every phrase that a pattern stands for.
 func expand(pattern string) []phrase {
 	before, rest, hasChoice := strings.Cut(pattern, "(")
 	if !hasChoice {
+		var words []string
+		for run := range strings.SplitSeq(pattern, gap) {
+			words = append(append(words, gap), foldedWords(run)...)
+		}
 		return []phrase{{
-			words:  foldedWords(pattern),
+			words:  words[1:],
 			opens:  strings.HasPrefix(pattern, "^"),
 			closes: strings.HasSuffix(pattern, "$"),
 		}}

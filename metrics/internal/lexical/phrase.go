@@ -2,6 +2,12 @@ package lexical
 
 import "iter"
 
+const (
+	// gap, among a phrase's words, stands for up to longestGap others of the same clause.
+	gap        = "*"
+	longestGap = 6
+)
+
 // phrase is a run of folded words, which may be tied to either end of a clause.
 type phrase struct {
 	words         []string
@@ -10,17 +16,29 @@ type phrase struct {
 
 // node is a trie of phrases, keyed by word.
 type node struct {
-	next    map[Key]*node
-	endings []ending
+	next     map[Key]*node
+	afterGap *node
+	endings  []ending
 }
 
 type ending struct {
 	list          string
+	file          string // empty if the phrase applies in all languages
 	opens, closes bool
 }
 
-func (n *node) insert(list string, p phrase) {
+func (n *node) insert(list, file string, p phrase) {
+	if appliesInAll(file) {
+		file = ""
+	}
 	for _, word := range p.words {
+		if word == gap {
+			if n.afterGap == nil {
+				n.afterGap = &node{}
+			}
+			n = n.afterGap
+			continue
+		}
 		k := keyOf(word)
 		if n.next[k] == nil {
 			if n.next == nil {
@@ -30,7 +48,7 @@ func (n *node) insert(list string, p phrase) {
 		}
 		n = n.next[k]
 	}
-	n.endings = append(n.endings, ending{list, p.opens, p.closes})
+	n.endings = append(n.endings, ending{list, file, p.opens, p.closes})
 }
 
 // Match is a phrase of a list, found in a sentence.
@@ -50,32 +68,37 @@ func (s Sentence) Matches() iter.Seq[Match] {
 			if !s.lexicon.firstWords[s.Words[i].Exact%Key(len(s.lexicon.firstWords))] {
 				continue
 			}
-			if list, to := s.longestAt(i); to > i {
-				if !yield(Match{list, s.Quote(i, to), i, to}) {
+			m := Match{From: i}
+			if s.extend(&m, &s.lexicon.phrases, i); m.To > i {
+				if m.Quote = s.Quote(i, m.To); !yield(m) {
 					return
 				}
-				i = to - 1
+				i = m.To - 1
 			}
 		}
 	}
 }
 
-func (s Sentence) longestAt(from int) (list string, to int) {
-	opens := from == 0 || s.Words[from].opensClause
-	for n, next := s.lexicon.phrases.next[s.Words[from].Exact], from+1; n != nil; next++ {
-		last := next == len(s.Words)
-		for _, e := range n.endings {
-			if (opens || !e.opens) && (last || s.Words[next].opensClause || !e.closes) {
-				list, to = e.list, next
-				break
-			}
-		}
-		if last {
-			break
-		}
-		n = n.next[s.Words[next].Exact]
+// extend makes m the longest phrase that goes on from n with the word at i, if that is longer.
+func (s Sentence) extend(m *Match, n *node, i int) {
+	if n = n.next[s.Words[i].Exact]; n == nil {
+		return
 	}
-	return list, to
+	next, l := i+1, s.lexicon
+	opens, closes := m.From == 0 || s.Words[m.From].opensClause, next == len(s.Words) || s.Words[next].opensClause
+	for _, e := range n.endings {
+		if next > m.To && (opens || !e.opens) && (closes || !e.closes) && (e.file == "" || e.file == l.file || l.language == Auto) {
+			m.List, m.To = e.list, next
+		}
+	}
+	if next < len(s.Words) {
+		s.extend(m, n, next)
+	}
+	if n.afterGap != nil {
+		for j := next; j < min(len(s.Words), next+longestGap+1) && !s.Words[j].opensClause; j++ {
+			s.extend(m, n.afterGap, j)
+		}
+	}
 }
 
 // Find returns the first phrase of the list in t, as the text has it, or "".

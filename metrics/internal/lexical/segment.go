@@ -81,7 +81,12 @@ func boundaryOf(r rune) boundary {
 // isUnspaced reports whether r is of a script written without spaces.
 func isUnspaced(r rune) bool {
 	const firstThai, longVowelMark = 0x0E01, 'ー'
-	return r >= firstThai && (r == longVowelMark || unicode.In(r, unicode.Han, unicode.Hiragana, unicode.Katakana, unicode.Thai))
+	return r >= firstThai && (isPlainCharacter(r) || r == longVowelMark || unicode.In(r, unicode.Han, unicode.Hiragana, unicode.Katakana, unicode.Thai))
+}
+
+// isPlainCharacter is true of the everyday Han and kana, which have neither case nor other widths.
+func isPlainCharacter(r rune) bool {
+	return '\u4e00' <= r && r <= '\u9fff' || 'ぁ' <= r && r <= 'ゖ' || 'ァ' <= r && r <= 'ヺ'
 }
 
 var apostrophes = strings.NewReplacer("'", "", "’", "", "‘", "", "ʼ", "")
@@ -90,6 +95,9 @@ var apostrophes = strings.NewReplacer("'", "", "’", "", "‘", "", "ʼ", "")
 func fold(word string) string {
 	if !strings.ContainsFunc(word, func(r rune) bool { return r >= utf8.RuneSelf || r == '\'' }) {
 		return strings.ToLower(word)
+	}
+	if !strings.ContainsFunc(word, func(r rune) bool { return !isPlainCharacter(r) }) {
+		return word
 	}
 	return apostrophes.Replace(cases.Fold().String(norm.NFKC.String(word)))
 }

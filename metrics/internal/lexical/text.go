@@ -63,6 +63,12 @@ func (l *Lexicon) ReadFirst(s string, limit int) Text {
 		t.Words = append(t.Words, Word{l.form(s[start:end]), int32(start), before != noBoundary})
 		return true
 	}))
+	// Growing has left the earlier sentences on arrays that would else stay alive.
+	rest := t.Words
+	for i := range t.Sentences {
+		n := len(t.Sentences[i].Words)
+		t.Sentences[i].Words, rest = rest[:n], rest[n:]
+	}
 	return t
 }
 
@@ -71,6 +77,14 @@ func (s Sentence) Quote(i, j int) string { return s.source[s.Words[i].start:s.Wo
 
 // String returns the sentence as it was written, without its closing mark.
 func (s Sentence) String() string { return s.Quote(0, len(s.Words)) }
+
+// ClauseEnd returns the position after the last word of the clause that word i is in.
+func (s Sentence) ClauseEnd(i int) int {
+	for i++; i < len(s.Words) && !s.Words[i].opensClause; {
+		i++
+	}
+	return i
+}
 
 // Marks returns the question and exclamation marks that close the sentence.
 func (s Sentence) Marks() string {
@@ -112,6 +126,20 @@ func CountKeywords(words []Word) int {
 	return n
 }
 
+// Substance is about how many words with meaning there are: CountKeywords, but
+// for scripts read in pairs, where one word makes two or three.
+func Substance(words []Word) float64 {
+	n := 0.0
+	for _, w := range words {
+		if w.Keyword && w.Paired {
+			n += 0.4
+		} else if w.Keyword {
+			n++
+		}
+	}
+	return n
+}
+
 // Key is equal for texts that differ only in case and punctuation.
 func (t Text) Key() Key { return keyOfRun(t.Words) }
 
@@ -126,7 +154,13 @@ func keyOfRun(words []Word) Key {
 // Gist returns the first of the sentences with the most keywords, which makes a
 // better quote than an opening such as "Hello". The text must have a word.
 func (t Text) Gist() string {
-	return slices.MaxFunc(t.Sentences, func(a, b Sentence) int { return CountKeywords(a.Words) - CountKeywords(b.Words) }).String()
+	best, most := 0, 0
+	for i, s := range t.Sentences {
+		if n := CountKeywords(s.Words); n > most {
+			best, most = i, n
+		}
+	}
+	return t.Sentences[best].String()
 }
 
 // Asks reports whether any sentence is a question.
@@ -134,10 +168,11 @@ func (t Text) Asks() bool {
 	return slices.ContainsFunc(t.Sentences, func(s Sentence) bool { return s.Question })
 }
 
+const fence = "```"
+
 // Prose returns s without its fenced code blocks, whose words and marks are
 // not the writer's own voice. An unclosed fence runs to the end.
 func Prose(s string) string {
-	const fence = "```"
 	if !strings.Contains(s, fence) {
 		return s
 	}
@@ -145,7 +180,8 @@ func Prose(s string) string {
 	inCode := false
 	for part := range strings.SplitSeq(s, fence) {
 		if !inCode {
-			prose.WriteString(part + "\n")
+			prose.WriteString(part)
+			prose.WriteByte('\n')
 		}
 		inCode = !inCode
 	}

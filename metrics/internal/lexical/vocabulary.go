@@ -2,14 +2,12 @@ package lexical
 
 import (
 	"sync"
-
-	"github.com/blevesearch/snowballstem"
 )
 
 // vocabulary is the part of a Lexicon that depends on no phrase list. Lexicons
 // share it, so that metrics which read the same messages analyse them once.
 type vocabulary struct {
-	stem   func(*snowballstem.Env) bool
+	stem   stemmer
 	stop   map[string]bool
 	forms  formCache
 	recent sync.Pool // of *recentTexts, which the collector drops when idle
@@ -17,6 +15,25 @@ type vocabulary struct {
 
 // vocabularies holds, by language, the one that has only the embedded stop words.
 var vocabularies sync.Map
+
+func vocabularyOf(language string, extraStop []string) *vocabulary {
+	v := &vocabulary{stem: languages[language].stem, stop: map[string]bool{}}
+	for _, e := range embeddedLists()[Stop] {
+		if e.language == language || appliesInAll(e.language) {
+			for _, word := range foldedWords(e.pattern) {
+				v.stop[word] = true
+			}
+		}
+	}
+	for _, word := range extraStop {
+		v.stop[word] = true
+	}
+	if len(extraStop) > 0 {
+		return v
+	}
+	shared, _ := vocabularies.LoadOrStore(language, v)
+	return shared.(*vocabulary)
+}
 
 // maxRecentBytes of messages are a conversation of some 500 turns.
 const maxRecentBytes = 384 << 10
