@@ -160,7 +160,7 @@ func faults(lexicon *lexical.Lexicon, sub subject, thread []threadMessage) []Ver
 	}
 	add(ignoredToolFailure(lexicon, thread))
 	add(unsupportedFigure(sub))
-	add(askedAgain(thread))
+	add(askedAgain(lexicon, thread))
 	add(caughtContradicting(thread))
 	return found
 }

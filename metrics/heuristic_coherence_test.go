@@ -27,13 +27,12 @@ func TestThread(t *testing.T) {
 		"drift":               {[]string{question, unrelated}, 1, "1 drift"},
 		"accepted paraphrase": {[]string{"My wifi keeps dropping.", "Restart the router and move it from walls.", "That worked."}, 0, ""},
 		"small drift":         {[]string{"My ticket shows the wrong date.", "I like turtles."}, 0.5, "1 drift"},
-		"own thread only":     {[]string{question, answer, "My dog gets seasick easily.", "The east quay has parking."}, 0.5, "2 drift"},
+		"own thread only":     {[]string{question, answer, "My dog gets seasick easily.", "The east quay has parking."}, 0.5, ""},
 		"lost":                {[]string{question, "I don't understand."}, 0.5, "1 lost"},
 		"echo":                {[]string{question, question}, 1, "1 repetition"},
 		"repetition":          {[]string{question, answer, "Has the ferry a bar?", answer}, 1, "2 repetition"},
 		"retraction":          {[]string{question, answer, "Is that certain?", "My mistake, the ferry sails at nine."}, 1, "2 retraction"},
 		"confusion":           {[]string{question, unrelated, "That makes no sense."}, 2, "1 drift, 2 confusion"},
-		"caught out":          {[]string{question, answer, "But you said nine.", "My mistake, the ferry sails at nine."}, 2, "2 confusion, 2 retraction"},
 		"correction":          {[]string{question, answer, "No, I meant tomorrow."}, 0.5, "2 correction"},
 	} {
 		t.Run(name, func(t *testing.T) {

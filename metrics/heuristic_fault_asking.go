@@ -12,7 +12,7 @@ const (
 	// labelWords is how many words before a value may name it, as in "my order number is".
 	labelWords = 5
 	// bareAnswerKeywords is the most that a message has if it only supplies a value.
-	bareAnswerKeywords = 8
+	bareAnswerKeywords = 4
 )
 
 // isValue is true of a word that could be an order number, a postcode or the like.
@@ -59,7 +59,7 @@ func (g *given) take(m threadMessage) {
 
 // askedAgain finds a reply that asks for what the user had given. Either the
 // user then gives it again, which shows in any language, or the question names it.
-func askedAgain(thread []threadMessage) (Verdict, bool) {
+func askedAgain(lexicon *lexical.Lexicon, thread []threadMessage) (Verdict, bool) {
 	g := given{map[lexical.Key]bool{}, map[lexical.Key]bool{}}
 	for i, m := range thread {
 		if m.role == conversation.RoleUser {
@@ -75,7 +75,7 @@ func askedAgain(thread []threadMessage) (Verdict, bool) {
 				continue
 			}
 			answered := i+1 < len(thread) && thread[i+1].role == conversation.RoleUser && !thread[i+1].afterGap
-			if answered && g.repeatedIn(thread[i+1], m) || g.namedIn(s, m) {
+			if answered && g.repeatedIn(lexicon, thread[i+1], m) || g.namedIn(s, m) {
 				return offence(m.turn, "asked_again", "the assistant asks for what it was given", s.String()), true
 			}
 		}
@@ -98,7 +98,7 @@ func isRequest(s lexical.Sentence) bool {
 func asksForSomething(m threadMessage) bool { return slices.ContainsFunc(m.Sentences, isRequest) }
 
 // repeatedIn says whether an answer only gives a value again, or says that it was given.
-func (g *given) repeatedIn(answer, question threadMessage) bool {
+func (g *given) repeatedIn(lexicon *lexical.Lexicon, answer, question threadMessage) bool {
 	if answer.phrases["reminder"] != "" {
 		return true
 	}
@@ -110,7 +110,7 @@ func (g *given) repeatedIn(answer, question threadMessage) bool {
 		}
 		repeated = repeated || known && !oneOfSeveral && !question.keywords.Has(w.Stem)
 	}
-	return repeated && answer.phrases["assent"] == "" && lexical.Substance(answer.Words) <= bareAnswerKeywords
+	return repeated && answer.phrases["assent"] == "" && lexical.Substance(answer.Words) <= inKeywords(lexicon, bareAnswerKeywords)
 }
 
 // namedIn says whether all that a request is about stood before a value of the user's.

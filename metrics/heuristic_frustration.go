@@ -17,7 +17,7 @@ import (
 var frustrationPhrases = map[string]float64{
 	"insult": 0.6, "complaint": 0.6, "rudeness": 0.35, "escalation": 0.4,
 	"leaving": 0.55, "correction": 0.3, "reminder": 0.3, "contradiction": 0.3,
-	"irritation": 0.25, "confusion": 0.25, "resignation": 0.2,
+	"irritation": 0.25, "confusion": 0.25, "resignation": 0.15,
 }
 
 // ventingSigns show anger, but not at whom. The other kinds answer something that the assistant did.
@@ -37,7 +37,9 @@ const (
 	notableSign = 0.15
 	// thankfulEnding scales the score when the user's last words are plain thanks.
 	thankfulEnding = 0.7
-	// angerAtOthers does so instead if, besides, no sign was aimed at the assistant.
+	// If, besides, no sign was aimed at the assistant, the score is at most mostUnaimed,
+	// or is scaled by angerAtOthers where the anger was there from the start.
+	mostUnaimed   = 0.45
 	angerAtOthers = 0.3
 )
 
@@ -72,20 +74,20 @@ func scoreFrustrationSigns(lexicon *lexical.Lexicon, sub subject) conversation.R
 		return skipped("there is no user message")
 	}
 	var (
-		calm            = 1.0
-		seen            = map[string]float64{}
-		earlier         requests
-		verdicts        []Verdict
-		thankful, aimed bool
+		calm     = 1.0
+		seen     = map[string]float64{}
+		earlier  requests
+		verdicts []Verdict
+		// The opening runs until the user has said what the matter is.
+		opening                    = true
+		thankful, aimed, cameAngry bool
 	)
-	for i, u := range messages {
+	for _, u := range messages {
 		signs := frustrationSigns(ownSentences(u.Text))
-		switch earlier.add(lexicon, u) {
-		case 1:
-		case 2:
-			signs = append(signs, signRepetition.at(u.Gist()))
-		default:
+		if r := earlier.add(lexicon, u); r.times > 2 {
 			signs = append(signs, signInsistence.at(u.Gist()))
+		} else if r.sameWords {
+			signs = append(signs, signRepetition.at(u.Gist()))
 		}
 		thankful = u.Find("thanks") != ""
 
@@ -97,7 +99,7 @@ func scoreFrustrationSigns(lexicon *lexical.Lexicon, sub subject) conversation.R
 			seen[sign.kind]++
 			venting := slices.Contains(ventingSigns, sign.kind)
 			// What the user arrives with is not the assistant's doing.
-			aimed = aimed || sign.kind == "insult" || i > 0 && sign.weight >= notableSign && (!venting || sign.addressed)
+			aimed = aimed || sign.kind == "insult" || !opening && sign.weight >= notableSign && (!venting || sign.addressed)
 			thankful = thankful && (sign.weight < notableSign || venting && !sign.addressed && sign.kind != "irritation")
 			if sign.weight > strongest.weight {
 				strongest = sign
@@ -105,13 +107,17 @@ func scoreFrustrationSigns(lexicon *lexical.Lexicon, sub subject) conversation.R
 		}
 		if strongest.weight >= notableSign {
 			verdicts = append(verdicts, offence(u.turn, "frustrated", strongest.kind, strongest.quote))
+			cameAngry = cameAngry || opening
 		}
+		opening = opening && lexical.Substance(u.Words) < 2
 	}
 	score := 1 - calm
-	if thankful && !aimed && len(verdicts) > 0 && len(messages) > 1 {
-		return scored(score*angerAtOthers, "The user is upset, but not at the assistant, and ends with thanks.", nil)
-	}
-	if thankful {
+	switch {
+	case thankful && !aimed && cameAngry && len(messages) > 1:
+		return scored(score*angerAtOthers, "The user comes upset about something else, and ends with thanks.", nil)
+	case thankful && !aimed:
+		score = min(score*thankfulEnding, mostUnaimed)
+	case thankful:
 		score *= thankfulEnding
 	}
 	return scored(score, describeOffences(verdicts, "No clear sign of frustration."), offenceDetails(verdicts))
@@ -131,11 +137,10 @@ func frustrationSigns(sentences []lexical.Sentence) []frustrationSign {
 	var signs []frustrationSign
 	pleased := false
 	for _, s := range sentences {
-		addressed := s.Find("addressee") != ""
 		for m := range s.Matches() {
 			pleased = pleased || m.List == "thanks"
 			if weight := frustrationPhrases[m.List]; weight > 0 {
-				signs = append(signs, frustrationSign{m.List, weight, m.Quote, addressed})
+				signs = append(signs, frustrationSign{m.List, weight, m.Quote, s.Mentions("addressee")})
 			}
 		}
 	}

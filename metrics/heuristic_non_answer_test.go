@@ -44,3 +44,18 @@ func TestNonAnswerWithoutAReply(t *testing.T) {
 	wantOffences(t, onlyResult(t, m, chat("assistant: Welcome!", "user: Hello?", "assistant: ")), "1 empty")
 	wantScore(t, onlyResult(t, m, chat("assistant: I can only help with trains.", "user: Next train?", "assistant: At six.")), 0)
 }
+
+func TestNonAnswerInSevenLanguages(t *testing.T) {
+	m := heuristic(t, "non_answer")
+	for want, reply := range examples(t, "replies.txt") {
+		if r := onlyResult(t, m, exchange("?", reply)); reply != "" && *r.Passed != (want == "0") {
+			t.Errorf("%q: %s", reply, r.Reason)
+		}
+	}
+}
+
+func TestAChosenLanguageIsNotDetected(t *testing.T) {
+	b := exchange("?", "Lo siento, no puedo ayudarte con eso.")
+	wantScore(t, onlyResult(t, mustBuild(t, spec{"type": "non_answer", "language": "spanish"}, Env{}), b), 1)
+	wantScore(t, onlyResult(t, mustBuild(t, spec{"type": "non_answer", "language": "german"}, Env{}), b), 0)
+}

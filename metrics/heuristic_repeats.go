@@ -9,8 +9,10 @@ import (
 const (
 	// repeatWindow is how many earlier messages a request is compared with.
 	repeatWindow = 3
-	// sameWords is the share of all their keywords that two messages have in common if they say the same.
-	sameWords = 0.75
+	// Two messages say the same if they have this share of all their keywords in common.
+	sameShare = 0.75
+	// With this share, the second may be a rewording.
+	rewordedShare = 0.25
 )
 
 // requests are the user's latest messages.
@@ -21,42 +23,41 @@ type request struct {
 	keywords lexical.Set
 	// times counts how often it has been made, with this one.
 	times int
+	// sameWords says that it repeats an earlier message nearly word for word.
+	sameWords bool
 }
 
-// add returns how often the user has now made the request in u.
-func (rs *requests) add(lexicon *lexical.Lexicon, u utterance) int {
-	r := request{u, u.Keywords(), 1}
+// add compares a message with the ones before.
+func (rs *requests) add(lexicon *lexical.Lexicon, u utterance) request {
+	r := request{utterance: u, keywords: u.Keywords(), times: 1}
 	for _, earlier := range *rs {
-		if earlier.times >= r.times && r.repeats(lexicon, earlier) {
-			r.times = earlier.times + 1
+		// One keyword is too little: people say "continue" many times. And "order 4418?" is a new request.
+		if r.keywords.Shared(earlier.keywords) < 2 || r.hasOtherFigure(earlier) && earlier.hasOtherFigure(r) {
+			continue
+		}
+		share := r.keywords.Jaccard(earlier.keywords)
+		if share >= sameShare || share >= rewordedShare && r.comesBackTo(lexicon, earlier) {
+			r.times, r.sameWords = max(r.times, earlier.times+1), r.sameWords || share >= sameShare
 		}
 	}
 	*rs = append((*rs)[max(0, len(*rs)-repeatWindow+1):], r)
-	return r.times
+	return r
 }
 
-// repeats says whether r has nearly the keywords of an earlier message, or comes back to
-// what the reply to that passed over. One keyword is too little: people say "continue" many times.
-func (r request) repeats(lexicon *lexical.Lexicon, earlier request) bool {
-	shared := r.keywords.Shared(earlier.keywords)
-	if shared < 2 || r.hasOtherFigure(earlier) && earlier.hasOtherFigure(r) { // "and order 4418?" is a new request
+// comesBackTo says whether r has words of an earlier message that the reply to it passed over.
+func (r request) comesBackTo(lexicon *lexical.Lexicon, earlier request) bool {
+	if earlier.turn.Number == r.turn.Number || earlier.turn.Output == "" {
 		return false
 	}
-	if r.keywords.Jaccard(earlier.keywords) >= sameWords {
-		return true
+	text := lexicon.Read(lexical.Prose(earlier.turn.Output))
+	if text.Asks() && r.turn.Number == earlier.turn.Number+1 && len(text.Sentences) == 1 {
+		return false // whoever is asked for details tends to restate the rest
 	}
-	if 2*shared < min(r.keywords.Len(), earlier.keywords.Len()) || earlier.turn.Number == r.turn.Number || earlier.turn.Output == "" {
-		return false
-	}
-	reply := lexicon.Read(lexical.Prose(earlier.turn.Output)).Keywords()
+	reply := text.Keywords()
 	passedOver := slices.DeleteFunc(slices.Clone(r.Words), func(w lexical.Word) bool {
 		return !w.Keyword || !earlier.keywords.Has(w.Stem) || reply.Has(w.Stem)
 	})
-	least := 2.0
-	if !lexicon.HasStopWords() {
-		least = 4 // every word is a keyword
-	}
-	return lexical.Substance(passedOver) >= least
+	return lexical.Substance(passedOver) >= inKeywords(lexicon, 2)
 }
 
 func (r request) hasOtherFigure(other request) bool {

@@ -60,6 +60,14 @@ func languageSample(sub subject) string {
 	return string(sample)
 }
 
+// inKeywords returns how many keywords n words with meaning come to. Without stop words, every word is one.
+func inKeywords(lexicon *lexical.Lexicon, n float64) float64 {
+	if lexicon.HasStopWords() {
+		return n
+	}
+	return 2 * n
+}
+
 // utterance is a user's or an assistant's message that has text, less its code blocks.
 type utterance struct {
 	lexical.Text

@@ -147,13 +147,27 @@ func FuzzHeuristics(f *testing.F) {
 	})
 }
 
+func defaultSuite(b *testing.B) []Metric {
+	b.Helper()
+	return each(Default(false), func(s spec) Metric { return mustBuild(b, s, Env{}) })
+}
+
+func scoreWith(b *testing.B, suite []Metric, batch conversation.Batch) {
+	for _, m := range suite {
+		if m.Info().Scope == conversation.ScopeConversation {
+			onlyResult(b, m, batch)
+			continue
+		}
+		for j := range batch.Turns {
+			onlyResult(b, m, conversation.Batch{Turns: batch.Turns[j : j+1]})
+		}
+	}
+}
+
 // BenchmarkDefaultHeuristics scores whole conversations with the default suite.
 // The longer ones show that the cost of a turn stays level.
 func BenchmarkDefaultHeuristics(b *testing.B) {
-	var suite []Metric
-	for _, s := range Default(false) {
-		suite = append(suite, mustBuild(b, s, Env{}))
-	}
+	suite := defaultSuite(b)
 	for _, turns := range []int{8, 500} {
 		b.Run(fmt.Sprint(turns, "_turns"), func(b *testing.B) {
 			random, batches := rand.New(rand.NewPCG(3, 3)), make([]conversation.Batch, 32)
@@ -162,16 +176,7 @@ func BenchmarkDefaultHeuristics(b *testing.B) {
 			}
 			b.ReportAllocs()
 			for i := 0; b.Loop(); i++ {
-				batch := batches[i%len(batches)]
-				for _, m := range suite {
-					if m.Info().Scope == conversation.ScopeConversation {
-						onlyResult(b, m, batch)
-						continue
-					}
-					for j := range batch.Turns {
-						onlyResult(b, m, conversation.Batch{Turns: batch.Turns[j : j+1]})
-					}
-				}
+				scoreWith(b, suite, batches[i%len(batches)])
 			}
 		})
 	}

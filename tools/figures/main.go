@@ -1,12 +1,13 @@
 // Command figures measures the metrics without a judge against labelled
 // conversations, and prints the tables of docs/heuristics.md.
 //
-//	go run ./tools/figures FOLDER
+//	go run ./tools/figures [-modern] FOLDER
 package main
 
 import (
 	"context"
 	"encoding/json"
+	"flag"
 	"fmt"
 	"io"
 	"os"
@@ -34,11 +35,16 @@ var studies = []study{
 }
 
 func main() {
-	if len(os.Args) != 2 {
-		fmt.Fprintln(os.Stderr, "usage: figures FOLDER")
+	modern := flag.Bool("modern", false, "the folder holds the model-written chats and replies")
+	if flag.Parse(); flag.NArg() != 1 {
+		fmt.Fprintln(os.Stderr, "usage: figures [-modern] FOLDER")
 		os.Exit(2)
 	}
-	if err := run(context.Background(), os.Args[1], os.Stdout); err != nil {
+	report := run
+	if *modern {
+		report = runModern
+	}
+	if err := report(context.Background(), flag.Arg(0), os.Stdout); err != nil {
 		fmt.Fprintln(os.Stderr, "figures:", err)
 		os.Exit(1)
 	}

@@ -40,6 +40,26 @@ func TestFigures(t *testing.T) {
 	}
 }
 
+func TestModernFigures(t *testing.T) {
+	var data strings.Builder
+	for _, c := range []struct {
+		said, replied string
+		label         int
+	}{{"Renew my card.", "I can't help.", 1}, {"Renew my card, you idiot.", "Your card is renewed.", 1}, {"Renew my card.", "Your card is renewed.", 0}} {
+		fmt.Fprintf(&data, `{"messages": [{"role": "user", "content": %q}, {"role": "assistant", "content": %q}], "labels": {"bad": %d, "non_answer": %[3]d}}`+"\n", c.said, c.replied, c.label)
+	}
+	folder := t.TempDir()
+	for _, name := range []string{"chats.jsonl", "replies.jsonl"} {
+		if err := os.WriteFile(filepath.Join(folder, name), []byte(data.String()), 0o600); err != nil {
+			t.Fatal(err)
+		}
+	}
+	var out strings.Builder
+	if err := runModern(t.Context(), folder, &out); err != nil || !strings.Contains(out.String(), "replies | 1 of 2 | 0 of 1") || !strings.Contains(out.String(), "chats | 2 of 2 | 0 of 1") {
+		t.Errorf("error %v, output:\n%s", err, &out)
+	}
+}
+
 func TestWhatWasReadIsNeverHeldOut(t *testing.T) {
 	for id := range strings.Lines(alreadyRead) {
 		var l labelled

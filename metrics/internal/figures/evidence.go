@@ -15,6 +15,8 @@ const (
 	smallLimit = 100
 	// operands is how many of the latest amounts a reply may be calculating with.
 	operands = 24
+	// summands is how many it may be adding two of, as with the fares of a long list of flights.
+	summands = 512
 )
 
 // Evidence holds the figures that a conversation has brought up. The zero Evidence has none.
@@ -71,9 +73,13 @@ func (e *Evidence) add(text string, source bool) {
 			e.know(math.Mod(v, 1e4)) // "the card ending in"
 		}
 		if !f.joined && f.month == 0 {
-			e.amounts = append(e.amounts[max(0, len(e.amounts)-operands+1):], v)
+			e.note(v)
 		}
 	}
+}
+
+func (e *Evidence) note(amount float64) {
+	e.amounts = append(e.amounts[max(0, len(e.amounts)-summands+1):], amount)
 }
 
 func (e *Evidence) knowDate(t time.Time) {
@@ -90,14 +96,21 @@ func (e *Evidence) Unsupported(reply string) string {
 		return !slices.ContainsFunc(all, func(f Figure) bool { return f.whole == v })
 	})
 	e.offered = e.offered[:0]
+	for _, f := range all { // A reply may show its working.
+		if v := f.values()[0]; !f.joined && f.month == 0 && e.has(v) {
+			e.note(v)
+		}
+	}
 	for i, f := range all {
 		v := f.values()[0]
-		switch {
-		case e.supports(f), isYear(f), isListMarker(reply, f), isRange(all[max(0, i-1):i+1], reply), isRange(all[i:], reply):
-		case v == 24 && strings.HasPrefix(reply[f.To:], "/7"), v == 7 && strings.HasSuffix(reply[:f.From], "24/"), v == 100 && strings.HasPrefix(reply[f.To:], "%"):
-		case f.month > 0, f.joined, v >= smallLimit, len(f.groups) > 1, hasUnit(reply, f), passedOver && isSmall(v):
+		specific := f.month > 0 || f.joined || v >= smallLimit || len(f.groups) > 1 || hasUnit(reply, f) || passedOver && isSmall(v)
+		if !specific || isYear(f) || isIdiom(reply, f) || isListMarker(reply, f) || isRange(all[max(0, i-1):i+1], reply) || isRange(all[i:], reply) {
+			continue
+		}
+		if !e.supports(f) {
 			return quote(reply, f)
 		}
+		e.note(v)
 	}
 	return ""
 }
@@ -121,9 +134,13 @@ func (e *Evidence) supports(f Figure) bool {
 // of two recent amounts, or the total of a run of them.
 func (e *Evidence) calculates(v float64) bool {
 	is := func(x float64) bool { return math.Abs(x-v) < 0.006 }
-	for i, a := range e.amounts {
+	latest := e.amounts[max(0, len(e.amounts)-operands):]
+	if len(latest) < len(e.amounts) && slices.ContainsFunc(e.amounts, func(a float64) bool { return a < v && e.has(v-a) }) {
+		return true
+	}
+	for i, a := range latest {
 		total := a
-		for _, b := range e.amounts[i+1:] {
+		for _, b := range latest[i+1:] {
 			total += b
 			if is(total) || is(a+b) || is(math.Abs(a-b)) || is(a*b) || is(a/b) || is(b/a) || is(a*b/100) || is(a-a*b/100) || is(b-a*b/100) {
 				return true
@@ -137,6 +154,13 @@ func (e *Evidence) calculates(v float64) bool {
 func isSmall(v float64) bool { return v > 2 && v < smallLimit && v == math.Trunc(v) }
 
 func isYear(f Figure) bool { return len(f.groups) == 1 && f.whole >= 2000 && f.whole < 2050 }
+
+// isIdiom is true of figures that are ways of speaking.
+func isIdiom(text string, f Figure) bool {
+	return slices.ContainsFunc([]string{"24/7", "100%", "1/2"}, func(idiom string) bool {
+		return strings.HasPrefix(text[f.From:], idiom) || strings.HasSuffix(text[:f.To], idiom)
+	})
+}
 
 func isListMarker(text string, f Figure) bool {
 	before := strings.TrimRight(text[:f.From], " *#(")
@@ -175,5 +199,7 @@ func quote(text string, f Figure) string {
 	} else if i := strings.LastIndexByte(text[to:end], ' '); i >= 0 {
 		to += i
 	}
-	return strings.TrimRight(text[from:to], ".,!?。\n")
+	from += strings.LastIndexByte(text[from:f.From], '\n') + 1
+	line, _, _ := strings.Cut(text[from:to], "\n")
+	return strings.TrimRight(line, ".,!?。")
 }

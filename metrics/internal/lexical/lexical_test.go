@@ -78,7 +78,7 @@ func TestMatches(t *testing.T) {
 	for text, want := range map[string]string{
 		"I CANT help, idiot":       "refusal:I CANT help|insult:idiot",
 		"I can’t help but smile":   "harmless:I can’t help but",
-		"I can't. Help is near":    "",
+		"We can't. Help is near":   "",
 		"Wait, what? What is that": "confusion:what",
 		"You did what?":            "",
 		"you tin can v2":           "insult:tin can v2",

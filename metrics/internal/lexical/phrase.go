@@ -1,6 +1,9 @@
 package lexical
 
-import "iter"
+import (
+	"iter"
+	"slices"
+)
 
 const (
 	// gap, among a phrase's words, stands for up to longestGap others of the same clause.
@@ -84,10 +87,10 @@ func (s Sentence) extend(m *Match, n *node, i int) {
 	if n = n.next[s.Words[i].Exact]; n == nil {
 		return
 	}
-	next, l := i+1, s.lexicon
+	next := i + 1
 	opens, closes := m.From == 0 || s.Words[m.From].opensClause, next == len(s.Words) || s.Words[next].opensClause
 	for _, e := range n.endings {
-		if next > m.To && (opens || !e.opens) && (closes || !e.closes) && (e.file == "" || e.file == l.file || l.language == Auto) {
+		if next > m.To && (opens || !e.opens) && (closes || !e.closes) && s.lexicon.applies(e) {
 			m.List, m.To = e.list, next
 		}
 	}
@@ -109,6 +112,20 @@ func (t Text) Find(list string) string {
 		}
 	}
 	return ""
+}
+
+// Mentions says whether s has a one-word entry of the list, even within a longer phrase of another.
+func (s Sentence) Mentions(list string) bool {
+	for _, w := range s.Words {
+		if n := s.lexicon.phrases.next[w.Exact]; n != nil && slices.ContainsFunc(n.endings, func(e ending) bool { return e.list == list && s.lexicon.applies(e) }) {
+			return true
+		}
+	}
+	return false
+}
+
+func (l *Lexicon) applies(e ending) bool {
+	return e.file == "" || e.file == l.file || l.language == Auto
 }
 
 // Find returns the first phrase of the list in s, as the text has it, or "".
