@@ -14,11 +14,12 @@ import (
 	"github.com/collector-evaluator/collector-evaluator/internal/data/record"
 	"github.com/collector-evaluator/collector-evaluator/internal/data/timeline"
 	"github.com/collector-evaluator/collector-evaluator/internal/platform/db"
+	"github.com/collector-evaluator/collector-evaluator/internal/platform/inner"
 	"github.com/collector-evaluator/collector-evaluator/storage"
 )
 
 // setAsideFor is how long the timers of a conversation that cannot be batched are left alone.
-const setAsideFor = time.Hour
+const setAsideFor = time.Minute
 
 // work takes what falls due through the stages, until ctx ends.
 func (e *Evaluator) work(ctx context.Context) {
@@ -27,6 +28,7 @@ func (e *Evaluator) work(ctx context.Context) {
 		w := worker.Worker{Store: e.Store, Traces: e.grouper(n), Timers: e.closeDue, Settle: e.Grouping.Settle, Logger: e.Logger}
 		wg.Go(func() { w.Run(ctx) })
 	}
+	worker.Side{Log: e.incidents, Write: e.write, Group: e.groupAlone}.Run(ctx)
 	wg.Wait()
 }
 
@@ -47,49 +49,50 @@ func (e *Evaluator) grouper(n int) worker.Do {
 }
 
 func (e *Evaluator) groupDue(ctx context.Context, limit int, share storage.Share) (result worker.Outcome, err error) {
-	var found gather.Found
 	err = e.write(ctx, func(tx *storage.Tx) error {
 		claims, err := tx.ClaimDue(ctx, limit, share)
 		if err != nil || len(claims) == 0 {
 			return err
 		}
-		result.SetAside = e.traceSetAside(claims[0].TraceKey)
-		full := len(claims) == limit
-		found, err = e.group(ctx, tx, claims)
-		result.Heavy, result.More = found.Heavy, found.Heavy || full && len(found.Groups) > 0
+		traces := db.Column(claims, func(c *storage.Claim) record.TraceKey { return c.TraceKey })
+		result.All, result.SetAside = true, func(ctx context.Context, _ error) error { return worker.SetAside(ctx, e.Store, traces) }
+		found, err := e.group(ctx, tx, claims)
+		result.Heavy, result.More = found.Heavy, len(traces) == limit && len(found.Groups) > 0
 		return err
 	})
-	if err != nil {
-		return result, err
-	}
-	for _, group := range found.Groups {
-		for _, key := range group.Cut {
-			e.incidents.Record(ctx, key.Project, record.TraceCut, key.TraceID, fmt.Sprintf(
-				"only its first %d spans or %d MiB are grouped", e.Grouping.MaxSpans, gather.MaxTraceBytes>>20))
-		}
-	}
-	return result, nil
+	return result, err
 }
 
-func traceOf(c *storage.Claim) record.TraceKey { return c.TraceKey }
+func (e *Evaluator) groupAlone(ctx context.Context, tx *storage.Tx, claim storage.Claim) (grouped bool, err error) {
+	found, err := e.group(ctx, tx, []storage.Claim{claim})
+	return len(found.Groups) > 0, err
+}
 
 // dequeue leaves the claims of the traces that were not grouped to a later chunk.
-func dequeue(ctx context.Context, tx *storage.Tx, claims []storage.Claim, grouped []record.TraceKey, reminders []storage.Reminder) error {
-	done := make(map[record.TraceKey]bool, len(grouped))
-	for _, key := range grouped {
-		done[key] = true
+func (e *Evaluator) dequeue(ctx context.Context, tx *storage.Tx, claims []storage.Claim, groups []gather.Group, reminders []storage.Reminder) error {
+	done := map[record.TraceKey]bool{}
+	var whole []record.TraceKey
+	for _, g := range groups {
+		for _, key := range g.Traces {
+			if done[key] = true; g.Parts[key] == nil {
+				whole = append(whole, key)
+			} else if err := e.dequeuePart(ctx, tx, key, g.Parts[key]); err != nil {
+				return err
+			}
+		}
 	}
-	return tx.Dequeue(ctx, slices.DeleteFunc(claims, func(c storage.Claim) bool { return !done[c.TraceKey] }), grouped, reminders)
+	return tx.Dequeue(ctx, slices.DeleteFunc(claims, func(c storage.Claim) bool { return !done[c.TraceKey] }), whole, reminders)
 }
 
-// traceSetAside leaves a trace stored but ungrouped, until it gains a span or
-// a backfill regroups it.
-func (e *Evaluator) traceSetAside(key record.TraceKey) func(context.Context, error) error {
-	return func(ctx context.Context, cause error) error {
-		e.Logger.Error("set aside a trace that cannot be grouped", "project", key.Project, "trace_id", key.TraceID, "error", cause)
-		e.incidents.Record(ctx, key.Project, record.TraceSetAside, key.TraceID, cause.Error())
-		return e.Store.DropQueued(ctx, key)
+func (e *Evaluator) dequeuePart(ctx context.Context, tx *storage.Tx, key record.TraceKey, part *gather.Part) error {
+	if part.Limit != "" {
+		inner.Of(tx).AfterCommit(func() {
+			if e.Monitor.TurnLimited(part.Limit); part.Limit == gather.LimitCut {
+				e.incidents.Record(ctx, key.Project, record.TraceCut, key.TraceID, "one of its turns is too large, and was read without some of its middle")
+			}
+		})
 	}
+	return part.Dequeue(ctx, tx)
 }
 
 // closeDue looks again at the batches whose timers have run out.
@@ -133,4 +136,12 @@ func (e *Evaluator) write(ctx context.Context, fn func(*storage.Tx) error) error
 		}()
 		return fn(tx)
 	})
+}
+
+// tellErased shows operators what was dropped because of an earlier erasure.
+func (e *Evaluator) tellErased(ctx context.Context) func(string, int) {
+	return func(project string, spans int) {
+		e.Monitor.SpansErased(spans)
+		e.incidents.Count(ctx, record.Incident{Project: project, Kind: record.Erased, Subject: "spans", Count: int64(spans)})
+	}
 }

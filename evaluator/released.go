@@ -1,9 +1,14 @@
 package evaluator
 
 import (
+	"context"
+
 	"github.com/collector-evaluator/collector-evaluator/evaluator/internal/backfill"
 	"github.com/collector-evaluator/collector-evaluator/evaluator/internal/batch"
+	"github.com/collector-evaluator/collector-evaluator/internal/data/record"
+	"github.com/collector-evaluator/collector-evaluator/internal/privacy/erasure"
 	"github.com/collector-evaluator/collector-evaluator/internal/serve/export"
+	"github.com/collector-evaluator/collector-evaluator/storage"
 )
 
 // These names were released here and now live with their stage.
@@ -18,3 +23,13 @@ type (
 
 // ErrUnknownConversation says that nothing of a conversation has arrived.
 var ErrUnknownConversation = batch.ErrUnknownConversation
+
+// EraseConversation is Erase for a conversation.
+func (e *Evaluator) EraseConversation(ctx context.Context, key record.ConversationKey) (storage.Erased, error) {
+	return e.Erase(ctx, erasure.Request{Project: key.Project, ConversationID: key.ID})
+}
+
+// EraseUser is Erase for a user.
+func (e *Evaluator) EraseUser(ctx context.Context, project, id string) (storage.Erased, error) {
+	return e.Erase(ctx, erasure.Request{Project: project, UserID: id})
+}

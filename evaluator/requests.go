@@ -8,6 +8,7 @@ import (
 	"github.com/collector-evaluator/collector-evaluator/evaluator/internal/batch"
 	"github.com/collector-evaluator/collector-evaluator/evaluator/internal/erase"
 	"github.com/collector-evaluator/collector-evaluator/internal/data/record"
+	"github.com/collector-evaluator/collector-evaluator/internal/privacy/erasure"
 	"github.com/collector-evaluator/collector-evaluator/storage"
 )
 
@@ -25,16 +26,12 @@ func (e *Evaluator) Close(ctx context.Context, key record.ConversationKey) error
 	})
 }
 
-// EraseConversation removes all that is stored of a conversation, and all that
-// comes later. It is safe to repeat.
-func (e *Evaluator) EraseConversation(ctx context.Context, key record.ConversationKey) (storage.Erased, error) {
-	return erase.Eraser{Store: e.Store, Grouping: e.Grouping}.Conversation(ctx, key)
-}
-
-// EraseUser erases each conversation in which a user has a turn, and the
-// user's other spans and turns. What the user starts afterwards is kept.
-func (e *Evaluator) EraseUser(ctx context.Context, project, id string) (storage.Erased, error) {
-	return erase.Eraser{Store: e.Store, Grouping: e.Grouping}.User(ctx, project, id)
+// Erase removes all that is stored of a conversation, and all that comes later; or each
+// conversation of a user, and the user's other spans and turns. It is safe to repeat.
+func (e *Evaluator) Erase(ctx context.Context, r erasure.Request) (storage.Erased, error) {
+	return erase.Eraser{Store: e.Store, Grouping: e.Grouping, Closed: func(ctx context.Context, tx *storage.Tx, closed []record.SubjectRef) error {
+		return finish(ctx, e.scorer.Begin(tx), closed)
+	}}.Do(ctx, r)
 }
 
 // BackfillPage scores subjects of one scope in one transaction, and returns how

@@ -9,19 +9,18 @@ import (
 	"github.com/collector-evaluator/collector-evaluator/evaluator/internal/gather"
 	"github.com/collector-evaluator/collector-evaluator/evaluator/internal/score"
 	"github.com/collector-evaluator/collector-evaluator/internal/data/record"
-	"github.com/collector-evaluator/collector-evaluator/internal/platform/db"
 	"github.com/collector-evaluator/collector-evaluator/storage"
 )
 
 // group takes claimed traces through every stage, from spans to scores.
 func (e *Evaluator) group(ctx context.Context, tx *storage.Tx, claims []storage.Claim) (gather.Found, error) {
 	// 1. Read the traces, with those that may share a turn with them, and find the turns.
-	found, err := gather.Traces(ctx, tx, db.Column(claims, traceOf), e.Grouping)
+	found, err := gather.Traces(ctx, tx, claims, e.Grouping)
 	if err != nil {
 		return found, err
 	}
 	// 2. Remove what has arrived of erased conversations and users.
-	groups, err := erase.Arrivals(ctx, tx, found.Groups)
+	groups, err := erase.Arrivals(ctx, tx, found.Groups, e.tellErased(ctx))
 	if err != nil {
 		return found, err
 	}
@@ -31,7 +30,7 @@ func (e *Evaluator) group(ctx context.Context, tx *storage.Tx, claims []storage.
 		return found, err
 	}
 	// 4. Take the traces off the queue, so that they no longer keep their batches open.
-	if err := dequeue(ctx, tx, claims, gather.TracesOf(found.Groups), change.Reminders); err != nil {
+	if err := e.dequeue(ctx, tx, claims, found.Groups, change.Reminders); err != nil {
 		return found, err
 	}
 	// 5. Score the turns. No conversation is locked yet, so nobody waits for this.

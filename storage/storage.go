@@ -19,16 +19,17 @@ import (
 	"github.com/collector-evaluator/collector-evaluator/internal/platform/db"
 	"github.com/collector-evaluator/collector-evaluator/internal/platform/inner"
 	"github.com/collector-evaluator/collector-evaluator/internal/platform/jobs"
+	"github.com/collector-evaluator/collector-evaluator/internal/spans"
 	"github.com/collector-evaluator/collector-evaluator/storage/internal/batches"
 	"github.com/collector-evaluator/collector-evaluator/storage/internal/erase"
 	"github.com/collector-evaluator/collector-evaluator/storage/internal/incidents"
+	"github.com/collector-evaluator/collector-evaluator/storage/internal/links"
 	"github.com/collector-evaluator/collector-evaluator/storage/internal/listing"
 	"github.com/collector-evaluator/collector-evaluator/storage/internal/locks"
 	"github.com/collector-evaluator/collector-evaluator/storage/internal/queue"
 	"github.com/collector-evaluator/collector-evaluator/storage/internal/retention"
 	"github.com/collector-evaluator/collector-evaluator/storage/internal/schema"
 	"github.com/collector-evaluator/collector-evaluator/storage/internal/scores"
-	"github.com/collector-evaluator/collector-evaluator/storage/internal/spans"
 	"github.com/collector-evaluator/collector-evaluator/storage/internal/turns"
 )
 
@@ -71,6 +72,7 @@ func (s *Store) Ping(ctx context.Context) error { return inner.Of(s).Ping(ctx) }
 type Tx struct {
 	innerTx
 	spanTx
+	linkTx
 	queueTx
 	lockTx
 	turnTx
@@ -87,7 +89,7 @@ type Tx struct {
 func (s *Store) Write(ctx context.Context, fn func(*Tx) error) error {
 	return inner.Of(s).Write(ctx, func(tx db.Tx) error {
 		return fn(&Tx{
-			inner.Hold(tx), spans.In(tx), queue.In(tx), locks.In(tx), turns.In(tx), listing.In(tx),
+			inner.Hold(tx), spans.In(tx), links.In(tx), queue.In(tx), locks.In(tx), turns.In(tx), listing.In(tx),
 			batches.In(tx), scores.In(tx), erase.In(tx), jobs.In(tx), tx.Now,
 		})
 	})
@@ -129,6 +131,7 @@ type (
 	retentionStore = retention.Store
 
 	spanTx    = spans.Tx
+	linkTx    = links.Tx
 	queueTx   = queue.Tx
 	lockTx    = locks.Tx
 	turnTx    = turns.Tx

@@ -1,13 +1,14 @@
 package storage
 
 import (
+	"github.com/collector-evaluator/collector-evaluator/internal/spans"
 	"github.com/collector-evaluator/collector-evaluator/storage/internal/batches"
 	"github.com/collector-evaluator/collector-evaluator/storage/internal/erase"
+	"github.com/collector-evaluator/collector-evaluator/storage/internal/links"
 	"github.com/collector-evaluator/collector-evaluator/storage/internal/listing"
 	"github.com/collector-evaluator/collector-evaluator/storage/internal/queue"
 	"github.com/collector-evaluator/collector-evaluator/storage/internal/retention"
 	"github.com/collector-evaluator/collector-evaluator/storage/internal/scores"
-	"github.com/collector-evaluator/collector-evaluator/storage/internal/spans"
 	"github.com/collector-evaluator/collector-evaluator/storage/internal/turns"
 )
 
@@ -58,7 +59,6 @@ type (
 // See package spans.
 type (
 	Arrival     = spans.Arrival
-	Link        = spans.Link
 	StoredTrace = spans.StoredTrace
 	TraceLimits = spans.TraceLimits
 )
@@ -75,3 +75,6 @@ type (
 	Listed    = listing.Listed
 	Selection = listing.Selection
 )
+
+// Link says that a trace may share a turn with the others that have its key.
+type Link = links.Link

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/collector-evaluator/collector-evaluator/internal/app"
+	"github.com/collector-evaluator/collector-evaluator/internal/privacy/erasure"
 	"github.com/collector-evaluator/collector-evaluator/storage"
 )
 
@@ -21,6 +22,7 @@ type eraseCommand struct {
 	Conversation []string `placeholder:"ID" sep:"none" env:"-" help:"A conversation to erase. Its id stays erased. May be repeated."`
 	User         []string `placeholder:"ID" sep:"none" env:"-" help:"A user to erase, with each conversation they spoke in. May be repeated."`
 	Project      string   `default:"default" env:"-" help:"The project they are in."`
+	DryRun       bool     `env:"-" help:"Change nothing; count what would go."`
 }
 
 func (cmd *eraseCommand) Run(ctx context.Context, g *globals) error {
@@ -41,22 +43,28 @@ func (cmd *eraseCommand) erase(ctx context.Context, pipeline *app.Pipeline, ids 
 	defer func() { err = errors.Join(err, rows.Flush()) }()
 	for i, id := range ids {
 		kind, hint := "conversation", "check the id and --project"
-		var erased storage.Erased
-		if i < len(cmd.Conversation) {
-			erased, err = pipeline.EraseConversation(ctx, cmd.Project, id)
-		} else {
+		request := erasure.Request{Project: cmd.Project, ConversationID: id, DryRun: cmd.DryRun}
+		if i >= len(cmd.Conversation) {
 			kind, hint = "user", hint+", and give the server's --config if it redacts"
-			erased, err = pipeline.EraseUser(ctx, cmd.Project, id)
+			request.UserID, request.ConversationID = id, ""
 		}
+		erased, err := pipeline.Erase(ctx, request)
 		if err != nil {
 			return fmt.Errorf("%s %q is not wholly erased; run this again: %w", kind, id, err)
 		}
 		if erased == (storage.Erased{}) {
 			fmt.Fprintf(os.Stderr, "nothing was stored of %s %q in project %q: %s\n", kind, id, cmd.Project, hint)
 		}
+		if erased.Shared > 0 {
+			fmt.Fprintf(os.Stderr, "user %q spoke under %s shared by many users: only their own turns go, with copies of their text in %d other spans and turns\n",
+				id, counted(int(erased.Shared), "conversation id"), erased.Copies)
+		}
 		if err := rows.Row(kind, id, erased.Conversations, erased.Spans, erased.Turns, erased.Scores); err != nil {
 			return err
 		}
+	}
+	if cmd.DryRun {
+		fmt.Fprintln(os.Stderr, "Nothing was changed.")
 	}
 	return nil
 }

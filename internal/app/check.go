@@ -1,6 +1,7 @@
 package app
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"log/slog"
@@ -9,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/collector-evaluator/collector-evaluator/internal/config"
+	"github.com/collector-evaluator/collector-evaluator/internal/platform/inner"
 )
 
 // Finding is the outcome of trying one thing that the server needs.
@@ -41,7 +43,8 @@ func Check(ctx context.Context, c *config.Config, offline bool, logger *slog.Log
 	}
 	db, err := Connect(ctx, c, logger)
 	if err == nil {
-		err = db.Close()
+		pool := inner.Of(db.Store)
+		err = cmp.Or(pool.CheckSessions(ctx), pool.Writable(ctx), db.Close())
 	}
 	database.Err = err
 	findings = append(findings, database)

@@ -6,6 +6,7 @@ import (
 	"log/slog"
 
 	"github.com/collector-evaluator/collector-evaluator/internal/config"
+	"github.com/collector-evaluator/collector-evaluator/internal/platform/inner"
 	"github.com/collector-evaluator/collector-evaluator/internal/platform/postgres"
 	"github.com/collector-evaluator/collector-evaluator/storage"
 )
@@ -33,8 +34,11 @@ func Connect(ctx context.Context, c *config.Config, logger *slog.Logger) (_ *Dat
 		}
 		db.URL = db.own.URL()
 	}
-	if db.Store, err = storage.Open(ctx, db.URL); err != nil || db.own == nil {
+	if db.Store, err = storage.Open(ctx, db.URL); err != nil {
 		return db, err
+	}
+	if inner.Of(db.Store).Logger = logger; db.own == nil {
+		return db, nil
 	}
 	return db, db.Migrate(ctx)
 }

@@ -45,6 +45,7 @@ func NewPipeline(c *config.Config, store *storage.Store, logger *slog.Logger) (*
 	if p.Writer, err = newWriter(c, store); err != nil {
 		return nil, err
 	}
+	p.Writer.Erased = watcher.SpansErased
 	p.Evaluator, err = evaluator.New(evaluator.Settings{
 		Store: store, Metrics: suite.Metrics, Rules: suite.Rules, Judges: suite.Judges, Budgets: suite.Budgets, Monitor: watcher,
 		Grouping: c.Grouping(), Workers: c.Workers, RetryFor: c.RetryFor, Export: c.Export, Logger: logger,

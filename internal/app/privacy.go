@@ -5,9 +5,9 @@ import (
 	"time"
 
 	"github.com/collector-evaluator/collector-evaluator/internal/config"
-	"github.com/collector-evaluator/collector-evaluator/internal/data/record"
 	"github.com/collector-evaluator/collector-evaluator/internal/intake/ingest"
 	"github.com/collector-evaluator/collector-evaluator/internal/platform/wait"
+	"github.com/collector-evaluator/collector-evaluator/internal/privacy/erasure"
 	"github.com/collector-evaluator/collector-evaluator/storage"
 )
 
@@ -34,15 +34,15 @@ func newWriter(c *config.Config, store *storage.Store) (_ *ingest.Writer, err er
 	return ingest.New(ingest.Settings{Store: store, Keys: c.Attributes, Redactor: redactor, Settle: c.Settle, MaxLag: c.Limits.MaxLag}), nil
 }
 
-// EraseUser erases a user by the id that the application sent.
-func (p *Pipeline) EraseUser(ctx context.Context, project, id string) (storage.Erased, error) {
-	return p.Writer.EraseEachForm(id, func(stored string) (storage.Erased, error) { return p.Evaluator.EraseUser(ctx, project, stored) })
-}
-
-// EraseConversation erases a conversation by the id that the application sent.
-func (p *Pipeline) EraseConversation(ctx context.Context, project, id string) (storage.Erased, error) {
-	return p.Writer.EraseEachForm(id, func(stored string) (storage.Erased, error) {
-		return p.Evaluator.EraseConversation(ctx, record.ConversationKey{Project: project, ID: stored})
+// Erase takes an id as the application sent it.
+func (p *Pipeline) Erase(ctx context.Context, r erasure.Request) (storage.Erased, error) {
+	id := &r.ConversationID
+	if r.UserID != "" {
+		id = &r.UserID
+	}
+	return p.Writer.EraseEachForm(*id, func(stored string) (storage.Erased, error) {
+		*id = stored
+		return p.Evaluator.Erase(ctx, r)
 	})
 }
 
@@ -57,7 +57,7 @@ func (s *Server) expire(ctx context.Context) {
 		s.Logger.Warn("spans hold the same text as transcripts and are kept longer: set retention.spans to at most retention.transcripts")
 	}
 	pause := maxExpiryPause
-	for _, age := range []time.Duration{r.Spans, r.Transcripts, r.Scores} {
+	for _, age := range []time.Duration{r.Spans, r.Transcripts, r.Scores, r.OtherSpans} {
 		if age > 0 {
 			pause = max(min(pause, age/10), minExpiryPause)
 		}

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/collector-evaluator/collector-evaluator/internal/config"
+	"github.com/collector-evaluator/collector-evaluator/internal/platform/inner"
 	"github.com/collector-evaluator/collector-evaluator/internal/serve/access"
 )
 
@@ -43,8 +44,11 @@ func (s *Server) webServer(ctx context.Context) *http.Server {
 func (s *Server) ready(w http.ResponseWriter, r *http.Request) {
 	ctx, cancel := context.WithTimeout(r.Context(), readyTimeout)
 	defer cancel()
-	if s.Store.Ping(ctx) != nil {
-		http.Error(w, "the database does not answer", http.StatusServiceUnavailable)
+	pool := inner.Of(s.Store)
+	err := pool.Writable(ctx)
+	// A replica that only shows pages is of use while the database answers.
+	if err != nil && (s.Config.Has(config.RoleReceive) || s.Config.Has(config.RoleWork) || pool.Ping(ctx) != nil) {
+		http.Error(w, err.Error(), http.StatusServiceUnavailable)
 		return
 	}
 	_, _ = io.WriteString(w, "ok\n")

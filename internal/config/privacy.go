@@ -45,6 +45,8 @@ type Retention struct {
 	Spans       time.Duration `yaml:"spans"`
 	Transcripts time.Duration `yaml:"transcripts"`
 	Scores      time.Duration `yaml:"scores"`
+	// OtherSpans is for the traces that have nothing to do with a chat.
+	OtherSpans time.Duration `yaml:"other_spans"`
 }
 
 // Redactor returns nil if redaction is off. The key is used unless the config
@@ -90,5 +92,5 @@ func (c *Config) validatePrivacy() error {
 		return c.source.at("retention."+key, errors.New("must be a time with its unit, such as 12h or 30d; leave it out to keep them for ever"))
 	}
 	r := c.Retention
-	return errors.Join(err, check("spans", r.Spans), check("transcripts", r.Transcripts), check("scores", r.Scores))
+	return errors.Join(err, check("spans", r.Spans), check("transcripts", r.Transcripts), check("scores", r.Scores), check("other_spans", r.OtherSpans))
 }

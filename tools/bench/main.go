@@ -18,12 +18,13 @@ import (
 
 type options struct {
 	Binary string   `default:"bin/collector-evaluator" help:"The program to measure."`
-	Only   []string `default:"throughput,disk,latency,single,open,overload,growth,length,judge" enum:"floor,throughput,disk,latency,single,open,overload,growth,length,judge,phoenix,mlflow" help:"Scenarios, of ${enum}."`
+	Only   []string `default:"throughput,disk,latency,single,open,overload,growth,length,judge,agent,long" enum:"floor,throughput,disk,latency,single,open,overload,growth,length,judge,agent,long,longrun,phoenix,mlflow" help:"Scenarios, of ${enum}."`
 	Scale  float64  `default:"1" help:"Multiplies the size of every workload. The targets are meant for 1."`
 	Seed   uint64   `default:"1" help:"Seeds the workload."`
 
 	Config   string            `type:"existingfile" placeholder:"FILE" help:"More configuration for the server, such as workers."`
 	Postgres map[string]string `placeholder:"NAME=VALUE" help:"More settings for Postgres."`
+	Expire   []string          `default:"spans" enum:"spans,transcripts,scores" help:"What retention removes in the long run, of ${enum}."`
 
 	Keep       string `type:"path" placeholder:"DIR" help:"Keep each run's database and log in DIR/NAME, which then serves as a --data-dir."`
 	Profile    string `type:"path" placeholder:"DIR" help:"Write CPU and allocation profiles of the server to DIR."`
@@ -57,6 +58,9 @@ var scenarios = []struct {
 	{"growth", (*bench).growth},
 	{"length", (*bench).length},
 	{"judge", (*bench).judge},
+	{"agent", (*bench).agent},
+	{"long", (*bench).long},
+	{"longrun", (*bench).longRun},
 	{"phoenix", func(b *bench, ctx context.Context) error { return b.compare(ctx, phoenix(b.Phoenix)) }},
 	{"mlflow", func(b *bench, ctx context.Context) error { return b.compare(ctx, mlflow(b.MLflow)) }},
 }

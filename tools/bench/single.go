@@ -31,8 +31,7 @@ func (b *bench) single(ctx context.Context) error {
 	if err := errors.Join(err, errDisk); err != nil {
 		return err
 	}
-	b.hold("One span a request, 64 clients", fmt.Sprintf("%.0f spans/s", rate), ">= 5000", rate >= 5000)
-	note("Disk a span, when none shares a compressed body", "%.0f bytes", disk/float64(spec.SpanCount()))
+	note("Disk a span, when each comes alone", "%.0f bytes", disk/float64(spec.SpanCount()))
 
 	if r, err = b.serve(ctx, "single-receive", setup{config: "roles: [receive]"}); err != nil {
 		return err
@@ -47,7 +46,10 @@ func (b *bench) single(ctx context.Context) error {
 		return err
 	}
 	defer r.close()
-	_, err = r.acknowledge(ctx, "the floor", spec, requests)
+	floor, err := r.acknowledge(ctx, "the floor", spec, requests)
+	if err == nil {
+		b.hold("One span a request, against the floor", fmt.Sprintf("%.2f", rate/floor), ">= 1.3", rate >= 1.3*floor)
+	}
 	return err
 }
 

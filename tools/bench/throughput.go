@@ -93,7 +93,7 @@ func (b *bench) throughput(ctx context.Context) error {
 	}
 	rate := run.rate(run.SpanCount())
 	note("Stored, grouped and scored", "%.0f spans/s", rate)
-	b.hold("Throughput as a share of the floor", fmt.Sprintf("%.3f", rate/floor), ">= 0.3", rate/floor >= 0.3)
+	b.hold("Throughput as a share of the floor", fmt.Sprintf("%.3f", rate/floor), ">= 0.4", rate/floor >= 0.4)
 	b.holdMemory("Peak memory at full speed", run.memory)
 	return nil
 }
@@ -109,6 +109,6 @@ func (b *bench) disk(ctx context.Context) error {
 			note(t.Name, "%.0f bytes a span, and %.0f in indexes", t.Rows/spans, t.Indexes/spans)
 		}
 	}
-	b.hold("Disk a span, all tables and indexes after VACUUM", fmt.Sprintf("%.0f bytes", run.diskBytes/spans), "< 2300", run.diskBytes/spans < 2300)
+	b.hold("Disk a span, all tables and indexes after VACUUM", fmt.Sprintf("%.0f bytes", run.diskBytes/spans), "<= 1600", run.diskBytes/spans <= 1600)
 	return nil
 }

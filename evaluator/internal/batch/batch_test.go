@@ -24,7 +24,7 @@ func TestALateTurnTakesItsPlaceAndRevisesItsBatch(t *testing.T) {
 	s.Send(late)
 	s.Rows(`DELETE FROM evaluator.queue`)
 	s.InTx(func(tx *storage.Tx) error {
-		found := storetest.Must(gather.Traces(t.Context(), tx, storetest.Keys(late), storetest.Grouping))
+		found := storetest.Must(gather.Traces(t.Context(), tx, gather.Whole(storetest.Keys(late)...), storetest.Grouping))
 		closed, err := batch.Store(t.Context(), tx, storetest.Must(compare.Groups(t.Context(), tx, found.Groups)), storetest.Grouping)
 		if len(closed) != 1 || closed[0].Revision != 2 {
 			t.Errorf("closed %v", closed)

@@ -14,8 +14,10 @@ import (
 	"github.com/collector-evaluator/collector-evaluator/grouping"
 	"github.com/collector-evaluator/collector-evaluator/internal/data/record"
 	"github.com/collector-evaluator/collector-evaluator/internal/data/timeline"
+	"github.com/collector-evaluator/collector-evaluator/internal/data/turnrow"
 	"github.com/collector-evaluator/collector-evaluator/internal/platform/db"
 	"github.com/collector-evaluator/collector-evaluator/internal/platform/ids"
+	"github.com/collector-evaluator/collector-evaluator/internal/platform/inner"
 	"github.com/collector-evaluator/collector-evaluator/storage"
 )
 
@@ -45,7 +47,7 @@ func (c *Change) touch(key timeline.Key, at int64) {
 func Groups(ctx context.Context, tx *storage.Tx, groups []gather.Group) (*Change, error) {
 	c := &Change{Timelines: map[timeline.Key]int64{}, Turns: make([]storage.NewTurn, 0, len(groups))}
 	traces := gather.TracesOf(groups)
-	heads, err := tx.TurnHeads(ctx, traces)
+	heads, err := headsOf(ctx, tx, groups)
 	if err != nil {
 		return nil, err
 	}
@@ -53,10 +55,10 @@ func Groups(ctx context.Context, tx *storage.Tx, groups []gather.Group) (*Change
 	if err != nil {
 		return nil, err
 	}
-	headsOf := map[record.TraceKey][]storage.TurnHead{}
+	headsIn := map[record.TraceKey][]storage.TurnHead{}
 	for _, head := range heads {
 		key := record.TraceKey{Project: head.Project, TraceID: head.TraceID}
-		headsOf[key] = append(headsOf[key], head)
+		headsIn[key] = append(headsIn[key], head)
 	}
 	endsOf := map[record.TraceKey][]storage.StoredEnd{}
 	for _, end := range ends {
@@ -68,16 +70,41 @@ func Groups(ctx context.Context, tx *storage.Tx, groups []gather.Group) (*Change
 		c.Links = append(c.Links, g.NewLinks...)
 		stored := map[string]storage.TurnHead{}
 		for _, trace := range g.Traces {
-			for _, head := range headsOf[trace] {
+			for _, head := range headsIn[trace] {
 				stored[head.ID] = head
 			}
-			c.compareEnds(trace, g.Ends[trace], endsOf[trace])
+			c.compareEnds(trace, g.Parts[trace], g.Ends[trace], endsOf[trace])
 		}
 		if err := c.compareTurns(g, stored, tx.Now); err != nil {
 			return nil, err
 		}
+		c.goOn(g, tx.Now)
 	}
 	return c, nil
+}
+
+// headsOf reads the stored turns of the groups' traces. Of a long one it reads those from its part on, and those that were found again.
+func headsOf(ctx context.Context, tx *storage.Tx, groups []gather.Group) (heads []storage.TurnHead, err error) {
+	var whole []record.TraceKey
+	for _, g := range groups {
+		for _, trace := range g.Traces {
+			part := g.Parts[trace]
+			if part == nil {
+				whole = append(whole, trace)
+				continue
+			}
+			some, err := db.Collect[storage.TurnHead](ctx, inner.Of(tx), turnrow.Heads+` FROM evaluator.turns r WHERE id = ANY(ARRAY(
+				SELECT id FROM evaluator.turns WHERE trace_id = $2 AND project = $1 AND (ended_at >= $3 OR span_id IN (SELECT unnest($4::text[])))))
+				ORDER BY id, revision DESC`,
+				trace.Project, trace.TraceID, part.From, db.Column(g.Turns, func(t *grouping.Turn) string { return t.Root.SpanID }))
+			if err != nil {
+				return nil, db.Wrap("read stored turns", err)
+			}
+			heads = append(heads, some...)
+		}
+	}
+	rest, err := tx.TurnHeads(ctx, whole)
+	return append(heads, rest...), err
 }
 
 func (c *Change) compareTurns(g gather.Group, stored map[string]storage.TurnHead, now time.Time) error {
@@ -106,10 +133,7 @@ func (c *Change) compareTurns(g gather.Group, stored map[string]storage.TurnHead
 			continue
 		case turn.ReadyAt.After(now):
 			unready = append(unready, turn)
-			c.Reminders = append(c.Reminders, storage.Reminder{
-				TraceKey:       record.TraceKey{Project: g.Project, TraceID: turn.Root.TraceID},
-				ConversationID: turn.ConversationID, ArrivedAt: turn.ArrivedAt, DueAt: turn.ReadyAt,
-			})
+			c.remind(g, turn)
 			continue
 		case head.Current:
 			c.Revised = append(c.Revised, id)
@@ -117,7 +141,7 @@ func (c *Change) compareTurns(g gather.Group, stored map[string]storage.TurnHead
 		}
 		turn.ID, turn.Revision = id, head.Revision+1
 		key := timeline.Key{Project: g.Project, ConversationID: turn.ConversationID, Context: turn.BatchID}
-		c.Turns = append(c.Turns, storage.NewTurn{Turn: turn.Turn, Lane: key, Goal: turn.Goal, Digest: digest, ArrivedAt: turn.ArrivedAt})
+		c.Turns = append(c.Turns, storage.NewTurn{Turn: turn.Turn, Lane: key, Goal: turn.Goal, Digest: digest, ArrivedAt: turn.ArrivedAt, FirstArrivedAt: g.FirstArrivedAt})
 		c.touch(key, turn.StartedAt.UnixNano())
 	}
 
@@ -126,7 +150,8 @@ func (c *Change) compareTurns(g gather.Group, stored map[string]storage.TurnHead
 		replaces := func(t *grouping.Turn) bool {
 			return t.StartedAt.Before(head.EndedAt.Add(time.Microsecond)) && t.EndedAt.UnixNano() >= head.StartedNS
 		}
-		if head.Current && !head.Frozen() && !slices.ContainsFunc(unready, replaces) {
+		part := g.Parts[record.TraceKey{Project: g.Project, TraceID: head.TraceID}]
+		if head.Current && !head.Frozen() && part.Holds(time.Unix(0, head.StartedNS)) && !slices.ContainsFunc(unready, replaces) {
 			c.Retired = append(c.Retired, id)
 			c.touch(head.Key, head.StartedNS)
 		}
@@ -144,7 +169,7 @@ func remainsOf(frozen []storage.TurnHead, turn *grouping.Turn) bool {
 	})
 }
 
-func (c *Change) compareEnds(trace record.TraceKey, found []grouping.End, stored []storage.StoredEnd) {
+func (c *Change) compareEnds(trace record.TraceKey, part *gather.Part, found []grouping.End, stored []storage.StoredEnd) {
 	if len(found)+len(stored) == 0 {
 		return
 	}
@@ -171,7 +196,7 @@ func (c *Change) compareEnds(trace record.TraceKey, found []grouping.End, stored
 		c.touch(key, end.At.UnixNano())
 	}
 	for _, end := range stored {
-		if !present[end.Digest] {
+		if !present[end.Digest] && !end.Frozen && part.Holds(time.Unix(0, end.At)) {
 			c.GoneEnds = append(c.GoneEnds, end)
 			c.touch(end.Key, end.At)
 		}

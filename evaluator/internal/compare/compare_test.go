@@ -28,7 +28,7 @@ func TestOnlyWhatDiffersIsAChange(t *testing.T) {
 	s.Send(grown.Tool("search"), outer, fresh, end)
 
 	s.InTx(func(tx *storage.Tx) error {
-		found := storetest.Must(gather.Traces(t.Context(), tx, storetest.Keys(same, grown, outer, fresh, end), storetest.Grouping))
+		found := storetest.Must(gather.Traces(t.Context(), tx, gather.Whole(storetest.Keys(same, grown, outer, fresh, end)...), storetest.Grouping))
 		c := storetest.Must(compare.Groups(t.Context(), tx, found.Groups))
 		var got []string
 		for _, turn := range c.Turns {
@@ -51,7 +51,7 @@ func TestATurnThatIsNotReadyLeavesAReminder(t *testing.T) {
 	options.Settle = time.Hour
 	s.Send(turn)
 	s.InTx(func(tx *storage.Tx) error {
-		found := storetest.Must(gather.Traces(t.Context(), tx, storetest.Keys(turn), options))
+		found := storetest.Must(gather.Traces(t.Context(), tx, gather.Whole(storetest.Keys(turn)...), options))
 		if c := storetest.Must(compare.Groups(t.Context(), tx, found.Groups)); len(c.Turns) != 0 || len(c.Reminders) != 1 || !c.Reminders[0].DueAt.After(tx.Now) {
 			t.Errorf("got %+v", c)
 		}

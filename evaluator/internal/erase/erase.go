@@ -2,6 +2,7 @@
 package erase
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"maps"
@@ -9,10 +10,12 @@ import (
 	"slices"
 	"time"
 
+	"github.com/collector-evaluator/collector-evaluator/conversation"
 	"github.com/collector-evaluator/collector-evaluator/evaluator/internal/gather"
 	"github.com/collector-evaluator/collector-evaluator/grouping"
 	"github.com/collector-evaluator/collector-evaluator/internal/data/record"
 	"github.com/collector-evaluator/collector-evaluator/internal/platform/db"
+	"github.com/collector-evaluator/collector-evaluator/internal/platform/inner"
 	"github.com/collector-evaluator/collector-evaluator/internal/platform/wait"
 	"github.com/collector-evaluator/collector-evaluator/internal/privacy/erasure"
 	"github.com/collector-evaluator/collector-evaluator/storage"
@@ -32,12 +35,54 @@ const (
 type Eraser struct {
 	Store    *storage.Store
 	Grouping grouping.Options
+	// Closed scores the batches that lost turns and closed again.
+	Closed func(context.Context, *storage.Tx, []record.SubjectRef) error
+
+	// trial, if set, is the one transaction of a dry run.
+	trial *storage.Tx
+}
+
+var errDryRun = errors.New("a dry run is rolled back")
+
+// Do carries a request out. A dry run does the same in one transaction, and rolls that back.
+func (e Eraser) Do(ctx context.Context, r erasure.Request) (erased storage.Erased, err error) {
+	if r.DryRun && e.trial == nil {
+		err = e.Store.Write(ctx, func(tx *storage.Tx) error {
+			e.trial = tx
+			erased, err = e.Do(ctx, r)
+			return cmp.Or(err, errDryRun)
+		})
+		if errors.Is(err, errDryRun) {
+			err = nil
+		}
+		return erased, err
+	}
+	if r.UserID != "" {
+		return e.User(ctx, r.Project, r.UserID)
+	}
+	return e.Conversation(ctx, record.ConversationKey{Project: r.Project, ID: r.ConversationID})
+}
+
+func (e Eraser) write(ctx context.Context, fn func(*storage.Tx) error) error {
+	if e.trial != nil {
+		return fn(e.trial)
+	}
+	return e.Store.Write(ctx, fn)
+}
+
+// record makes grouping remove whatever it meets of the owner from now on.
+func (e Eraser) record(ctx context.Context, owner record.Owner) error {
+	if e.trial == nil {
+		return e.Store.RecordErasure(ctx, owner)
+	}
+	_, err := inner.Of(e.trial).Exec(ctx, `INSERT INTO evaluator.erasures (key) VALUES ($1) ON CONFLICT (key) DO UPDATE SET erased_at = now()`, owner)
+	return db.Wrap("record an erasure", err)
 }
 
 // Conversation removes all that is stored of a conversation, and all that
 // comes later. It is safe to repeat.
 func (e Eraser) Conversation(ctx context.Context, key record.ConversationKey) (storage.Erased, error) {
-	if err := e.Store.RecordErasure(ctx, record.ConversationOwner(key.Project, key.ID)); err != nil {
+	if err := e.record(ctx, record.ConversationOwner(key.Project, key.ID)); err != nil {
 		return storage.Erased{}, err
 	}
 	traces, err := e.Store.TracesOfConversation(ctx, key)
@@ -51,26 +96,39 @@ func (e Eraser) Conversation(ctx context.Context, key record.ConversationKey) (s
 	return erased, err
 }
 
-// User erases each conversation in which a user has a turn, and the
-// user's other spans and turns. What the user starts afterwards is kept.
-func (e Eraser) User(ctx context.Context, project, id string) (storage.Erased, error) {
-	var total storage.Erased
+// User erases each conversation in which a user has a turn, and the user's other spans and
+// turns. Of a conversation that many users share it takes only this one's turns, and the
+// copies of their text. What the user starts afterwards is kept.
+func (e Eraser) User(ctx context.Context, project, id string) (total storage.Erased, err error) {
 	// Conversations come first: once the user is recorded, workers remove the spans that lead to them.
-	conversationIDs, err := e.conversationsOfUser(ctx, project, id)
+	traces, err := e.Store.TracesOfUser(ctx, project, id)
 	if err != nil {
 		return total, err
 	}
-	for _, conversationID := range conversationIDs {
-		erased, err := e.Conversation(ctx, record.ConversationKey{Project: project, ID: conversationID})
+	said, err := e.saidBy(ctx, id, traces)
+	if err != nil {
+		return total, err
+	}
+	var shared []*sharedConversation
+	for _, conversationID := range slices.Sorted(maps.Keys(said)) {
+		key := record.ConversationKey{Project: project, ID: conversationID}
+		c, err := e.ifShared(ctx, key, id, said[conversationID])
+		var erased storage.Erased
+		if c != nil && err == nil {
+			// The user's own traces are left for last, so that a second try would still know the text.
+			shared = append(shared, c)
+			erased, err = c.removeCopies(ctx, traces)
+		} else if err == nil {
+			erased, err = e.Conversation(ctx, key)
+		}
 		if total.Add(erased); err != nil {
 			return total, err
 		}
 	}
-	if err := e.Store.RecordErasure(ctx, record.UserOwner(project, id)); err != nil {
+	if err := e.record(ctx, record.UserOwner(project, id)); err != nil {
 		return total, err
 	}
-	traces, err := e.Store.TracesOfUser(ctx, project, id)
-	if err != nil {
+	if traces, err = e.Store.TracesOfUser(ctx, project, id); err != nil {
 		return total, err
 	}
 	for chunk := range slices.Chunk(traces, tracesAtOnce) {
@@ -79,25 +137,31 @@ func (e Eraser) User(ctx context.Context, project, id string) (storage.Erased, e
 			return total, err
 		}
 	}
+	for _, c := range shared {
+		erased, err := c.removeTurns(ctx, traces)
+		if total.Add(erased); err != nil {
+			return total, err
+		}
+	}
 	return total, nil
 }
 
-// conversationsOfUser returns the conversations in which a user has a turn, grouped or not.
-func (e Eraser) conversationsOfUser(ctx context.Context, project, id string) ([]string, error) {
-	traces, err := e.Store.TracesOfUser(ctx, project, id)
-	if err != nil {
-		return nil, err
-	}
-	ids := map[string]bool{}
+// saidBy returns, by conversation, the turns of a user that the traces' spans hold. A conversation of which only stored turns are left has none.
+func (e Eraser) saidBy(ctx context.Context, id string, traces []record.TraceKey) (map[string][]conversation.Turn, error) {
+	said := map[string][]conversation.Turn{}
 	for chunk := range slices.Chunk(traces, tracesAtOnce) {
 		err := e.withGroups(ctx, chunk, func(tx *storage.Tx, groups []gather.Group) error {
-			turns, err := tx.OwnedTurns(ctx, chunk)
-			for _, g := range groups {
-				turns = append(turns, ownedTurns(&g)...)
+			stored, err := tx.OwnedTurns(ctx, chunk)
+			for _, t := range stored {
+				if t.UserID == id {
+					said[t.ConversationID] = slices.Clip(said[t.ConversationID])
+				}
 			}
-			for _, t := range turns {
-				if t.UserID == id && t.ConversationID != "" {
-					ids[t.ConversationID] = true
+			for _, g := range groups {
+				for _, t := range g.Turns {
+					if t.UserID == id {
+						said[t.ConversationID] = append(said[t.ConversationID], conversation.Turn{Input: t.Input, Output: t.Output, StartedAt: t.StartedAt})
+					}
 				}
 			}
 			return err
@@ -106,7 +170,8 @@ func (e Eraser) conversationsOfUser(ctx context.Context, project, id string) ([]
 			return nil, err
 		}
 	}
-	return slices.Sorted(maps.Keys(ids)), nil
+	delete(said, "")
+	return said, nil
 }
 
 // withReferring removes what the traces hold of anything that is recorded as erased, and then the traces that refer to that.
@@ -152,7 +217,7 @@ var errLinkHeld = errors.New("a worker holds a linked trace")
 // withGroups locks and groups the traces and those linked to them, and runs fn in that transaction.
 func (e Eraser) withGroups(ctx context.Context, traces []record.TraceKey, fn func(*storage.Tx, []gather.Group) error) error {
 	for {
-		err := e.Store.Write(ctx, func(tx *storage.Tx) error {
+		err := e.write(ctx, func(tx *storage.Tx) error {
 			if err := tx.LockTraces(ctx, traces...); err != nil {
 				return err
 			}
@@ -194,7 +259,7 @@ func (e Eraser) groupOne(ctx context.Context, tx *storage.Tx, trace record.Trace
 			result, err = gather.Group{Project: trace.Project, Traces: []record.TraceKey{trace}}, nil
 		}
 	}()
-	found, err := gather.Traces(ctx, tx, []record.TraceKey{trace}, e.Grouping)
+	found, err := gather.Traces(ctx, tx, gather.Whole(trace), e.Grouping)
 	if err != nil {
 		return gather.Group{}, err
 	}

@@ -39,8 +39,8 @@ func TestWhatArrivesLaterIsNotHandedOn(t *testing.T) {
 	late, other := apptest.Turn("c", 1), apptest.Turn("kept", 1)
 	s.Send(late, other)
 	s.InTx(func(tx *storage.Tx) error {
-		found := storetest.Must(gather.Traces(t.Context(), tx, storetest.Keys(late, other), storetest.Grouping))
-		groups, err := erase.Arrivals(t.Context(), tx, found.Groups)
+		found := storetest.Must(gather.Traces(t.Context(), tx, gather.Whole(storetest.Keys(late, other)...), storetest.Grouping))
+		groups, err := erase.Arrivals(t.Context(), tx, found.Groups, func(string, int) {})
 		if got := gather.TracesOf(groups); !slices.Equal(got, storetest.Keys(other)) {
 			t.Errorf("handed on %v", got)
 		}

@@ -9,6 +9,7 @@ import (
 	"github.com/collector-evaluator/collector-evaluator/evaluator/internal/gather"
 	"github.com/collector-evaluator/collector-evaluator/grouping"
 	"github.com/collector-evaluator/collector-evaluator/internal/data/record"
+	"github.com/collector-evaluator/collector-evaluator/internal/platform/inner"
 	"github.com/collector-evaluator/collector-evaluator/internal/privacy/erasure"
 	"github.com/collector-evaluator/collector-evaluator/storage"
 )
@@ -55,7 +56,7 @@ func ownersOf(g *gather.Group, turns []storage.OwnedTurn) []record.Owner {
 
 // Arrivals removes from storage what has arrived of erased conversations
 // and users, and returns the groups that lost nothing. The others are queued again.
-func Arrivals(ctx context.Context, tx *storage.Tx, groups []gather.Group) ([]gather.Group, error) {
+func Arrivals(ctx context.Context, tx *storage.Tx, groups []gather.Group, tell func(project string, spans int)) ([]gather.Group, error) {
 	if found, err := tx.AnyErasure(ctx); !found || err != nil {
 		return groups, err
 	}
@@ -71,6 +72,7 @@ func Arrivals(ctx context.Context, tx *storage.Tx, groups []gather.Group) ([]gat
 	if err != nil {
 		return nil, err
 	}
+	dropped := map[string]int64{}
 	whole := make([]gather.Group, 0, len(groups))
 	for i, g := range groups {
 		var spans []erasure.Span
@@ -92,12 +94,18 @@ func Arrivals(ctx context.Context, tx *storage.Tx, groups []gather.Group) ([]gat
 		if err != nil {
 			return nil, err
 		}
-		if _, err := tx.Erase(ctx, g.Project, spans); err != nil {
+		gone, err := tx.Erase(ctx, g.Project, spans)
+		if err != nil {
 			return nil, err
 		}
+		dropped[g.Project] += gone.Spans
 		if err := tx.Requeue(ctx, slices.Concat(g.Traces, referring)); err != nil {
 			return nil, err
 		}
+	}
+	for project, spans := range dropped {
+		// After the commit, since the incident's row would hold up ingest.
+		inner.Of(tx).AfterCommit(func() { tell(project, int(spans)) })
 	}
 	return whole, nil
 }
@@ -131,7 +139,12 @@ func erasedSpans(ctx context.Context, g *gather.Group, tx *storage.Tx) ([]erasur
 	for _, t := range turns {
 		involved[t.UserID] = involved[t.UserID] || erased.has(g.Project, t)
 	}
-	for _, t := range ownedTurns(g) {
+	// Of a long trace only a part was read, and its other turns are known from storage.
+	known := ownedTurns(g)
+	if len(g.Parts) > 0 {
+		known = turns
+	}
+	for _, t := range known {
 		if t.ConversationID != "" || !involved[t.UserID] {
 			roots[t.SpanRef] = erasure.Other
 		}

@@ -2,25 +2,31 @@
 package gather
 
 import (
+	"cmp"
 	"context"
+	"math"
 	"slices"
+	"time"
 
 	"github.com/collector-evaluator/collector-evaluator/conversation"
 	"github.com/collector-evaluator/collector-evaluator/grouping"
 	"github.com/collector-evaluator/collector-evaluator/internal/data/record"
+	"github.com/collector-evaluator/collector-evaluator/internal/data/telemetry"
+	"github.com/collector-evaluator/collector-evaluator/internal/platform/db"
 	"github.com/collector-evaluator/collector-evaluator/internal/platform/ids"
+	"github.com/collector-evaluator/collector-evaluator/internal/platform/inner"
 	"github.com/collector-evaluator/collector-evaluator/storage"
 )
 
 const (
 	// maxChunkBytes of decoded spans end a chunk early.
 	maxChunkBytes = 12 << 20
-	// MaxTraceBytes of decoded spans are read of one trace.
-	MaxTraceBytes = 128 << 20
 	// maxHops is how far links are followed from a due trace. The traces of one
 	// turn are a few hops apart, but a probe that fails alike every minute makes
 	// a chain without end. Of a longer chain the far half is read only as context.
 	maxHops = 16
+	// linkReach is how far back in a long trace a link may lead.
+	linkReach = 10 * time.Minute
 )
 
 // gathering collects the due traces and all those linked to them, since one
@@ -39,7 +45,12 @@ type gathering struct {
 
 type gathered struct {
 	key record.TraceKey
-	cut bool
+	// from is where a claim says that a long trace is new, or where a link to it leads.
+	from time.Time
+	// part is nil if it was read whole.
+	part *Part
+	// startedAt and arrivedAt are the earliest of its spans.
+	startedAt, arrivedAt time.Time
 	// keys are its stored link keys and its newLinks'. Stored ones count even
 	// if it no longer has them: their other traces may have shared its turn.
 	keys     []int64
@@ -60,8 +71,10 @@ type Group struct {
 	Turns    []grouping.Turn
 	Ends     map[record.TraceKey][]grouping.End
 	NewLinks []storage.Link
-	// Cut are the traces of which a limit left out a part.
-	Cut []record.TraceKey
+	// Parts are those of the traces that are too long to be read whole.
+	Parts map[record.TraceKey]*Part
+	// FirstArrivedAt is the earliest arrival of the spans that were read.
+	FirstArrivedAt time.Time
 }
 
 // Found is what could be gathered. A trace that is in no group is left for later.
@@ -72,7 +85,8 @@ type Found struct {
 }
 
 // Traces locks the traces and those linked to them, and groups them.
-func Traces(ctx context.Context, tx *storage.Tx, due []record.TraceKey, options grouping.Options) (Found, error) {
+func Traces(ctx context.Context, tx *storage.Tx, due []storage.Claim, options grouping.Options) (Found, error) {
+	options.MaxSpans = cmp.Or(options.MaxSpans, math.MaxInt32)
 	g := &gathering{
 		options: options, traces: map[record.TraceKey]*gathered{},
 		linked: map[int64][]record.TraceKey{}, tried: map[int64]bool{},
@@ -91,10 +105,18 @@ func TracesOf(groups []Group) (traces []record.TraceKey) {
 	return traces
 }
 
-func (g *gathering) gather(ctx context.Context, tx *storage.Tx, due []record.TraceKey) error {
+// Whole returns claims for all of each trace.
+func Whole(keys ...record.TraceKey) []storage.Claim {
+	return db.Column(keys, func(key *record.TraceKey) storage.Claim { return storage.Claim{TraceKey: *key} })
+}
+
+func (g *gathering) gather(ctx context.Context, tx *storage.Tx, due []storage.Claim) error {
 	var next []record.TraceKey
-	for _, key := range due {
-		next = g.meet(next, key)
+	for _, c := range due {
+		next = g.meet(next, c.TraceKey, c.From)
+		if t := g.traces[c.TraceKey]; c.From.Before(t.from) {
+			t.from = c.From
+		}
 	}
 	for hops := 0; len(next) > 0; hops++ {
 		if err := g.read(ctx, tx, next, hops == 0); err != nil {
@@ -115,11 +137,11 @@ func (g *gathering) gather(ctx context.Context, tx *storage.Tx, due []record.Tra
 }
 
 // meet appends key to unread if the trace is new to us.
-func (g *gathering) meet(unread []record.TraceKey, key record.TraceKey) []record.TraceKey {
+func (g *gathering) meet(unread []record.TraceKey, key record.TraceKey, from time.Time) []record.TraceKey {
 	if g.traces[key] != nil {
 		return unread
 	}
-	g.traces[key] = &gathered{key: key}
+	g.traces[key] = &gathered{key: key, from: from}
 	g.order = append(g.order, g.traces[key])
 	return append(unread, key)
 }
@@ -143,35 +165,75 @@ func (g *gathering) read(ctx context.Context, tx *storage.Tx, keys []record.Trac
 		t := g.traces[link.TraceKey]
 		t.keys = append(t.keys, link.Key)
 	}
-	limits := storage.TraceLimits{Spans: g.options.MaxSpans, Bytes: MaxTraceBytes}
-	return tx.EachTrace(ctx, keys, limits, func(stored storage.StoredTrace) error {
-		t := g.traces[stored.TraceKey]
-		if claimed && g.bytes > maxChunkBytes {
-			t.read, t.keys, g.heavy = false, nil, true
-			return nil
-		}
-		g.bytes += stored.Bytes
-		t.reading, t.cut = grouping.Read(stored.Trace, g.options), stored.Cut
-		if t.addKeys(t.reading.Links()); len(t.keys) == 0 {
-			t.found, t.reading = grouping.Join([]*grouping.Reading{t.reading}, g.options), nil
+	long := slices.DeleteFunc(slices.Clone(keys), func(key record.TraceKey) bool { return !claimed || g.traces[key].from.IsZero() })
+	limits := storage.TraceLimits{Spans: pageSpans(g.options), Bytes: pageBytes}
+	err = tx.EachTrace(ctx, slices.DeleteFunc(keys, func(key record.TraceKey) bool { return slices.Contains(long, key) }), limits, func(stored storage.StoredTrace) error {
+		switch t := g.traces[stored.TraceKey]; {
+		case claimed && g.bytes > maxChunkBytes:
+			g.leave(t)
+		case stored.Cut:
+			long = append(long, t.key)
+		default:
+			g.take(t, stored.Trace, stored.Bytes)
 		}
 		return nil
 	})
+	for i := 0; i < len(long) && err == nil; i++ {
+		err = g.readLong(ctx, tx, g.traces[long[i]], claimed)
+	}
+	return err
 }
 
-func (t *gathered) addKeys(names []string) {
-	if len(names) == 0 {
-		return
+// leave keeps a trace for a later chunk, for lack of room in this one.
+func (g *gathering) leave(t *gathered) { t.read, t.keys, g.heavy = false, nil, true }
+
+func (g *gathering) readLong(ctx context.Context, tx *storage.Tx, t *gathered, claimed bool) error {
+	if claimed && g.bytes > maxChunkBytes {
+		g.leave(t)
+		return nil
 	}
-	has := make(map[int64]bool, len(t.keys))
+	part, page, err := readPart(ctx, inner.Of(tx), t.key, t.from, claimed, g.options)
+	if part == nil || err != nil {
+		t.read, t.keys = false, nil
+		return err
+	}
+	t.part = part
+	g.take(t, page.Trace, page.bytes)
+	return nil
+}
+
+func (g *gathering) take(t *gathered, trace telemetry.Trace, bytes int) {
+	g.bytes += bytes
+	for i, span := range trace.Spans {
+		if start := span.StartTimestamp().AsTime(); i == 0 || start.Before(t.startedAt) {
+			t.startedAt = start
+		}
+		if i == 0 || span.ReceivedAt.Before(t.arrivedAt) {
+			t.arrivedAt = span.ReceivedAt
+		}
+	}
+	t.reading = grouping.Read(trace, unlimited(g.options))
+	if t.addKeys(t.reading.Links()); len(t.keys) == 0 {
+		t.found, t.reading = grouping.Join([]*grouping.Reading{t.reading}, g.options), nil
+	}
+}
+
+// addKeys adds the keys that the spans have. Of a long trace only those count.
+func (t *gathered) addKeys(names []string) {
+	stored := make(map[int64]bool, len(t.keys))
 	for _, key := range t.keys {
-		has[key] = true
+		stored[key] = true
+	}
+	if t.part != nil {
+		t.keys = nil
 	}
 	for _, name := range names {
-		if key := ids.Hash(t.key.Project, name); !has[key] {
-			has[key] = true
-			t.keys = append(t.keys, key)
+		key := ids.Hash(t.key.Project, name)
+		if !stored[key] {
 			t.newLinks = append(t.newLinks, storage.Link{Key: key, TraceKey: t.key})
+		}
+		if !stored[key] || t.part != nil {
+			t.keys = append(t.keys, key)
 		}
 	}
 }
@@ -179,7 +241,11 @@ func (t *gathered) addKeys(names []string) {
 // follow locks the keys of the traces just read, and returns the unread traces that share one.
 func (g *gathering) follow(ctx context.Context, tx *storage.Tx, read []record.TraceKey) ([]record.TraceKey, error) {
 	var keys []int64
+	earliest := tx.Now
 	for _, trace := range read {
+		if t := g.traces[trace]; len(t.keys) > 0 && t.startedAt.Before(earliest) {
+			earliest = t.startedAt
+		}
 		for _, key := range g.traces[trace].keys {
 			if !g.tried[key] {
 				g.tried[key] = true
@@ -208,7 +274,7 @@ func (g *gathering) follow(ctx context.Context, tx *storage.Tx, read []record.Tr
 	for _, link := range links {
 		if others, ours := g.linked[link.Key]; ours {
 			g.linked[link.Key] = append(others, link.TraceKey)
-			unread = g.meet(unread, link.TraceKey)
+			unread = g.meet(unread, link.TraceKey, earliest.Add(-linkReach))
 		}
 	}
 	return unread, nil
@@ -259,7 +325,7 @@ func (g *gathering) together(members []*gathered) Group {
 	if len(readings) > 0 {
 		found = grouping.Join(readings, g.options)
 	}
-	result := Group{Project: members[0].key.Project, Ends: map[record.TraceKey][]grouping.End{}}
+	result := Group{Project: members[0].key.Project, Ends: map[record.TraceKey][]grouping.End{}, Parts: map[record.TraceKey]*Part{}}
 	endless := slices.ContainsFunc(members, func(t *gathered) bool { return t.hops == maxHops })
 	far := map[string]bool{}
 	for _, t := range members {
@@ -269,19 +335,24 @@ func (g *gathering) together(members []*gathered) Group {
 		}
 		result.Traces = append(result.Traces, t.key)
 		result.NewLinks = append(result.NewLinks, t.newLinks...)
-		if t.cut {
-			result.Cut = append(result.Cut, t.key)
+		if t.part != nil {
+			result.Parts[t.key] = t.part
+		}
+		if !t.arrivedAt.IsZero() && (result.FirstArrivedAt.IsZero() || t.arrivedAt.Before(result.FirstArrivedAt)) {
+			result.FirstArrivedAt = t.arrivedAt
 		}
 	}
-	result.Turns = slices.DeleteFunc(found.Turns, func(t grouping.Turn) bool { return far[t.Root.TraceID] })
+	for _, turn := range found.Turns {
+		if part := result.Parts[record.TraceKey{Project: result.Project, TraceID: turn.Root.TraceID}]; !far[turn.Root.TraceID] && part.Holds(turn.StartedAt) {
+			if part.harms(&turn) && !slices.Contains(turn.Flags, conversation.FlagTruncated) {
+				turn.Flags = append(turn.Flags, conversation.FlagTruncated)
+			}
+			result.Turns = append(result.Turns, turn)
+		}
+	}
 	for _, end := range found.Ends {
-		if trace := (record.TraceKey{Project: result.Project, TraceID: end.Source.TraceID}); !far[trace.TraceID] {
+		if trace := (record.TraceKey{Project: result.Project, TraceID: end.Source.TraceID}); !far[trace.TraceID] && result.Parts[trace].Holds(end.At) {
 			result.Ends[trace] = append(result.Ends[trace], end)
-		}
-	}
-	for i := range result.Turns {
-		if turn := &result.Turns[i]; len(result.Cut) > 0 && !slices.Contains(turn.Flags, conversation.FlagTruncated) {
-			turn.Flags = append(turn.Flags, conversation.FlagTruncated)
 		}
 	}
 	return result

@@ -34,7 +34,7 @@ var (
 
 func gathered(t *testing.T, s *storetest.Store, due ...apptest.Span) (found gather.Found) {
 	s.InTx(func(tx *storage.Tx) (err error) {
-		found, err = gather.Traces(t.Context(), tx, storetest.Keys(due...), storetest.Grouping)
+		found, err = gather.Traces(t.Context(), tx, gather.Whole(storetest.Keys(due...)...), storetest.Grouping)
 		return err
 	})
 	return found

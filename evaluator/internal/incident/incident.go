@@ -17,8 +17,12 @@ type Log struct {
 
 // Record counts one incident. Failing to is not worth failing for.
 func (l Log) Record(ctx context.Context, project string, kind record.IncidentKind, subject, detail string) {
-	incident := record.Incident{Project: project, Kind: kind, Subject: subject, Count: 1, Detail: detail}
+	l.Count(ctx, record.Incident{Project: project, Kind: kind, Subject: subject, Count: 1, Detail: detail})
+}
+
+// Count is Record for any number.
+func (l Log) Count(ctx context.Context, incident record.Incident) {
 	if err := l.Store.RecordIncidents(ctx, incident); err != nil && ctx.Err() == nil {
-		l.Logger.Warn("could not record an incident", "kind", kind, "error", err)
+		l.Logger.Warn("could not record an incident", "kind", incident.Kind, "error", err)
 	}
 }

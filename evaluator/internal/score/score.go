@@ -8,6 +8,7 @@ import (
 
 	"github.com/collector-evaluator/collector-evaluator/conversation"
 	"github.com/collector-evaluator/collector-evaluator/internal/data/record"
+	"github.com/collector-evaluator/collector-evaluator/internal/platform/inner"
 	"github.com/collector-evaluator/collector-evaluator/internal/platform/jobs"
 	"github.com/collector-evaluator/collector-evaluator/internal/serve/monitor"
 	"github.com/collector-evaluator/collector-evaluator/internal/spend/selection"
@@ -116,7 +117,7 @@ func (s *Round) Store(ctx context.Context) error {
 	if err := s.tx.Enqueue(ctx, s.Jobs, s.Queued); err != nil {
 		return err
 	}
-	s.Monitor.Stored(s.Evaluations)
+	inner.Of(s.tx).AfterCommit(func() { s.Monitor.Stored(s.Evaluations) })
 	return nil
 }
 

@@ -31,7 +31,7 @@ func TestComputedResultsAreStoredAndJudgedOnesQueued(t *testing.T) {
 	answered, unanswered := apptest.Turn("c", 1), apptest.Turn("c", 2).With("output.value", "")
 	s.Send(answered, unanswered)
 	s.InTx(func(tx *storage.Tx) error {
-		found := storetest.Must(gather.Traces(t.Context(), tx, storetest.Keys(answered, unanswered), storetest.Grouping))
+		found := storetest.Must(gather.Traces(t.Context(), tx, gather.Whole(storetest.Keys(answered, unanswered)...), storetest.Grouping))
 		round := scorer.Begin(tx)
 		round.AddTurns(t.Context(), storetest.Must(compare.Groups(t.Context(), tx, found.Groups)).Turns)
 		return round.Store(t.Context())

@@ -1,14 +1,12 @@
-// Package worker takes due work in chunks, and finds the one item that makes a chunk fail.
+// Package worker takes due work in chunks, and keeps an item that fails from holding up the others.
 package worker
 
 import (
 	"context"
-	"errors"
 	"log/slog"
 	"math/rand/v2"
 	"time"
 
-	"github.com/collector-evaluator/collector-evaluator/internal/platform/db"
 	"github.com/collector-evaluator/collector-evaluator/internal/platform/wait"
 	"github.com/collector-evaluator/collector-evaluator/storage"
 )
@@ -20,10 +18,8 @@ const (
 	minPause = 50 * time.Millisecond
 	// maxPause is also the wait after a database failure.
 	maxPause = time.Second
-	// chunkTimeout frees a worker whose connection has gone silent.
-	chunkTimeout = 2 * time.Minute
-	// slowItem and maxSlowFailures tell an item that outlasts every timeout from an outage.
-	slowItem, maxSlowFailures = 45 * time.Second, 3
+	// ChunkTimeout is how long one item may hold up the rest of its chunk.
+	ChunkTimeout = 10 * time.Second
 )
 
 // Outcome is how a chunk went.
@@ -32,45 +28,38 @@ type Outcome struct {
 	More bool
 	// Heavy says that it was too large to hold in memory, and was cut short.
 	Heavy bool
-	// SetAside takes the chunk's first item out of the way.
+	// SetAside takes the chunk's first item out of the way or, with All, every item.
 	SetAside func(ctx context.Context, cause error) error
+	All      bool
 }
 
 // Do does a chunk of up to limit items.
 type Do func(ctx context.Context, limit int) (Outcome, error)
 
-// chunks is one kind of due work, with the size of its next chunk. Halving the
-// size after bad data closes in on the one item at fault, which is then set
-// aside so that it never blocks the others.
+// chunks is one kind of due work, with the size of its next chunk. Unless a failed
+// chunk can be set aside whole, halving the size closes in on the item at fault.
 type chunks struct {
 	do   Do
 	size int
-	// slowFailures counts the lone items in a row that failed after a long time.
-	slowFailures int
+	// isOutage says whether a failure is the database's rather than an item's.
+	isOutage func(context.Context, error) bool
 }
 
 func (s *chunks) step(ctx context.Context) (more bool, err error) {
-	began := time.Now()
-	bounded, cancel := context.WithTimeout(ctx, chunkTimeout)
+	bounded, cancel := context.WithTimeout(ctx, ChunkTimeout)
 	result, err := s.do(bounded, s.size)
 	cancel()
-	if s.slowFailures++; err == nil || s.size > 1 || time.Since(began) < slowItem {
-		s.slowFailures = 0
-	}
-	bad := errors.Is(err, db.ErrBadData) || s.slowFailures >= maxSlowFailures
-	if bad && s.size == 1 && result.SetAside != nil {
-		s.slowFailures = 0
+	switch {
+	case err == nil && !result.Heavy:
+		s.size = min(s.size*2, maxChunk)
+		return result.More, nil
+	case err != nil && (result.SetAside == nil || s.isOutage(ctx, err)):
+		return false, err
+	case err != nil && (result.All || s.size == 1):
 		return true, result.SetAside(ctx, err)
 	}
-	if err != nil || result.Heavy {
-		s.size = max(s.size/2, 1)
-	} else {
-		s.size = min(s.size*2, maxChunk)
-	}
-	if bad && result.SetAside != nil {
-		return true, nil
-	}
-	return result.More, err
+	s.size = max(s.size/2, 1)
+	return true, nil
 }
 
 // Worker groups traces and runs batches' timers as they fall due.
@@ -83,7 +72,8 @@ type Worker struct {
 
 // Run works until ctx ends. It outlasts database outages.
 func (w Worker) Run(ctx context.Context) {
-	traces, timers := chunks{do: w.Traces, size: maxChunk}, chunks{do: w.Timers, size: maxChunk}
+	isOutage := func(ctx context.Context, err error) bool { return IsOutage(ctx, w.Store, err) }
+	traces, timers := chunks{w.Traces, maxChunk, isOutage}, chunks{w.Timers, maxChunk, isOutage}
 	failing := false
 	for {
 		pause, err := w.round(ctx, &traces, &timers)
@@ -108,9 +98,9 @@ func (w Worker) Run(ctx context.Context) {
 // round does a chunk of each kind of work that is due, and says how long to pause.
 func (w Worker) round(ctx context.Context, traces, timers *chunks) (time.Duration, error) {
 	// Each kind has a chunk's time, and the rest is for setting something aside.
-	ctx, cancel := context.WithTimeout(ctx, 2*chunkTimeout+time.Minute)
+	ctx, cancel := context.WithTimeout(ctx, 6*ChunkTimeout)
 	defer cancel()
-	asking, answered := context.WithTimeout(ctx, chunkTimeout)
+	asking, answered := context.WithTimeout(ctx, ChunkTimeout)
 	lag, err := w.Store.Lag(asking)
 	answered()
 	if err != nil {

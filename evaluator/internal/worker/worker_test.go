@@ -2,29 +2,31 @@ package worker
 
 import (
 	"context"
-	"errors"
+	"slices"
 	"testing"
 	"testing/synctest"
 )
 
-func TestAnItemThatAlwaysTimesOutIsSetAsideButAnOutageIsNot(t *testing.T) {
+func TestAnItemThatTimesOutIsSetAsideButAnOutageIsNot(t *testing.T) {
 	for name, c := range map[string]struct {
-		fail func(context.Context) error
-		want int
+		outage, all bool
+		want        []int
 	}{
-		"too slow": {func(ctx context.Context) error { <-ctx.Done(); return ctx.Err() }, 1},
-		"outage":   {func(context.Context) error { return errors.New("connection lost") }, 0},
+		"halved until alone": {want: []int{1}},
+		"set aside whole":    {all: true, want: []int{4, 4, 4}},
+		"an outage":          {outage: true},
 	} {
 		synctest.Test(t, func(t *testing.T) {
-			setAside := 0
-			s := chunks{size: 4, do: func(ctx context.Context, _ int) (Outcome, error) {
-				return Outcome{SetAside: func(context.Context, error) error { setAside++; return nil }}, c.fail(ctx)
+			var sizes []int
+			s := chunks{size: 4, isOutage: func(context.Context, error) bool { return c.outage }, do: func(ctx context.Context, size int) (Outcome, error) {
+				<-ctx.Done()
+				return Outcome{All: c.all, SetAside: func(context.Context, error) error { sizes = append(sizes, size); return nil }}, ctx.Err()
 			}}
-			for range 2 + maxSlowFailures {
+			for range 3 {
 				_, _ = s.step(t.Context())
 			}
-			if setAside != c.want {
-				t.Errorf("%s: set aside %d times, want %d", name, setAside, c.want)
+			if !slices.Equal(sizes, c.want) {
+				t.Errorf("%s: set aside at sizes %v, want %v", name, sizes, c.want)
 			}
 		})
 	}

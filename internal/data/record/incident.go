@@ -33,3 +33,6 @@ type Incident struct {
 
 // EvaluationFailed is the kind under which RecentIncidents lists error results, by metric.
 const EvaluationFailed IncidentKind = "evaluation_failed"
+
+// Erased is the incident of spans that were dropped because of an earlier erasure.
+const Erased IncidentKind = "erased"

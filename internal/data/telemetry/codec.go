@@ -1,9 +1,7 @@
 package telemetry
 
 import (
-	"bytes"
 	"fmt"
-	"slices"
 	"time"
 
 	"github.com/klauspost/compress/zstd"
@@ -12,8 +10,7 @@ import (
 	"google.golang.org/protobuf/encoding/protowire"
 )
 
-// A stored body is an OTLP export request in protobuf, compressed with zstd.
-// Each span in it has its own copy of its resource and scope.
+// A re-sent log record is known by its compressed bytes, so these options can never change.
 // The constructors fail only on invalid options.
 var (
 	compressor, _ = zstd.NewWriter(nil, zstd.WithEncoderLevel(zstd.SpeedFastest),
@@ -21,87 +18,52 @@ var (
 	decompressor, _ = zstd.NewReader(nil, zstd.WithDecoderConcurrency(0))
 )
 
-func compress(encoded []byte) []byte {
+// Compress returns a zstd frame.
+func Compress(encoded []byte) []byte {
 	return compressor.EncodeAll(encoded, make([]byte, 0, len(encoded)/2))
 }
 
-// A body that several spans share stops growing at this size, so that reading one of them stays cheap.
-const maxSharedBytes = 64 << 10
+// Decompress undoes Compress.
+func Decompress(frame []byte) ([]byte, error) { return decompressor.DecodeAll(frame, nil) }
 
-// EncodeSpans calls fn with each body to store for a request, and the spans it
-// holds. Spans of one trace share a body, since they repeat each other's text.
-// The slice is valid only during the call.
-func EncodeSpans(traces ptrace.Traces, fn func(spans []Span, body []byte)) error {
-	type placed struct {
-		span     ptrace.Span
-		resource ptrace.ResourceSpans
-		scope    ptrace.ScopeSpans
-	}
-	all := make([]placed, 0, traces.SpanCount())
-	for _, resource := range traces.ResourceSpans().All() {
-		for _, scope := range resource.ScopeSpans().All() {
-			for _, span := range scope.Spans().All() {
-				all = append(all, placed{span, resource, scope})
-			}
-		}
-	}
-	slices.SortStableFunc(all, func(a, b placed) int {
-		x, y := a.span.TraceID(), b.span.TraceID()
-		return bytes.Compare(x[:], y[:])
-	})
-
+// EncodeSpans calls fn with each span of a request, and with a request in protobuf
+// of that span alone. Laid end to end, such requests are one request.
+func EncodeSpans(traces ptrace.Traces, fn func(span Span, encoded []byte)) error {
 	single := ptrace.NewTraces()
 	resource := single.ResourceSpans().AppendEmpty()
 	scope := resource.ScopeSpans().AppendEmpty()
 	slot := scope.Spans().AppendEmpty()
-	var sharing []Span
-	var joined []byte
-	for i, p := range all {
-		if i == 0 || p.resource != all[i-1].resource {
-			p.resource.Resource().CopyTo(resource.Resource())
-			resource.SetSchemaUrl(p.resource.SchemaUrl())
-		}
-		if i == 0 || p.scope != all[i-1].scope {
-			p.scope.Scope().CopyTo(scope.Scope())
-			scope.SetSchemaUrl(p.scope.SchemaUrl())
-		}
-		// Lending the span is far cheaper than copying it.
-		p.span.MoveTo(slot)
-		encoded, err := new(ptrace.ProtoMarshaler).MarshalTraces(single)
-		slot.MoveTo(p.span)
-		if err != nil {
-			return fmt.Errorf("encode span %s: %w", p.span.SpanID(), err)
-		}
-		if len(encoded) >= maxSharedBytes {
-			fn([]Span{{Span: p.span, Resource: p.resource.Resource(), Scope: p.scope.Scope()}}, compress(encoded))
-		} else {
-			// Protobuf messages laid end to end are one message.
-			joined = append(joined, encoded...)
-			sharing = append(sharing, Span{Span: p.span, Resource: p.resource.Resource(), Scope: p.scope.Scope()})
-		}
-		if len(sharing) > 0 && (i+1 == len(all) || all[i+1].span.TraceID() != p.span.TraceID() || len(joined) >= maxSharedBytes) {
-			fn(sharing, compress(joined))
-			sharing, joined = sharing[:0], joined[:0]
+	for _, from := range traces.ResourceSpans().All() {
+		from.Resource().CopyTo(resource.Resource())
+		resource.SetSchemaUrl(from.SchemaUrl())
+		for _, within := range from.ScopeSpans().All() {
+			within.Scope().CopyTo(scope.Scope())
+			scope.SetSchemaUrl(within.SchemaUrl())
+			for _, span := range within.Spans().All() {
+				// Lending the span is far cheaper than copying it.
+				span.MoveTo(slot)
+				encoded, err := new(ptrace.ProtoMarshaler).MarshalTraces(single)
+				slot.MoveTo(span)
+				if err != nil {
+					return fmt.Errorf("encode span %s: %w", span.SpanID(), err)
+				}
+				fn(Span{Span: span, Resource: from.Resource(), Scope: within.Scope()}, encoded)
+			}
 		}
 	}
 	return nil
 }
 
-// SplitBody returns a body of its own for each span of a body, in their order.
-func SplitBody(body []byte) ([][]byte, error) {
-	encoded, err := decompressor.DecodeAll(body, nil)
-	if err != nil {
-		return nil, fmt.Errorf("decompress stored spans: %w", err)
-	}
-	var bodies [][]byte
+// SplitSpans returns the requests that were laid end to end.
+func SplitSpans(encoded []byte) (single [][]byte, err error) {
 	for len(encoded) > 0 {
 		_, _, size := protowire.ConsumeField(encoded)
 		if size < 0 {
 			return nil, fmt.Errorf("split stored spans: %w", protowire.ParseError(size))
 		}
-		bodies, encoded = append(bodies, compress(encoded[:size])), encoded[size:]
+		single, encoded = append(single, encoded[:size]), encoded[size:]
 	}
-	return bodies, nil
+	return single, nil
 }
 
 // EncodeLogs returns the body to store for the records, which keeps their order.
@@ -122,7 +84,7 @@ func EncodeLogs(records []Log) ([]byte, error) {
 	if err != nil {
 		return nil, fmt.Errorf("encode log records: %w", err)
 	}
-	return compress(encoded), nil
+	return Compress(encoded), nil
 }
 
 // AddSpans decodes a stored body into the trace, and returns its decoded size.

@@ -1,4 +1,4 @@
-// Package turnrow reads a row of the table of turns.
+// Package turnrow is the form of a row of the table of turns, and of the texts that rows share.
 package turnrow
 
 import (
@@ -13,8 +13,9 @@ const Summary = `t.id, t.revision, t.trace_id, t.span_id, coalesce(t.conversatio
 	coalesce(t.input_tokens, 0), coalesce(t.output_tokens, 0), t.cost, t.flags`
 
 // Content selects the rest of it.
-const Content = `t.input, t.output, coalesce(t.error, ''), coalesce(t.system_prompt, ''),
-	t.tool_calls, t.tools, t.context, t.metadata, t.messages, t.attributes`
+const Content = `t.input, t.output, coalesce(t.error, ''),
+	coalesce(t.system_prompt, (SELECT text FROM evaluator.texts WHERE id = t.system_prompt_id), ''),
+	t.tool_calls, coalesce(t.tools, (SELECT json FROM evaluator.texts WHERE id = t.tools_id)), t.context, t.metadata, t.messages, t.attributes`
 
 // Scanner reads rows of Summary and Content.
 type Scanner struct {
@@ -44,3 +45,10 @@ func (s *Scanner) Take() conversation.Turn {
 	s.turn = conversation.Turn{}
 	return turn
 }
+
+// FrozenAt is when the spans of a row of turns began to expire, or NULL.
+const FrozenAt = `coalesce(frozen_at, CASE WHEN coalesce(first_arrived_at, arrived_at) <= (SELECT evaluator.dropped_until()) THEN (SELECT evaluator.dropped_until()) END)`
+
+// Heads begins a query for the latest revision of each turn, as a storage.TurnHead. It must end with ORDER BY id, revision DESC.
+const Heads = `SELECT DISTINCT ON (id) id, revision, is_current, digest, r.trace_id,
+	r.project, coalesce(conversation_id, ''), context_id, started_ns, ended_at, ` + FrozenAt + `, expired`

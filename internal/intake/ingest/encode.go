@@ -1,6 +1,7 @@
 package ingest
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"encoding/hex"
@@ -13,25 +14,19 @@ import (
 	"github.com/collector-evaluator/collector-evaluator/grouping"
 	"github.com/collector-evaluator/collector-evaluator/internal/data/record"
 	"github.com/collector-evaluator/collector-evaluator/internal/data/telemetry"
+	"github.com/collector-evaluator/collector-evaluator/internal/spans"
 	"github.com/collector-evaluator/collector-evaluator/storage"
 )
 
 // Traces stores spans, whose ids must be valid, and returns once they are
 // committed. Like Logs, it redacts its argument in place.
 func (w *Writer) Traces(ctx context.Context, project string, traces ptrace.Traces) error {
-	if err := w.admit(); err != nil {
+	if err := w.admit(project); err != nil {
 		return err
 	}
 	w.Redactor.Traces(traces)
 	var arrival storage.Arrival
-	err := telemetry.EncodeSpans(traces, func(spans []telemetry.Span, body []byte) {
-		for _, span := range spans {
-			conversationID, userID := w.Keys.SpanIDs(span)
-			arrival.AddSpan(project, conversationID, userID, span, body)
-			body = nil
-		}
-	})
-	if err != nil {
+	if err := spans.AddTraces(&arrival, project, traces, w.Keys.SpanIDs); err != nil {
 		return err
 	}
 	return w.commit(ctx, &arrival)
@@ -39,7 +34,7 @@ func (w *Writer) Traces(ctx context.Context, project string, traces ptrace.Trace
 
 // Logs stores the records that can matter to a turn, and returns once they are committed.
 func (w *Writer) Logs(ctx context.Context, project string, logs plog.Logs) error {
-	if err := w.admit(); err != nil {
+	if err := w.admit(project); err != nil {
 		return err
 	}
 	runs := bySpan(logs)
@@ -58,8 +53,8 @@ func (w *Writer) Logs(ctx context.Context, project string, logs plog.Logs) error
 			sum := sha256.Sum256(body)
 			traceID = hex.EncodeToString(sum[:16])
 		}
-		arrival.AddLogs(record.TraceKey{Project: project, TraceID: traceID},
-			records[0].SpanID().String(), grouping.LogConversationID(records[0]), body)
+		spans.AddLogsAt(&arrival, record.TraceKey{Project: project, TraceID: traceID},
+			records[0].SpanID().String(), grouping.LogConversationID(records[0]), body, cmp.Or(records[0].Timestamp(), records[0].ObservedTimestamp()).AsTime())
 	}
 	return w.commit(ctx, &arrival)
 }

@@ -7,7 +7,6 @@
 package ingest
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -18,21 +17,22 @@ import (
 	"github.com/collector-evaluator/collector-evaluator/grouping"
 	"github.com/collector-evaluator/collector-evaluator/internal/platform/db"
 	"github.com/collector-evaluator/collector-evaluator/internal/privacy/redact"
+	"github.com/collector-evaluator/collector-evaluator/internal/spans"
 	"github.com/collector-evaluator/collector-evaluator/storage"
 )
 
 const (
 	writers = 2
 	// maxMergedBytes ends the merging of waiting requests.
-	maxMergedBytes = 1 << 20
+	maxMergedBytes = 2 << 20
 	// Exporters give up after 10 s by default; a retryable answer must come first.
 	commitTimeout = 8 * time.Second
 	// slowestBytesPerSecond adds time for a large request.
-	slowestBytesPerSecond = 1 << 20
+	slowestBytesPerSecond = 3 << 20
 	watchInterval         = 500 * time.Millisecond
 )
 
-// Settings wire a Writer. All are required, except Keys and Redactor.
+// Settings wire a Writer. All are required, except Keys, Redactor and Erased.
 type Settings struct {
 	Store    *storage.Store
 	Keys     grouping.Keys
@@ -40,13 +40,16 @@ type Settings struct {
 	Settle   time.Duration
 	// MaxLag is how far grouping may fall behind before senders are told to wait.
 	MaxLag time.Duration
+	// Erased is told how many spans were left out because of an erasure.
+	Erased func(spans int)
 }
 
 // Writer is the receiver's sink.
 type Writer struct {
 	Settings
-	waiting  chan *request
-	lag      atomic.Int64
+	waiting chan *request
+	// behind holds the lag of each project that must wait.
+	behind   atomic.Pointer[map[string]time.Duration]
 	refusals refusals
 }
 
@@ -68,14 +71,6 @@ func (w *Writer) Run(ctx context.Context) {
 	}
 	wg.Go(func() { w.watch(ctx) })
 	wg.Wait()
-}
-
-// admit refuses a request, before any work is spent on it, while grouping is behind.
-func (w *Writer) admit() error {
-	if lag := time.Duration(w.lag.Load()); lag > w.MaxLag {
-		return fmt.Errorf("grouping is %s behind, past limits.max_lag of %s", lag.Round(time.Second), w.MaxLag)
-	}
-	return nil
 }
 
 // commit returns once the arrival is stored. After an error it may yet be
@@ -142,7 +137,11 @@ func (w *Writer) merge(first *request) ([]*request, *storage.Arrival) {
 func (w *Writer) store(ctx context.Context, arrival *storage.Arrival) error {
 	ctx, cancel := context.WithTimeout(ctx, timeoutFor(arrival))
 	defer cancel()
-	return w.Store.Ingest(ctx, arrival, w.Settle)
+	err := w.Store.Ingest(ctx, arrival, w.Settle)
+	if err == nil && w.Erased != nil {
+		w.Erased(spans.ErasedOf(arrival))
+	}
+	return err
 }
 
 // watch keeps the lag up to date, and stores the counts of refusals.
@@ -154,8 +153,7 @@ func (w *Writer) watch(ctx context.Context) {
 		case <-time.After(watchInterval):
 		}
 		bounded, cancel := context.WithTimeout(ctx, commitTimeout)
-		if lag, err := w.Store.Lag(bounded); err == nil {
-			w.lag.Store(int64(*cmp.Or(lag.Traces, new(time.Duration))))
+		if w.readLag(bounded) == nil {
 			w.refusals.flush(bounded, w.Store)
 		}
 		cancel()

@@ -1,6 +1,7 @@
 package ingest_test
 
 import (
+	"errors"
 	"fmt"
 	"strings"
 	"sync"
@@ -49,4 +50,22 @@ func TestRefusalsAreCounted(t *testing.T) {
 	s.Writer.Refused("shop", "malformed", 3)
 	s.Writer.Refused("shop", "malformed", 0)
 	s.Await(`SELECT project, subject, sum(count) FROM evaluator.incidents GROUP BY 1, 2`, "shop|malformed|4")
+}
+
+func TestOnlyTheProjectThatFloodsIsToldToWait(t *testing.T) {
+	t.Parallel()
+	s := storetest.Open(t)
+	send := func(project string) error {
+		return s.Writer.Traces(t.Context(), project, apptest.Traces(apptest.Turn("c", 1)))
+	}
+	s.Send(apptest.Chat("c", 5)...)
+	storetest.Check(t, send("quiet"))
+	s.Rows(`UPDATE evaluator.queue SET due_at = now() - interval '2h'`)
+	apptest.Eventually(t, func() error {
+		if send(storetest.Project) == nil {
+			return errors.New("the flood is still let in")
+		}
+		return nil
+	})
+	storetest.Check(t, send("quiet"))
 }

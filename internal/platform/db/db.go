@@ -5,9 +5,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"log/slog"
 	"net"
 	"strconv"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"github.com/jackc/pgx/v5"
@@ -21,7 +23,16 @@ const (
 )
 
 // Pool is the connections to one database.
-type Pool struct{ *pgxpool.Pool }
+type Pool struct {
+	*pgxpool.Pool
+	// Readers serve the pages and the API, which therefore cannot starve ingest.
+	Readers *pgxpool.Pool
+	// Logger is told of long waits.
+	Logger *slog.Logger
+
+	// fullAt is when a write last failed for lack of disk, in Unix nanoseconds.
+	fullAt atomic.Int64
+}
 
 // Open connects to the database. It does not migrate it.
 func Open(ctx context.Context, url string) (*Pool, error) {
@@ -40,7 +51,13 @@ func Open(ctx context.Context, url string) (*Pool, error) {
 	if conn.RuntimeParams["application_name"] == "" {
 		conn.RuntimeParams["application_name"] = "collector-evaluator"
 	}
-	pool, err := pgxpool.NewWithConfig(ctx, config)
+	reading := config.Copy()
+	reading.MinConns, reading.MaxConns = 0, max(config.MaxConns/4, 1)
+	config.MaxConns = max(config.MaxConns-reading.MaxConns, 1)
+	pool := &Pool{Logger: slog.Default()}
+	if pool.Pool, err = pgxpool.NewWithConfig(ctx, config); err == nil {
+		pool.Readers, err = pgxpool.NewWithConfig(ctx, reading)
+	}
 	if err != nil {
 		return nil, fmt.Errorf("open the database: %w", err)
 	}
@@ -49,7 +66,13 @@ func Open(ctx context.Context, url string) (*Pool, error) {
 		return nil, fmt.Errorf("cannot connect to Postgres at %s (%s): check that it is running and that --database-url is right",
 			net.JoinHostPort(conn.Host, strconv.Itoa(int(conn.Port))), rootCause(err))
 	}
-	return &Pool{pool}, nil
+	return pool, nil
+}
+
+// Close waits for connections in use and closes them all.
+func (p *Pool) Close() {
+	p.Readers.Close()
+	p.Pool.Close()
 }
 
 // rootCause drops the driver's account of each address it tried.
@@ -69,7 +92,12 @@ type Tx struct {
 	pgx.Tx
 	// Now is when the transaction began, by the database's clock.
 	Now time.Time
+
+	committed *[]func()
 }
+
+// AfterCommit has fn called if the transaction commits.
+func (t Tx) AfterCommit(fn func()) { *t.committed = append(*t.committed, fn) }
 
 // Every statement of a writer goes by index. Left to its statistics, the
 // planner would keep scanning tables that were small when it last looked.
@@ -81,15 +109,20 @@ const beginWriting = `BEGIN ISOLATION LEVEL READ COMMITTED;
 
 // Write runs fn in a transaction, and commits it if fn returns nil.
 func (p *Pool) Write(ctx context.Context, fn func(Tx) error) error {
-	return Classify(p.run(ctx, beginWriting, fn))
+	return p.Wrote(run(ctx, p.Pool, beginWriting, fn))
 }
 
-func (p *Pool) run(ctx context.Context, begin string, fn func(Tx) error) error {
-	return pgx.BeginTxFunc(ctx, p, pgx.TxOptions{BeginQuery: begin}, func(tx pgx.Tx) error {
-		t := Tx{Tx: tx}
+func run(ctx context.Context, pool *pgxpool.Pool, begin string, fn func(Tx) error) error {
+	var committed []func()
+	err := pgx.BeginTxFunc(ctx, pool, pgx.TxOptions{BeginQuery: begin}, func(tx pgx.Tx) error {
+		t := Tx{Tx: tx, committed: &committed}
 		if err := tx.QueryRow(ctx, `SELECT now()`).Scan(&t.Now); err != nil {
 			return err
 		}
 		return fn(t)
 	})
+	for i := 0; i < len(committed) && err == nil; i++ {
+		committed[i]()
+	}
+	return err
 }

@@ -31,3 +31,9 @@ func OfTraces(table string) string {
 	return ` FROM unnest($1::text[], $2::text[]) AS k(project, trace_id),
 		LATERAL (SELECT * FROM evaluator.` + table + ` WHERE trace_id = k.trace_id AND project = k.project OFFSET 0) r`
 }
+
+// RecordIncident adds to the present minute's count. It takes a project, a kind, a subject, a count and a detail.
+const RecordIncident = `
+	INSERT INTO evaluator.incidents AS i (minute, project, kind, subject, count, detail)
+	VALUES (date_trunc('minute', now()), $1, $2, $3, $4, left($5, 1000))
+	ON CONFLICT (minute, project, kind, subject) DO UPDATE SET count = i.count + excluded.count, detail = excluded.detail`

@@ -18,12 +18,12 @@ const (
 
 // Read runs fn on a consistent view of a project.
 func (p *Pool) Read(ctx context.Context, project string, fn func(Reader) error) error {
-	return p.run(ctx, beginReading, func(tx Tx) error { return fn(Reader{tx, project}) })
+	return run(ctx, p.Readers, beginReading, func(tx Tx) error { return fn(Reader{tx, project}) })
 }
 
 // ReadPage is Read for queries that all go by index.
 func (p *Pool) ReadPage(ctx context.Context, project string, fn func(Reader) error) error {
-	return p.run(ctx, beginPage, func(tx Tx) error { return fn(Reader{tx, project}) })
+	return run(ctx, p.Readers, beginPage, func(tx Tx) error { return fn(Reader{tx, project}) })
 }
 
 // LiftTimeout is for a command that reads more than a page's worth, which takes as long as it takes.

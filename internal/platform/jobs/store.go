@@ -54,18 +54,26 @@ func (t Tx) Enqueue(ctx context.Context, client *Jobs, jobs []river.InsertManyPa
 	return db.Wrap("enqueue jobs", err)
 }
 
+// MaxRescues is how often a job is begun again after its process died. The job may be what
+// kills it, so past that its worker must give up. One that does not is soon discarded.
+const MaxRescues = 4
+
 // RenewJobs says that the running jobs are alive, and frees those that nobody
 // has renewed within the lease. River's own rescue goes by a job's total time,
 // which would have to allow for the longest conversation at the slowest judge.
+// Jobs that die together again come back apart, so that only the one at fault runs out of rescues.
 func (s Store) RenewJobs(ctx context.Context, running []int64, lease time.Duration) error {
 	var batch pgx.Batch
 	batch.Queue(`
 		UPDATE evaluator_jobs.river_job SET attempted_at = now() WHERE id IN (
 			SELECT id FROM evaluator_jobs.river_job WHERE id = ANY($1) AND state = 'running' FOR UPDATE SKIP LOCKED)`, running)
 	batch.Queue(`
-		UPDATE evaluator_jobs.river_job SET state = 'available', max_attempts = max_attempts + 1 WHERE id IN (
+		UPDATE evaluator_jobs.river_job SET max_attempts = max_attempts + 1, scheduled_at = now() + $1::interval * (attempt - 1) * random(),
+			state = CASE WHEN attempt > $2 THEN 'discarded' ELSE 'available' END::evaluator_jobs.river_job_state,
+			finalized_at = CASE WHEN attempt > $2 THEN now() END
+		WHERE id IN (
 			SELECT id FROM evaluator_jobs.river_job
-			WHERE state = 'running' AND attempted_at < now() - $1::interval FOR UPDATE SKIP LOCKED)`, lease)
+			WHERE state = 'running' AND attempted_at < now() - $1::interval FOR UPDATE SKIP LOCKED)`, lease, MaxRescues+2)
 	return db.Wrap("renew jobs", s.pool.SendBatch(ctx, &batch).Close())
 }
 

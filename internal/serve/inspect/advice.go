@@ -61,6 +61,10 @@ func (r *Report) advise() []string {
 		a.onIncident(incident)
 	}
 	a.onArrivals(r)
+	for _, shared := range r.SharedIDs {
+		a.add("%d users share the conversation id %.100q, so their turns are scored as one conversation. Give each conversation an id of its own.",
+			shared.Users, shared.ConversationID)
+	}
 	if len(r.Suggestions) > 0 {
 		a.add("Some attributes look like the text or the id that turns lack. If the examples are right, " +
 			"put the suggested block into the config, restart the server, and run backfill --regroup.")
@@ -80,9 +84,11 @@ func (a *advice) onIncident(i inspectdb.RecentIncident) {
 	case record.Refused:
 		a.add("Data was refused as %s: %s.", i.Subject, cmp.Or(refusalAdvice[i.Subject], "the sender's log has the cause"))
 	case record.TraceSetAside, record.ConversationSetAside:
-		a.add("Something could not be grouped and was set aside; the incidents say what. Its spans are kept, and backfill --regroup tries again.")
+		a.add("Something could not be grouped and was set aside; the incidents say what. Its spans are kept, and it is tried again on the side.")
 	case record.TraceCut:
-		a.add("Some traces are too large to be grouped whole: start a trace for each turn, or raise limits.max_spans_per_trace.")
+		a.add("Some turns are too large to be read whole, and are flagged truncated. If they have too many spans, raise limits.max_spans_per_trace.")
+	case record.Erased:
+		a.add("%d spans were acknowledged and dropped, because their conversation or user has been erased. An erased conversation id stays erased: use a new one.", i.Count)
 	case record.EvaluationDelayed:
 		a.add("%s is delayed, and will be tried again: %s", i.Subject, i.Detail)
 	case record.EvaluationDeferred:
@@ -98,6 +104,7 @@ func (a *advice) onIncident(i inspectdb.RecentIncident) {
 
 func (a *advice) onArrivals(r *Report) {
 	switch {
+	case r.Traces == 0 && slices.ContainsFunc(r.Incidents, func(i inspectdb.RecentIncident) bool { return i.Kind == record.Erased }):
 	case r.LastArrival == nil:
 		a.add("No span has ever arrived. Set OTEL_EXPORTER_OTLP_ENDPOINT in the application to this server's OTLP port "+
 			"(by default 4318 for HTTP, 4317 for gRPC), and flush the tracer provider before a short program ends. "+

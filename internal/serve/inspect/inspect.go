@@ -16,6 +16,7 @@ import (
 	"github.com/collector-evaluator/collector-evaluator/internal/data/record"
 	"github.com/collector-evaluator/collector-evaluator/internal/data/telemetry"
 	"github.com/collector-evaluator/collector-evaluator/internal/platform/db"
+	"github.com/collector-evaluator/collector-evaluator/internal/platform/inner"
 	"github.com/collector-evaluator/collector-evaluator/internal/platform/jobs"
 	"github.com/collector-evaluator/collector-evaluator/internal/serve/inspect/inspectdb"
 	"github.com/collector-evaluator/collector-evaluator/storage"
@@ -46,6 +47,7 @@ type Report struct {
 	Sources  []Source `json:"sources"`
 	NoTurn   []NoTurn `json:"traces_without_a_turn"`
 	inspectdb.Fate
+	SharedIDs []inspectdb.SharedID `json:"shared_ids"`
 
 	// Lag is how long grouping has been overdue, over all projects.
 	Lag        time.Duration              `json:"-"`
@@ -92,12 +94,13 @@ func Run(ctx context.Context, store *storage.Store, q Query) (*Report, error) {
 	if err := r.examine(ctx, store, arrivals.Sample, q.Grouping); err != nil {
 		return nil, err
 	}
-	var fateErr, backlogErr, incidentsErr error
+	var sharedErr, fateErr, backlogErr, incidentsErr error
 	r.Fate, fateErr = store.FateOf(ctx, arrivals.Sample)
+	r.SharedIDs, sharedErr = inspectdb.On(inner.Of(store)).SharedIDs(ctx, arrivals.Sample)
 	r.Backlog, backlogErr = store.JobBacklogs(ctx, q.Project)
 	r.Incidents, incidentsErr = store.RecentIncidents(ctx, q.Project, q.Within)
 	lag, lagErr := store.Lag(ctx)
-	if err := cmp.Or(fateErr, backlogErr, incidentsErr, lagErr); err != nil {
+	if err := cmp.Or(sharedErr, fateErr, backlogErr, incidentsErr, lagErr); err != nil {
 		return nil, err
 	}
 	for _, overdue := range []*time.Duration{lag.Traces, lag.Timers} {

@@ -28,6 +28,8 @@ type Monitor struct {
 
 	spans, logs prometheus.Counter
 	refused     *prometheus.CounterVec
+	erased      prometheus.Counter
+	limited     *prometheus.CounterVec
 
 	calls, tokens, cost, errors *prometheus.CounterVec
 
@@ -49,6 +51,8 @@ func New() *Monitor {
 		spans:    counter("evaluator_spans_accepted_total", "Spans acknowledged, repeats included.").WithLabelValues(),
 		logs:     counter("evaluator_log_records_accepted_total", "Log records acknowledged.").WithLabelValues(),
 		refused:  counter("evaluator_spans_refused_total", "Spans and log records turned away. A request that could not be read counts once.", "cause"),
+		erased:   counter("evaluator_spans_erased_total", "Spans that were acknowledged, and dropped because of an earlier erasure.").WithLabelValues(),
+		limited:  counter("evaluator_turn_limits_total", "Readings of a turn so large that repeated context (thinned) or other spans (cut) were left out.", "limit"),
 
 		calls:  counter("evaluator_judge_calls_total", "HTTP calls to a judge.", "judge"),
 		tokens: counter("evaluator_judge_tokens_total", "Tokens that a judge used.", "judge", "type"),
@@ -68,8 +72,16 @@ func New() *Monitor {
 	} {
 		m.refused.WithLabelValues(cause)
 	}
+	m.limited.WithLabelValues("thinned")
+	m.limited.WithLabelValues("cut")
 	return m
 }
+
+// SpansErased counts spans that were dropped because of an earlier erasure.
+func (m *Monitor) SpansErased(count int) { m.erased.Add(float64(count)) }
+
+// TurnLimited counts a turn that met a limit.
+func (m *Monitor) TurnLimited(limit string) { m.limited.WithLabelValues(limit).Inc() }
 
 // Handler serves the metrics.
 func (m *Monitor) Handler() http.Handler {

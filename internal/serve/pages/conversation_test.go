@@ -71,7 +71,7 @@ func TestPagesOutliveWhatWasRemoved(t *testing.T) {
 	score := "/scores/" + s.one(`SELECT id FROM eval.scores WHERE metric = 'user_frustration'`)
 	span := s.get(score).find(`href="(/traces/[^"]+)`)[0]
 
-	s.db.Rows(`DELETE FROM evaluator.spans`)
+	s.db.Rows(`DELETE FROM evaluator.bodies`)
 	gone := s.getStatus(span, http.StatusNotFound).says("No spans of this trace are stored")
 	if got, want := gone.find(`href="(https:[^"]+)`), "https://traces.example/"+chat[0].TraceID().String()+"#"+chat[0].SpanID().String(); !slices.Equal(got, []string{want}) {
 		t.Errorf("the viewer is at %v, want %s", got, want)

@@ -70,10 +70,10 @@ func (db *DB) Await(sql string, want ...string) {
 	Eventually(db.t, func() error { return db.compare(sql, want) })
 }
 
-// AwaitGrouped waits until all that was acknowledged has been grouped.
+// AwaitGrouped waits until all that was acknowledged has been grouped, or set aside.
 func (db *DB) AwaitGrouped() {
 	db.t.Helper()
-	db.Await(`SELECT count(*) FROM evaluator.queue`, "0")
+	db.Await(`SELECT count(*) FROM evaluator.queue WHERE failures < 2`, "0")
 }
 
 // Lock takes a table lock, written as after LOCK, and returns a function that gives it up.

@@ -23,7 +23,7 @@ func (db *DB) Dump() map[string]string {
 	tables := map[string]string{}
 	for _, table := range db.Rows(`
 		SELECT c.oid::regclass FROM pg_class c JOIN pg_namespace n ON n.oid = relnamespace
-		WHERE relkind IN ('r', 'm') AND nspname NOT IN ('pg_catalog', 'information_schema')`) {
+		WHERE relkind IN ('r', 'p', 'm') AND NOT relispartition AND nspname NOT IN ('pg_catalog', 'information_schema')`) {
 		rows := strings.Join(db.Rows(`SELECT to_jsonb(t) FROM `+table+` t`), "\n")
 		tables[table] = compressed.ReplaceAllStringFunc(rows, func(value string) string {
 			frame, _ := hex.DecodeString(value[2:])

@@ -40,9 +40,7 @@ func newChat(spec Spec, number int, start time.Time) *chat {
 
 func (c *chat) nextTurn() ptrace.SpanSlice {
 	now := exchange{prose(c.random, questionBytes, '?'), prose(c.random, answerBytes, '.')}
-	t := trace{spans: ptrace.NewSpanSlice(), chat: c, start: c.start.Add(time.Duration(len(c.history)) * turnInterval), root: c.spanID()}
-	binary.BigEndian.PutUint64(t.id[:8], c.random.Uint64())
-	binary.BigEndian.PutUint64(t.id[8:], c.random.Uint64())
+	t := c.newTrace(c.start.Add(time.Duration(len(c.history)) * turnInterval))
 
 	if !c.spec.RootOnly {
 		c.retrieval(t.add(c.spanID(), "search_help", "RETRIEVER", 10, 90), now)
@@ -59,6 +57,13 @@ func (c *chat) nextTurn() ptrace.SpanSlice {
 		root.PutInt("conversation_turn_count", int64(c.spec.Turns))
 	}
 	return t.spans
+}
+
+func (c *chat) newTrace(start time.Time) trace {
+	t := trace{spans: ptrace.NewSpanSlice(), chat: c, start: start, root: c.spanID()}
+	binary.BigEndian.PutUint64(t.id[:8], c.random.Uint64())
+	binary.BigEndian.PutUint64(t.id[8:], c.random.Uint64())
+	return t
 }
 
 func (c *chat) spanID() (id pcommon.SpanID) {

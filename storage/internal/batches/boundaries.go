@@ -36,12 +36,15 @@ type StoredEnd struct {
 	TraceID string
 	Digest  int64
 	At      int64
+	// Frozen says that its span has expired.
+	Frozen bool
 }
 
 // EndsOf returns the stored end signals of the traces.
 func (t Tx) EndsOf(ctx context.Context, keys []record.TraceKey) ([]StoredEnd, error) {
 	ends, err := db.Collect[StoredEnd](ctx, t.tx, `
-		SELECT r.project, conversation_id, context_id, r.trace_id, digest, place_ns`+db.OfTraces("boundaries"),
+		SELECT r.project, conversation_id, context_id, r.trace_id, digest, place_ns,
+		       frozen OR coalesce(arrived_at <= (SELECT evaluator.dropped_until()), false)`+db.OfTraces("boundaries"),
 		db.TraceArgs(keys)...)
 	return ends, db.Wrap("read end signals", err)
 }

@@ -23,7 +23,7 @@ func (t Tx) Closable(ctx context.Context, key record.ConversationKey) (Closable,
 	err := t.tx.QueryRow(ctx, `
 		SELECT greatest(max(last_ns), (
 		           SELECT max(coalesce((SELECT least(extract(epoch FROM max(started_at)) * 1e9 + 999, 9e18)::bigint
-		                                FROM evaluator.spans s WHERE s.trace_id = q.trace_id AND s.project = q.project
+		                                FROM evaluator.all_spans s WHERE s.trace_id = q.trace_id AND s.project = q.project
 		                                HAVING count(*) > 0), 0))
 		           FROM evaluator.queue q WHERE conversation_key = $3 AND project = $1)),
 		       array_agg(DISTINCT context_id) FILTER (WHERE closed_by IN ('', 'idle'))

@@ -78,7 +78,7 @@ func (t Tx) readAnchors(ctx context.Context, keys []any, changes []LaneChange, t
 		       (SELECT first_ns FROM evaluator.batches b WHERE`+InTimeline+` AND first_ns < from_ns AND turn_count > 0
 		        ORDER BY first_ns DESC LIMIT 1),
 		       coalesce((SELECT part FROM evaluator.batches b WHERE`+InTimeline+` ORDER BY part DESC LIMIT 1), 0),
-		       (SELECT min(arrived_at) FROM evaluator.queue WHERE conversation_key = k.hint)
+		       (SELECT min(arrived_at) FROM evaluator.queue WHERE conversation_key = k.hint AND failures < 2)
 		FROM unnest($1::text[], $2::text[], $3::text[], $4::bigint[], $5::bigint[])
 		     WITH ORDINALITY AS k(project, conversation_id, context_id, from_ns, hint, n)`,
 		append(keys[:3:3],

@@ -3,19 +3,23 @@ package erase
 
 import (
 	"context"
+	"maps"
 	"slices"
 	"time"
 
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgconn"
+	"go.opentelemetry.io/collector/pdata/ptrace"
 
+	"github.com/collector-evaluator/collector-evaluator/conversation"
 	"github.com/collector-evaluator/collector-evaluator/internal/data/record"
+	"github.com/collector-evaluator/collector-evaluator/internal/data/turnrow"
 	"github.com/collector-evaluator/collector-evaluator/internal/platform/db"
 	"github.com/collector-evaluator/collector-evaluator/internal/platform/jobs"
 	"github.com/collector-evaluator/collector-evaluator/internal/privacy/erasure"
+	"github.com/collector-evaluator/collector-evaluator/internal/spans"
 	"github.com/collector-evaluator/collector-evaluator/storage/internal/locks"
 	"github.com/collector-evaluator/collector-evaluator/storage/internal/retention"
-	"github.com/collector-evaluator/collector-evaluator/storage/internal/spans"
 )
 
 // Store works outside any transaction.
@@ -36,11 +40,17 @@ type Erased struct {
 	Spans         int64 `json:"spans"`
 	Turns         int64 `json:"turns"`
 	Scores        int64 `json:"scores"`
+	// Shared counts the conversations that many users share, which lost only one user's turns.
+	// Copies counts the others' spans and turns in which that user's text was replaced.
+	Shared, Copies int64 `json:"-"`
 }
 
 // Add adds other's counts.
 func (e *Erased) Add(other Erased) {
-	*e = Erased{e.Conversations + other.Conversations, e.Spans + other.Spans, e.Turns + other.Turns, e.Scores + other.Scores}
+	*e = Erased{
+		e.Conversations + other.Conversations, e.Spans + other.Spans, e.Turns + other.Turns, e.Scores + other.Scores,
+		e.Shared + other.Shared, e.Copies + other.Copies,
+	}
 }
 
 // Erase removes spans, the turns rooted in them, whole conversations, and all
@@ -48,6 +58,9 @@ func (e *Erased) Add(other Erased) {
 func (t Tx) Erase(ctx context.Context, project string, going []erasure.Span, conversationIDs ...string) (Erased, error) {
 	var erased Erased
 	rooted := db.SpanArgs(project, going)
+	if err := spans.Lock(ctx, t.tx); err != nil {
+		return erased, err
+	}
 
 	// An earlier revision may have stood in another conversation, before a late span named its own.
 	type share struct {
@@ -80,6 +93,15 @@ func (t Tx) Erase(ctx context.Context, project string, going []erasure.Span, con
 	if err := locks.In(t.tx).LockConversations(ctx, involved...); err != nil {
 		return erased, err
 	}
+	var periods []time.Time
+	err = t.tx.QueryRow(ctx, `
+		SELECT array_agg(DISTINCT `+turnrow.Period+`) FROM (
+			SELECT * FROM evaluator.turns WHERE conversation_id = ANY($2) AND project = $1
+			UNION ALL SELECT * FROM evaluator.turns WHERE id = ANY($3::uuid[])) t
+		WHERE coalesce(system_prompt_id, tools_id) IS NOT NULL`, project, conversationIDs, slices.Concat(turnIDs, blanked)).Scan(&periods)
+	if err != nil {
+		return erased, db.Wrap("find the texts to erase", err)
+	}
 	if err := retention.BlankTurns(ctx, t.tx, blanked, nil); err != nil {
 		return erased, err
 	}
@@ -88,19 +110,32 @@ func (t Tx) Erase(ctx context.Context, project string, going []erasure.Span, con
 	if len(conversationIDs)+len(turnIDs) > 0 {
 		queueSubjectErasure(&batch, &erased, project, conversationIDs, turnIDs)
 	}
-	// Ingest takes no lock. A span that has come since these were chosen may share a body that
-	// was not read, so it is left to the worker that groups it, which finds it recorded as erased.
-	stored := slices.DeleteFunc(slices.Clone(going), func(s erasure.Span) bool { return !s.Stored })
-	if err := spans.QueueParting(ctx, t.tx, &batch, project, stored); err != nil {
+	// A span that has come since these were chosen is left to the worker that groups it, which finds it recorded as erased.
+	erased.Spans, err = t.eachStored(ctx, project, going, func(ptrace.Traces) spans.Fate { return spans.Dropped })
+	if err != nil {
 		return erased, err
 	}
-	batch.Queue(`DELETE FROM evaluator.spans WHERE ctid = ANY(ARRAY(SELECT place FROM `+db.OfSpans("spans", "r.span_id")+`))`,
-		db.SpanArgs(project, stored)...).Exec(counted(&erased.Spans))
 	queueSpanErasure(&batch, rooted, going)
 	if err := t.tx.SendBatch(ctx, &batch).Close(); err != nil {
 		return erased, db.Wrap("erase", err)
 	}
-	return erased, nil
+	return erased, turnrow.RemoveUnusedTexts(ctx, t.tx, periods)
+}
+
+// eachStored lets fn decide the fate of those of the spans that are stored, and counts those that it does not keep.
+func (t Tx) eachStored(ctx context.Context, project string, among []erasure.Span, fn func(single ptrace.Traces) spans.Fate) (int64, error) {
+	wanted, traces := map[conversation.SpanRef]bool{}, map[record.TraceKey]bool{}
+	for _, span := range among {
+		if span.Stored {
+			wanted[span.SpanRef], traces[record.TraceKey{Project: project, TraceID: span.TraceID}] = true, true
+		}
+	}
+	return spans.Rewrite(ctx, t.tx, slices.Collect(maps.Keys(traces)), func(ref conversation.SpanRef, single ptrace.Traces) spans.Fate {
+		if !wanted[ref] {
+			return spans.Kept
+		}
+		return fn(single)
+	})
 }
 
 func counted(into *int64) func(pgconn.CommandTag) error {
@@ -153,10 +188,10 @@ func queueSpanErasure(batch *pgx.Batch, rooted []any, going []erasure.Span) {
 	batch.Queue(`
 		DELETE FROM evaluator.queue WHERE ctid = ANY(ARRAY(
 			SELECT ctid FROM evaluator.queue q WHERE trace_id = ANY($2) AND project = $1
-			AND NOT EXISTS (SELECT FROM evaluator.spans WHERE trace_id = q.trace_id AND project = $1 OFFSET 0)
+			AND NOT EXISTS (SELECT FROM evaluator.span_rows WHERE trace_id = q.trace_id AND project = $1 OFFSET 0)
 			AND NOT EXISTS (SELECT FROM evaluator.logs WHERE trace_id = q.trace_id AND project = $1 OFFSET 0)
 			FOR UPDATE SKIP LOCKED))`, rooted[:2]...)
 	// Link keys are hashes of text. Grouping makes those of what remains again.
-	batch.Queue(`DELETE FROM evaluator.trace_links WHERE trace_id = ANY($2) AND project = $1`, rooted[:2]...)
+	batch.Queue(`DELETE FROM evaluator.links WHERE trace_id = ANY($2) AND project = $1`, rooted[:2]...)
 	batch.Queue(`DELETE FROM evaluator.incidents WHERE project = $1 AND subject = ANY($2)`, rooted[:2]...)
 }

@@ -49,7 +49,7 @@ func (t Tx) TouchedByErasure(ctx context.Context, keys []record.TraceKey) ([]rec
 	touched, err := db.Collect[record.TraceKey](ctx, t.tx, `
 		SELECT project, trace_id FROM unnest($1::text[], $2::text[]) AS k(project, trace_id)
 		WHERE EXISTS (SELECT FROM evaluator.erased_spans`+inTrace+` OFFSET 0)
-		   OR EXISTS (SELECT FROM evaluator.spans`+inTrace+` AND (`+ofErasedConversation+` OR `+ofErasedUser+` OR `+refersToErased+`) OFFSET 0)
+		   OR EXISTS (SELECT FROM evaluator.span_rows`+inTrace+` AND (`+ofErasedConversation+` OR `+ofErasedUser+` OR `+refersToErased+`) OFFSET 0)
 		   OR EXISTS (SELECT FROM evaluator.logs`+inTrace+` AND `+ofErasedConversation+` OFFSET 0)`, db.TraceArgs(keys)...)
 	return touched, db.Wrap("look for erased ids", err)
 }
@@ -58,7 +58,7 @@ func (t Tx) TouchedByErasure(ctx context.Context, keys []record.TraceKey) ([]rec
 func (t Tx) Outline(ctx context.Context, keys []record.TraceKey) ([]erasure.Span, error) {
 	outline, err := db.Collect[erasure.Span](ctx, t.tx, `
 		SELECT r.trace_id, span_id, coalesce(parent_span_id, ''), started_at, ended_at, coalesce(conversation_key, 0),
-		       `+ofErasedConversation+` OR `+ofErasedUser+`, `+refersToErased+`, NULL::timestamptz, false, true`+db.OfTraces("spans")+`
+		       `+ofErasedConversation+` OR `+ofErasedUser+`, `+refersToErased+`, NULL::timestamptz, false, true`+db.OfTraces("all_spans")+`
 		UNION ALL
 		SELECT r.trace_id, `+logSpan+`, '', received_at, received_at, coalesce(conversation_key, 0),
 		       `+ofErasedConversation+`, false, NULL, false, false`+db.OfTraces("logs")+`
@@ -86,7 +86,7 @@ func (t Tx) OwnedTurns(ctx context.Context, keys []record.TraceKey) ([]OwnedTurn
 // TracesOfConversation returns the traces that hold something of it, grouped or not.
 func (s Store) TracesOfConversation(ctx context.Context, key record.ConversationKey) ([]record.TraceKey, error) {
 	return s.findTraces(ctx, `
-		      SELECT project, trace_id FROM evaluator.spans WHERE conversation_key = $3 AND project = $1
+		      SELECT project, trace_id FROM evaluator.span_rows WHERE conversation_key = $3 AND project = $1
 		UNION SELECT project, trace_id FROM evaluator.logs WHERE conversation_key = $3 AND project = $1
 		UNION SELECT project, trace_id FROM evaluator.turns WHERE conversation_id = $2 AND project = $1
 		UNION SELECT project, trace_id FROM evaluator.boundaries WHERE conversation_id = $2 AND project = $1 AND trace_id IS NOT NULL`,
@@ -96,7 +96,7 @@ func (s Store) TracesOfConversation(ctx context.Context, key record.Conversation
 // TracesOfUser returns the traces that hold something of a user, grouped or not. It reads the whole table of turns.
 func (s Store) TracesOfUser(ctx context.Context, project, id string) ([]record.TraceKey, error) {
 	return s.findTraces(ctx, `
-		      SELECT project, trace_id FROM evaluator.spans WHERE user_key = $3 AND project = $1
+		      SELECT project, trace_id FROM evaluator.span_rows WHERE user_key = $3 AND project = $1
 		UNION SELECT project, trace_id FROM evaluator.turns WHERE user_id = $2 AND project = $1`,
 		project, id, record.UserOwner(project, id))
 }

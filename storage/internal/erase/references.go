@@ -4,12 +4,14 @@ import (
 	"context"
 	"time"
 
+	"go.opentelemetry.io/collector/pdata/ptrace"
+
 	"github.com/collector-evaluator/collector-evaluator/internal/data/record"
 	"github.com/collector-evaluator/collector-evaluator/internal/data/telemetry"
 	"github.com/collector-evaluator/collector-evaluator/internal/platform/db"
 	"github.com/collector-evaluator/collector-evaluator/internal/privacy/erasure"
+	"github.com/collector-evaluator/collector-evaluator/internal/spans"
 	"github.com/collector-evaluator/collector-evaluator/storage/internal/queue"
-	"github.com/collector-evaluator/collector-evaluator/storage/internal/spans"
 )
 
 const callersTurn = time.Minute
@@ -31,7 +33,7 @@ func (t Tx) EraseNames(ctx context.Context, project string, going []erasure.Span
 	referring, err := db.Collect[record.TraceKey](ctx, t.tx, `
 		WITH recorded AS (INSERT INTO evaluator.erasures (key) SELECT unnest($2::bigint[]) ORDER BY 1 ON CONFLICT DO NOTHING)
 		SELECT DISTINCT project, trace_id FROM unnest($2::bigint[]) AS key, LATERAL (
-			SELECT project, trace_id FROM evaluator.spans WHERE refers_to IS NOT NULL AND refers_to @> ARRAY[key] OFFSET 0) r
+			SELECT project, trace_id FROM evaluator.span_rows WHERE refers_to IS NOT NULL AND refers_to @> ARRAY[key] OFFSET 0) r
 		WHERE project = $1`, project, record.NameKeys(project, names))
 	if err != nil {
 		return nil, db.Wrap("find what refers to erased spans", err)
@@ -52,13 +54,11 @@ func (t Tx) namesOf(ctx context.Context, project string, going []erasure.Span) (
 	if err != nil {
 		return nil, db.Wrap("read the names of turns", err)
 	}
-	err = spans.EachBodyOf(ctx, t.tx, project, going, func(_ []byte, held []telemetry.Span, among []bool) error {
-		for i, span := range held {
-			if among[i] {
-				names = append(names, erasure.Names(span)...)
-			}
+	_, err = t.eachStored(ctx, project, going, func(single ptrace.Traces) spans.Fate {
+		for span := range telemetry.Spans(single, t.tx.Now) {
+			names = append(names, erasure.Names(span)...)
 		}
-		return nil
+		return spans.Kept
 	})
 	return names, db.Wrap("read the names of spans", err)
 }

@@ -24,10 +24,7 @@ const incidentsKeptFor = 7 * 24 * time.Hour
 func (s Store) RecordIncidents(ctx context.Context, incidents ...record.Incident) error {
 	var batch pgx.Batch
 	for _, i := range incidents {
-		batch.Queue(`
-			INSERT INTO evaluator.incidents AS i (minute, project, kind, subject, count, detail)
-			VALUES (date_trunc('minute', now()), $1, $2, $3, $4, left($5, 1000))
-			ON CONFLICT (minute, project, kind, subject) DO UPDATE SET count = i.count + excluded.count, detail = excluded.detail`,
+		batch.Queue(db.RecordIncident,
 			i.Project, string(i.Kind), db.Text(i.Subject), i.Count, db.Text(i.Detail))
 	}
 	return db.Wrap("record incidents", s.pool.SendBatch(ctx, &batch).Close())

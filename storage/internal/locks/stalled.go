@@ -22,6 +22,6 @@ func (s Store) EndStalledWriters(ctx context.Context) error {
 		  AND state = 'active' AND wait_event IN ('ClientRead', 'ClientWrite')
 		  AND now() - query_start > interval '1 second' * coalesce(10 + (c.bytes_processed >> 20), 60)
 		  AND (c.pid IS NOT NULL OR backend_xid IS NOT NULL OR EXISTS (
-		      SELECT FROM pg_locks WHERE pid = a.pid AND locktype = 'advisory' AND classid::bigint = $1))`, int64(wholeSpaceLocks))
+		      SELECT FROM pg_locks WHERE pid = a.pid AND locktype = 'advisory' AND classid::bigint = $1))`, int64(db.WholeSpaceLocks))
 	return db.Wrap("end stalled writers", err)
 }

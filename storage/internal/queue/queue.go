@@ -27,7 +27,9 @@ func In(tx db.Tx) Tx { return Tx{tx} }
 // Claim is an entry of the grouping queue, held until the transaction ends.
 type Claim struct {
 	record.TraceKey
-	row pgtype.TID
+	// From is set if the trace is long: the start of the earliest span that is new.
+	From time.Time
+	row  pgtype.TID
 }
 
 // Share is the Nth of Of equal parts of all conversations.
@@ -39,10 +41,10 @@ func (t Tx) ClaimDue(ctx context.Context, limit int, share Share) ([]Claim, erro
 	var claims []Claim
 	var c Claim
 	err := db.Each(ctx, t.tx, `
-		SELECT project, trace_id, ctid FROM evaluator.queue
-		WHERE due_at <= now() AND abs(coalesce(conversation_key, hashtext(trace_id)) % $2) = $3
+		SELECT project, trace_id, coalesce(from_at, $4), ctid FROM evaluator.queue
+		WHERE due_at <= now() AND failures = 0 AND abs(coalesce(conversation_key, hashtext(trace_id)) % $2) = $3
 		ORDER BY due_at LIMIT $1 FOR UPDATE SKIP LOCKED`,
-		[]any{limit, share.Of, share.N}, []any{&c.Project, &c.TraceID, &c.row},
+		[]any{limit, share.Of, share.N, time.Time{}}, []any{&c.Project, &c.TraceID, &c.From, &c.row},
 		func() error { claims = append(claims, c); return nil })
 	return claims, db.Wrap("claim due traces", err)
 }
@@ -52,6 +54,8 @@ type Reminder struct {
 	record.TraceKey
 	ConversationID   string
 	ArrivedAt, DueAt time.Time
+	// From is where to begin in a long trace.
+	From time.Time
 }
 
 // Dequeue removes the claims that were dealt with, and replaces the reminders
@@ -68,15 +72,16 @@ func (t Tx) Dequeue(ctx context.Context, claims []Claim, grouped []record.TraceK
 				FOR UPDATE SKIP LOCKED) q))`, db.TraceArgs(grouped)...)
 	if len(reminders) > 0 {
 		batch.Queue(`
-			INSERT INTO evaluator.queue (project, trace_id, conversation_key, arrived_at, due_at, waiting)
-			SELECT *, true FROM unnest($1::text[], $2::text[], $3::bigint[], $4::timestamptz[], $5::timestamptz[])`,
+			INSERT INTO evaluator.queue (project, trace_id, conversation_key, arrived_at, due_at, from_at, waiting)
+			SELECT *, true FROM unnest($1::text[], $2::text[], $3::bigint[], $4::timestamptz[], $5::timestamptz[], $6::timestamptz[])`,
 			db.Column(reminders, func(r *Reminder) string { return r.Project }),
 			db.Column(reminders, func(r *Reminder) string { return r.TraceID }),
 			db.Column(reminders, func(r *Reminder) *int64 {
 				return record.ConversationHint(record.ConversationKey{Project: r.Project, ID: r.ConversationID})
 			}),
 			db.Column(reminders, func(r *Reminder) time.Time { return r.ArrivedAt }),
-			db.Column(reminders, func(r *Reminder) time.Time { return r.DueAt }))
+			db.Column(reminders, func(r *Reminder) time.Time { return r.DueAt }),
+			db.Column(reminders, func(r *Reminder) pgtype.Timestamptz { return pgtype.Timestamptz{Time: r.From, Valid: !r.From.IsZero()} }))
 	}
 	return db.Wrap("update the queue", t.tx.SendBatch(ctx, &batch).Close())
 }
@@ -91,7 +96,7 @@ type Lag struct {
 func (s Store) Lag(ctx context.Context) (Lag, error) {
 	var lag Lag
 	err := s.pool.QueryRow(ctx, `
-		SELECT now() - (SELECT min(due_at) FROM evaluator.queue),
+		SELECT now() - (SELECT min(due_at) FROM evaluator.queue WHERE failures = 0),
 		       now() - (SELECT min(due_at) FROM evaluator.batches WHERE due_at IS NOT NULL)`).Scan(&lag.Traces, &lag.Timers)
 	return lag, db.Wrap("read the grouping lag", err)
 }

@@ -34,7 +34,7 @@ func (s Store) EachStoredTrace(ctx context.Context, f listing.Selection, pageSiz
 	_, err = conn.Exec(ctx, `
 		DECLARE traces NO SCROLL CURSOR WITH HOLD FOR
 		SELECT project, trace_id, min(conversation_key), max(received_at), count(*) OVER ()
-		FROM evaluator.spans WHERE`+listing.InProjectAndTime+` AND ($4::text[] IS NULL OR conversation_key = ANY($5)
+		FROM evaluator.all_spans WHERE`+listing.InProjectAndTime+` AND ($4::text[] IS NULL OR conversation_key = ANY($5)
 			OR (project, trace_id) IN (SELECT project, trace_id FROM evaluator.turns WHERE conversation_id = ANY($4)))
 		GROUP BY 1, 2 ORDER BY 3, min(started_at)`,
 		listing.SelectionArgs(f, conversationHashes(f.Project, f.ConversationIDs))...)
@@ -63,7 +63,7 @@ func (s Store) Requeue(ctx context.Context, traces []StoredKey) error {
 	_, err := s.pool.Exec(ctx, `
 		INSERT INTO evaluator.queue (project, trace_id, conversation_key, arrived_at, due_at)
 		SELECT *, now() FROM unnest($1::text[], $2::text[], $3::bigint[], $4::timestamptz[]) AS k(project, trace_id)
-		WHERE EXISTS (SELECT FROM evaluator.spans WHERE trace_id = k.trace_id AND project = k.project OFFSET 0)`,
+		WHERE EXISTS (SELECT FROM evaluator.span_rows WHERE trace_id = k.trace_id AND project = k.project OFFSET 0)`,
 		db.Column(traces, func(k *StoredKey) string { return k.Project }),
 		db.Column(traces, func(k *StoredKey) string { return k.TraceID }),
 		db.Column(traces, func(k *StoredKey) *int64 { return k.Conversation }),
@@ -77,7 +77,7 @@ func (t Tx) Requeue(ctx context.Context, keys []record.TraceKey) error {
 	_, err := t.tx.Exec(ctx, `
 		INSERT INTO evaluator.queue (project, trace_id, arrived_at, due_at)
 		SELECT project, trace_id, now(), now() FROM unnest($1::text[], $2::text[]) AS k(project, trace_id)
-		WHERE EXISTS (SELECT FROM evaluator.spans`+inTrace+` OR EXISTS (SELECT FROM evaluator.logs`+inTrace+`
+		WHERE EXISTS (SELECT FROM evaluator.span_rows`+inTrace+` OR EXISTS (SELECT FROM evaluator.logs`+inTrace+`
 		   OR EXISTS (SELECT FROM evaluator.boundaries`+inTrace, db.TraceArgs(keys)...)
 	return db.Wrap("queue what an erasure left", err)
 }

@@ -2,6 +2,8 @@ package retention
 
 import (
 	"context"
+
+	"github.com/collector-evaluator/collector-evaluator/internal/data/turnrow"
 )
 
 // expireRemains deletes the turns and batches of which neither text, spans nor scores are left.
@@ -14,7 +16,7 @@ func (t Tx) expireRemains(ctx context.Context, s *sweep) (bool, error) {
 	if err != nil {
 		return false, err
 	}
-	const isEmpty = `(r.expired AND r.frozen_at IS NOT NULL AND NOT EXISTS (SELECT FROM evaluator.scores WHERE subject_id = r.id OFFSET 0))`
+	const isEmpty = `(r.expired AND ` + turnrow.FrozenAt + ` IS NOT NULL AND NOT EXISTS (SELECT FROM evaluator.scores WHERE subject_id = r.id OFFSET 0))`
 	const inBatch = ` r.conversation_id = b.conversation_id AND r.batch_id = b.batch_id AND r.context_id = b.context_id AND r.project = b.project`
 	// A batch goes whole or not at all.
 	_, err = t.tx.Exec(ctx, `
@@ -33,9 +35,9 @@ func (t Tx) expireRemains(ctx context.Context, s *sweep) (bool, error) {
 				UNION ALL
 				SELECT ctid FROM evaluator.turns r WHERE id = ANY($1::uuid[]) AND conversation_id IS NULL AND `+isEmpty+`))
 			RETURNING project, trace_id)
-		DELETE FROM evaluator.trace_links k WHERE trace_id = ANY(ARRAY(SELECT l.trace_id FROM turns k, LATERAL (`+linkedTraces+` OFFSET 0) l))
+		DELETE FROM evaluator.links k WHERE trace_id = ANY(ARRAY(SELECT l.trace_id FROM turns k, LATERAL (`+linkedTraces+` OFFSET 0) l))
 		AND project IN (SELECT project FROM turns)
-		AND NOT EXISTS (SELECT FROM evaluator.spans WHERE trace_id = k.trace_id AND project = k.project OFFSET 0)`, ids)
+		AND NOT EXISTS (SELECT FROM evaluator.span_rows WHERE trace_id = k.trace_id AND project = k.project OFFSET 0)`, ids)
 	return true, err
 }
 

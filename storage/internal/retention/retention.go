@@ -8,7 +8,6 @@ import (
 
 	"github.com/collector-evaluator/collector-evaluator/internal/data/record"
 	"github.com/collector-evaluator/collector-evaluator/internal/platform/db"
-	"github.com/collector-evaluator/collector-evaluator/storage/internal/locks"
 )
 
 // Store works outside any transaction.
@@ -26,6 +25,8 @@ func In(tx db.Tx) Tx { return Tx{tx} }
 // Retention says how long each kind of data is kept after it arrived. Zero means for ever.
 type Retention struct {
 	Spans, Transcripts, Scores time.Duration
+	// OtherSpans is for the traces that have nothing to do with a chat.
+	OtherSpans time.Duration
 }
 
 const (
@@ -42,8 +43,8 @@ type sweep struct {
 	traceID string
 }
 
-// Expire removes what is past its retention, in short transactions that take
-// no lock which ingest needs. It returns early if another replica is at it.
+// Expire removes what is past its retention, in short transactions.
+// It returns early if another replica is at it.
 func (s Store) Expire(ctx context.Context, r Retention) error {
 	var everything time.Duration
 	if min(r.Spans, r.Transcripts, r.Scores) > 0 {
@@ -52,10 +53,17 @@ func (s Store) Expire(ctx context.Context, r Retention) error {
 	type stage struct {
 		age   time.Duration
 		chunk func(Tx, context.Context, *sweep) (more bool, err error)
-		sweep sweep
+		// insists has it finish before the next begins.
+		insists bool
+		sweep   sweep
 	}
 	stages := slices.DeleteFunc([]*stage{
+		{age: (r.Spans + partsKept - 1) / partsKept, chunk: Tx.openPart},
+		{age: r.Spans, chunk: Tx.dropPart, insists: true},
+		// Row by row go the first release's spans, and those of a part that is too wide or cannot be dropped.
 		{age: r.Spans, chunk: expiringTraces("spans")},
+		{age: r.Spans + 2*r.Spans/partsKept, chunk: expiringTraces("bodies")},
+		{age: r.OtherSpans, chunk: Tx.expireOtherSpans},
 		{age: r.Spans, chunk: expiringTraces("logs")},
 		{age: r.Transcripts, chunk: Tx.expireTranscripts},
 		{age: r.Transcripts, chunk: Tx.expireGoals},
@@ -70,7 +78,7 @@ func (s Store) Expire(ctx context.Context, r Retention) error {
 		var ours, more bool
 		err := s.pool.Write(ctx, func(tx db.Tx) (err error) {
 			t := In(tx)
-			if ours, err = locks.Retention.Try(ctx, tx); !ours || err != nil {
+			if ours, err = db.Retention.Try(ctx, tx); !ours || err != nil {
 				return err
 			}
 			// This keeps what is deleted in the tallies.
@@ -85,6 +93,9 @@ func (s Store) Expire(ctx context.Context, r Retention) error {
 		})
 		if !ours || err != nil {
 			return db.Wrap("expire", err)
+		}
+		if more && stage.insists {
+			continue
 		}
 		if stages = stages[1:]; more {
 			stages = append(stages, stage)

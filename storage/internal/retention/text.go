@@ -8,6 +8,7 @@ import (
 
 	"github.com/collector-evaluator/collector-evaluator/internal/data/record"
 	"github.com/collector-evaluator/collector-evaluator/internal/data/timeline"
+	"github.com/collector-evaluator/collector-evaluator/internal/data/turnrow"
 	"github.com/collector-evaluator/collector-evaluator/internal/platform/db"
 	"github.com/collector-evaluator/collector-evaluator/storage/internal/batches"
 	"github.com/collector-evaluator/collector-evaluator/storage/internal/locks"
@@ -16,8 +17,15 @@ import (
 // expireTranscripts blanks old turns. Those of an open batch wait for it to close.
 func (t Tx) expireTranscripts(ctx context.Context, s *sweep) (bool, error) {
 	keys, err := s.next(ctx, t, "turns WHERE NOT expired", "arrived_at")
-	if len(keys) == 0 || err != nil {
+	if err != nil {
 		return false, err
+	}
+	if len(keys) == 0 {
+		var periods []time.Time
+		if err := t.tx.QueryRow(ctx, `SELECT array_agg(DISTINCT period) FROM evaluator.texts WHERE period < $1`, s.cutoff).Scan(&periods); err != nil {
+			return false, err
+		}
+		return false, turnrow.RemoveUnusedTexts(ctx, t.tx, periods)
 	}
 	ids, err := t.lockOldTurns(ctx, keys, s.cutoff, `NOT expired AND NOT EXISTS (
 		SELECT FROM evaluator.batches b WHERE b.conversation_id = r.conversation_id AND b.context_id = r.context_id
@@ -68,7 +76,8 @@ func BlankTurns(ctx context.Context, tx db.Tx, ids []string, before *time.Time) 
 		WITH blanked AS (
 			UPDATE evaluator.turns SET expired = true, flags = flags || 'expired'::text, input = '', output = '',
 				error = CASE WHEN error IS NOT NULL THEN '(expired)' END, goal = NULL, system_prompt = NULL,
-				tool_calls = NULL, tools = NULL, context = NULL, metadata = NULL, messages = NULL, attributes = NULL
+				tool_calls = NULL, tools = NULL, context = NULL, metadata = NULL, messages = NULL, attributes = NULL,
+				system_prompt_id = NULL, tools_id = NULL
 			WHERE id = ANY($1::uuid[]) AND NOT expired AND ($2::timestamptz IS NULL OR arrived_at < $2)
 			RETURNING id, revision, project, conversation_id, context_id),
 		timelines AS (SELECT project, conversation_id, context_id, array_agg(id) AS ids FROM blanked GROUP BY 1, 2, 3),

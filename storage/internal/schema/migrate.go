@@ -3,6 +3,7 @@ package schema
 import (
 	"context"
 	"fmt"
+	"time"
 
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/stdlib"
@@ -10,12 +11,15 @@ import (
 
 	"github.com/collector-evaluator/collector-evaluator/internal/platform/db"
 	"github.com/collector-evaluator/collector-evaluator/internal/platform/jobs"
+	"github.com/collector-evaluator/collector-evaluator/internal/platform/wait"
 	"github.com/collector-evaluator/collector-evaluator/migrations"
-	"github.com/collector-evaluator/collector-evaluator/storage/internal/locks"
 )
 
 // Migrate brings the schema up to date. Processes that start together take turns.
 func (s Store) Migrate(ctx context.Context) error {
+	if err := s.pool.CheckSessions(ctx); err != nil {
+		return err
+	}
 	// The lock has a connection of its own: closing it is a sure release, and
 	// it leaves the whole pool to the migrations.
 	conn, err := pgx.ConnectConfig(ctx, s.pool.Config().ConnConfig)
@@ -23,7 +27,7 @@ func (s Store) Migrate(ctx context.Context) error {
 		return fmt.Errorf("migrate: %w", err)
 	}
 	defer func() { _ = conn.Close(context.WithoutCancel(ctx)) }()
-	if _, err := conn.Exec(ctx, `SELECT pg_advisory_lock($1, $2)`, locks.Migration.Key()...); err != nil {
+	if err := s.awaitLock(ctx, conn); err != nil {
 		return fmt.Errorf("wait for the migration lock: %w", err)
 	}
 
@@ -67,4 +71,26 @@ func (s Store) migrateTables(ctx context.Context) error {
 	}
 	_, err = provider.Up(ctx)
 	return err
+}
+
+// awaitLock takes the migration lock for the connection, and says who keeps it waiting.
+func (s Store) awaitLock(ctx context.Context, conn *pgx.Conn) error {
+	const poll, logEvery = 100 * time.Millisecond, 100
+	for tries := 0; ; tries++ {
+		var ours bool
+		var holder *int
+		err := conn.QueryRow(ctx, `
+			SELECT pg_try_advisory_lock($1::int, $2::int), (
+				SELECT min(pid) FROM pg_locks WHERE locktype = 'advisory' AND (classid, objid) = ($1::int, $2::int) AND granted
+				AND database = (SELECT oid FROM pg_database WHERE datname = current_database()))`, db.Migration.Key()...).Scan(&ours, &holder)
+		if ours || err != nil {
+			return err
+		}
+		if tries%logEvery == 0 && holder != nil {
+			s.pool.Logger.Warn("waiting for the migration lock, which another session holds", "postgres_pid", *holder)
+		}
+		if !wait.Sleep(ctx, poll) {
+			return ctx.Err()
+		}
+	}
 }

@@ -15,7 +15,7 @@ import (
 // Query runs one statement of a user's in a read-only transaction. It calls
 // begin with the column names, and the function that returns with each row.
 func (s Store) Query(ctx context.Context, sql string, begin func(columns []string) func(values ...any) error) error {
-	return pgx.BeginTxFunc(ctx, s.pool, pgx.TxOptions{AccessMode: pgx.ReadOnly}, func(tx pgx.Tx) error {
+	return pgx.BeginTxFunc(ctx, s.pool.Readers, pgx.TxOptions{AccessMode: pgx.ReadOnly}, func(tx pgx.Tx) error {
 		// The extended protocol takes one statement, so none can follow a COMMIT.
 		rows, err := tx.Query(ctx, sql, pgx.QueryExecModeDescribeExec)
 		if err != nil {

@@ -8,7 +8,6 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"github.com/collector-evaluator/collector-evaluator/internal/platform/db"
-	"github.com/collector-evaluator/collector-evaluator/storage/internal/locks"
 )
 
 // CompactTallies merges the rows that triggers have appended to the hourly
@@ -16,7 +15,7 @@ import (
 func (s Store) CompactTallies(ctx context.Context) error {
 	return db.Wrap("compact tallies", s.pool.Write(ctx, func(tx db.Tx) error {
 		// Two compactions at once would be right, but could deadlock.
-		mine, err := locks.Compaction.Try(ctx, tx)
+		mine, err := db.Compaction.Try(ctx, tx)
 		if err != nil || !mine {
 			return err
 		}

@@ -12,6 +12,7 @@ import (
 	"github.com/collector-evaluator/collector-evaluator/conversation"
 	"github.com/collector-evaluator/collector-evaluator/internal/data/record"
 	"github.com/collector-evaluator/collector-evaluator/internal/data/timeline"
+	"github.com/collector-evaluator/collector-evaluator/internal/data/turnrow"
 	"github.com/collector-evaluator/collector-evaluator/internal/platform/db"
 	"github.com/collector-evaluator/collector-evaluator/storage/internal/scores"
 )
@@ -50,10 +51,7 @@ func (h TurnHead) Frozen() bool { return h.FrozenAt != nil || h.Expired }
 
 // TurnHeads returns the latest revision of each turn rooted in the traces.
 func (t Tx) TurnHeads(ctx context.Context, keys []record.TraceKey) ([]TurnHead, error) {
-	heads, err := db.Collect[TurnHead](ctx, t.tx, `
-		SELECT DISTINCT ON (id) id, revision, is_current, digest, r.trace_id,
-		       r.project, coalesce(conversation_id, ''), context_id, started_ns, ended_at, frozen_at, expired`+db.OfTraces("turns")+`
-		ORDER BY id, revision DESC`, db.TraceArgs(keys)...)
+	heads, err := db.Collect[TurnHead](ctx, t.tx, turnrow.Heads+db.OfTraces("turns")+` ORDER BY id, revision DESC`, db.TraceArgs(keys)...)
 	return heads, db.Wrap("read stored turns", err)
 }
 
@@ -64,6 +62,8 @@ type NewTurn struct {
 	Goal      string
 	Digest    int64
 	ArrivedAt time.Time
+	// FirstArrivedAt is when the first of the spans arrived that it was made from, if known.
+	FirstArrivedAt time.Time
 	// BatchID and Position are zero without a conversation id.
 	BatchID  string
 	Position int
@@ -73,22 +73,30 @@ type NewTurn struct {
 func (t Tx) InsertTurns(ctx context.Context, turns []NewTurn) error {
 	const columns = `id revision position started_at ended_at started_ns arrived_at digest input_tokens output_tokens cost
 		project trace_id span_id conversation_id context_id batch_id app app_version user_id flags goal
-		input output error system_prompt context tool_calls tools metadata messages attributes`
-	return db.Copy(ctx, t.tx, "turns", columns, turns, func(n *NewTurn) ([]any, error) {
+		input output error context first_arrived_at system_prompt system_prompt_id tools tools_id tool_calls metadata messages attributes`
+	texts := turnrow.Texts{}
+	err := db.Copy(ctx, t.tx, "turns", columns, turns, func(n *NewTurn) ([]any, error) {
 		row := []any{
 			db.UUID(n.ID), n.Revision, db.OrNull(n.Position), n.StartedAt, n.EndedAt, n.StartedAt.UnixNano(), n.ArrivedAt, n.Digest,
 			db.OrNull(n.Usage.InputTokens), db.OrNull(n.Usage.OutputTokens), n.Usage.Cost,
 			n.Lane.Project, n.Root.TraceID, n.Root.SpanID, db.OrNull(n.ConversationID), n.Lane.Context, db.OrNull(n.BatchID),
 			db.OrNull(n.App), db.OrNull(n.AppVersion), db.OrNull(n.UserID), db.FlagNames(n.Flags), db.OrNull(n.Goal),
-			n.Input, n.Output, db.OrNull(n.Error), db.OrNull(n.SystemPrompt), db.OrNone(n.Context),
+			n.Input, n.Output, db.OrNull(n.Error), db.OrNone(n.Context), db.OrNull(n.FirstArrivedAt),
 		}
-		var errs error
-		for _, v := range []any{n.ToolCalls, n.Tools, n.Metadata, n.Messages, n.Attributes} {
+		tools, errs := db.JSONB(n.Tools)
+		ownPrompt, promptID := texts.Share(n.Lane.Project, n.ArrivedAt, n.SystemPrompt, false)
+		ownTools, toolsID := texts.Share(n.Lane.Project, n.ArrivedAt, string(tools), true)
+		row = append(row, ownPrompt, promptID, ownTools, toolsID)
+		for _, v := range []any{n.ToolCalls, n.Metadata, n.Messages, n.Attributes} {
 			encoded, err := db.JSONB(v)
 			row, errs = append(row, encoded), errors.Join(errs, err)
 		}
 		return row, errs
 	})
+	if err != nil {
+		return err
+	}
+	return texts.Store(ctx, t.tx)
 }
 
 // SupersedeTurns ends the turns' present revisions. Those that get no new one

@@ -172,7 +172,7 @@ func TestBackfillRegroupsTracesThatStillHaveSpans(t *testing.T) {
 	t.Parallel()
 	own := func(id string) apptest.Span { return apptest.Turn(id, 1).With("my.reply", "What the user saw") }
 	db := unscored(t, []apptest.Span{own("kept"), own("expired"), own("other")})
-	db.Rows(`DELETE FROM evaluator.spans WHERE trace_id = '` + own("expired").TraceID().String() + `'`)
+	db.Rows(`DELETE FROM evaluator.bodies WHERE trace_id = '` + own("expired").TraceID().String() + `'`)
 	const config = "attributes: {output: [my.reply]}\nmetrics: [{type: non_answer}]"
 	const turns = `SELECT conversation_id, revision, output FROM eval.turns ORDER BY 1`
 

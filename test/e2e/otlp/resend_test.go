@@ -19,7 +19,6 @@ func TestOverlappingRequestsStoreEachSpanOnce(t *testing.T) {
 		turn := apptest.Turn("c", n)
 		spans = append(spans, turn)
 		for _, name := range []string{"a", "b", "c"} {
-			// The largest are stored alone.
 			spans = append(spans, turn.Tool(name).With("note", fmt.Sprintf("<%d%s>%s", n, name, strings.Repeat(" ", random.IntN(3)*40_000))))
 		}
 	}
@@ -30,11 +29,5 @@ func TestOverlappingRequestsStoreEachSpanOnce(t *testing.T) {
 
 	s.AwaitGrouped()
 	s.Expect(`SELECT count(*), min(jsonb_array_length(tool_calls)), max(jsonb_array_length(tool_calls)) FROM eval.turns`, "6|3|3")
-	s.Expect(`SELECT count(*), bool_or(body IS NULL) FROM evaluator.spans`, "24|t")
-	stored := s.Dump()["evaluator.spans"]
-	for _, span := range spans {
-		if note, ok := span.Attributes["note"].(string); ok && strings.Count(stored, note[:4]) != 1 {
-			t.Errorf("%s is stored %d times", note[:4], strings.Count(stored, note[:4]))
-		}
-	}
+	s.Expect(`SELECT count(*), count(DISTINCT span_id) FROM eval.spans`, "24|24")
 }

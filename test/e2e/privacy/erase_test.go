@@ -91,12 +91,12 @@ func TestEraseLeavesNothingAndRetriesBringNothingBack(t *testing.T) {
 	s.Send(privateTool(first, "late"))
 	s.Await(`SELECT count(*) FROM eval.scores WHERE revision = 2`, "3")
 	labelPrivately(s, id, first)
-	inTables(t, s, private, "evaluator.labels", "evaluator.spans", "evaluator.logs", "evaluator.turns", "evaluator.batches", "evaluator.batch_revisions",
+	inTables(t, s, private, "evaluator.labels", "evaluator.bodies", "evaluator.logs", "evaluator.turns", "evaluator.batches", "evaluator.batch_revisions",
 		"evaluator.boundaries", "evaluator.scores", "evaluator_jobs.river_job")
 
 	s.CallAPI(http.MethodDelete, "/conversations/"+private+"%2F1", "").Has("[spans,turns,scores]", "[10,3,8]")
 	const kept = `SELECT (SELECT count(*) FROM eval.spans), (SELECT string_agg(conversation_id || revision, '') FROM eval.turns),
-		(SELECT count(*) FROM eval.score_history), (SELECT count(*) FROM evaluator.trace_links)`
+		(SELECT count(*) FROM eval.score_history), (SELECT count(*) FROM evaluator.links)`
 	inNoTable(t, s, private)
 	s.Expect(kept, "4|kept1|3|0")
 	s.GetAPI("/conversations/"+private+"%2F1").Refused(http.StatusNotFound, "")

@@ -91,7 +91,7 @@ func TestRedactionComesBeforeStorageAndJudges(t *testing.T) {
 	s.CallAPI(http.MethodPost, "/score", string(transcript)).Has("results.#.status", `["ok","ok"]`)
 
 	inNoTable(t, s, append(planted, "ann.lee")...)
-	inTables(t, s, "order 88213", "evaluator.spans", "evaluator.logs", "evaluator.turns", "evaluator.batches")
+	inTables(t, s, "order 88213", "evaluator.bodies", "evaluator.logs", "evaluator.turns", "evaluator.batches")
 	requests := ""
 	for _, call := range judge.Calls() {
 		requests += fmt.Sprint(call.Body)

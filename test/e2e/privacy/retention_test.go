@@ -15,10 +15,13 @@ func age(s *apptest.Server) {
 	s.AwaitGrouped()
 	s.Stop()
 	for table, column := range map[string]string{
-		"spans": "received_at", "logs": "received_at", "turns": "arrived_at", "batches": "arrived_at", "boundaries": "arrived_at", "scores": "created_at",
+		"bodies": "received_at", "logs": "received_at", "turns": "arrived_at", "batches": "arrived_at", "boundaries": "arrived_at", "scores": "created_at",
 	} {
 		s.Rows(fmt.Sprintf(`UPDATE evaluator.%s SET %s = %[2]s - interval '2 hours'`, table, column))
 	}
+	s.Rows(`UPDATE evaluator.turns SET first_arrived_at = first_arrived_at - interval '2 hours'`)
+	s.Rows(`UPDATE evaluator.texts SET period = period - interval '2 hours'`)
+	s.Rows(`UPDATE evaluator.retention_marks SET until = until - interval '2 hours'`)
 	s.Start()
 }
 
@@ -33,11 +36,12 @@ func TestExpiredSpansFreezeTheirTurns(t *testing.T) {
 	s.Send(turn, turn.Tool("search"), round[0], round[1], end, growing)
 	s.Await(`SELECT closed_by FROM eval.conversations ORDER BY conversation_id`, "end", "idle")
 	age(s)
+	s.Await(`SELECT count(*) FROM evaluator.parts`, "2")
 	s.Send(growing.Tool("late"))
 	s.Await(`SELECT max(revision) FROM eval.turns`, "2")
 	turns := s.Rows(allTurns)
 	age(s)
-	s.Await(`SELECT DISTINCT trace_id, count(*) OVER (), (SELECT count(*) FROM evaluator.logs) FROM eval.spans`, growing.TraceID().String()+"|2|0")
+	s.Await(`SELECT DISTINCT trace_id, count(*) OVER (), (SELECT count(*) FROM evaluator.logs) FROM eval.spans`, growing.TraceID().String()+"|1|0")
 
 	orphan := round[1]
 	orphan.Trace, orphan.Parent, orphan.Start = turn.Trace, turn.Name, time.Minute
@@ -91,7 +95,7 @@ func TestTextExpiresThenScores(t *testing.T) {
 
 	age(s)
 	const left = `SELECT (SELECT count(*) FROM evaluator.scores), (SELECT count(*) FROM evaluator.turns), (SELECT count(*) FROM evaluator.batches),
-		(SELECT count(*) FROM evaluator.batch_revisions), (SELECT count(*) FROM evaluator.boundaries), (SELECT count(*) FROM evaluator.trace_links)`
+		(SELECT count(*) FROM evaluator.batch_revisions), (SELECT count(*) FROM evaluator.boundaries), (SELECT count(*) FROM evaluator.links)`
 	s.Await(left, "3|1|1|1|1|0")
 	age(s)
 	s.Await(left, "0|0|0|0|0|0")

@@ -39,7 +39,7 @@ func (s Reader) PendingFor(ctx context.Context, conversationID, batchID string, 
 	pending, err := db.Collect[Pending](ctx, s.tx, withSubjects+`,
 		queued AS (
 			SELECT DISTINCT trace_id FROM evaluator.queue
-			WHERE conversation_key = $4 AND project = $1 AND ($3 = '' OR arrived_at <= $5))
+			WHERE conversation_key = $4 AND failures < 2 AND project = $1 AND ($3 = '' OR arrived_at <= $5))
 		SELECT kind, batch_id, metric, count FROM (
 			SELECT 1, 'arrival', '', '', 1 WHERE NOT EXISTS (SELECT FROM subjects) AND NOT EXISTS (SELECT FROM queued)
 			UNION ALL
@@ -59,7 +59,7 @@ func (s Reader) PendingFor(ctx context.Context, conversationID, batchID string, 
 		// A late span need not bear the id. Finding one takes a scan of the queue, so it comes last.
 		pending, err = db.Collect[Pending](ctx, s.tx, withSubjects+`
 			SELECT 'grouping', '', '', count(DISTINCT trace_id) FROM evaluator.queue
-			WHERE project = $1 AND trace_id IN (SELECT trace_id COLLATE "C" FROM subjects) HAVING count(*) > 0`,
+			WHERE project = $1 AND failures < 2 AND trace_id IN (SELECT trace_id COLLATE "C" FROM subjects) HAVING count(*) > 0`,
 			s.tx.Project, conversationID, batchID)
 	}
 	return pending, db.Wrap("look for pending work", err)

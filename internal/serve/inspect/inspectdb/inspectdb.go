@@ -7,6 +7,7 @@ import (
 
 	"github.com/collector-evaluator/collector-evaluator/internal/data/record"
 	"github.com/collector-evaluator/collector-evaluator/internal/platform/db"
+	"github.com/collector-evaluator/collector-evaluator/internal/privacy/erasure"
 )
 
 // Store works outside any transaction.
@@ -32,25 +33,25 @@ type Arrivals struct {
 func (s Store) Arrivals(ctx context.Context, project string, within time.Duration, limit int) (Arrivals, error) {
 	var a Arrivals
 	var ids []string
-	err := s.pool.QueryRow(ctx, `
+	err := s.pool.Readers.QueryRow(ctx, `
 		WITH recent AS (
-			(SELECT trace_id, true AS is_span FROM evaluator.spans
-			 WHERE received_at > now() - $2::interval AND project = $1 ORDER BY received_at DESC LIMIT $3)
+			(SELECT trace_id, spans FROM evaluator.span_rows
+			 WHERE received_at > now() - $2::interval AND project = $1 AND spans > 0 ORDER BY received_at DESC LIMIT $3)
 			UNION ALL
-			(SELECT trace_id, false FROM evaluator.logs
+			(SELECT trace_id, 0 FROM evaluator.logs
 			 WHERE received_at > now() - $2::interval AND project = $1 ORDER BY received_at DESC LIMIT $3)
 		), counts AS (
-			SELECT count(*) FILTER (WHERE is_span) AS spans, (SELECT count(*) FROM (SELECT DISTINCT trace_id FROM recent) t) AS traces FROM recent
+			SELECT least(coalesce(sum(spans), 0), $3) AS spans, (SELECT count(*) FROM (SELECT DISTINCT trace_id FROM recent) t) AS traces FROM recent
 		), spread AS (
 			SELECT trace_id FROM counts, generate_series(1, 50) AS part, LATERAL (
-				SELECT trace_id FROM evaluator.spans
-				WHERE received_at > now() - $2::interval * part / 50 AND project = $1 ORDER BY received_at LIMIT $3 / 100) s
+				SELECT trace_id FROM evaluator.span_rows
+				WHERE trace_id IS NOT NULL AND received_at > now() - $2::interval * part / 50 AND project = $1 ORDER BY received_at LIMIT $3 / 100) s
 			WHERE counts.spans = $3
 		)
 		SELECT spans, traces, greatest(
-				(SELECT received_at FROM evaluator.spans WHERE project = $1 ORDER BY 1 DESC LIMIT 1),
+				(SELECT received_at FROM evaluator.span_rows WHERE project = $1 ORDER BY 1 DESC LIMIT 1),
 				(SELECT received_at FROM evaluator.logs WHERE project = $1 ORDER BY 1 DESC LIMIT 1)),
-			ARRAY(SELECT trace_id FROM (SELECT trace_id FROM recent WHERE spans < $3 UNION SELECT trace_id FROM spread) t
+			ARRAY(SELECT trace_id FROM (SELECT trace_id FROM recent WHERE counts.spans < $3 UNION SELECT trace_id FROM spread) t
 			      ORDER BY hashtext(trace_id) LIMIT $4)
 		FROM counts`, project, within, CountLimit, limit).Scan(&a.Spans, &a.Traces, &a.Last, &ids)
 	a.Sample = db.Column(ids, func(id *string) record.TraceKey { return record.TraceKey{Project: project, TraceID: *id} })
@@ -84,7 +85,7 @@ type MetricOutcome struct {
 // FateOf follows traces to their turns, batches and results.
 func (s Store) FateOf(ctx context.Context, traces []record.TraceKey) (Fate, error) {
 	var f Fate
-	err := s.pool.QueryRow(ctx, `
+	err := s.pool.Readers.QueryRow(ctx, `
 		WITH turns AS MATERIALIZED (
 			SELECT id, r.project, conversation_id, context_id, batch_id, flags`+db.OfTraces("turns")+` WHERE is_current
 		), batches AS MATERIALIZED (
@@ -120,7 +121,7 @@ type RecentIncident struct {
 // RecentIncidents returns the latest ten of each kind that concern a project,
 // or that no project is known for, such as a request without a token.
 func (s Store) RecentIncidents(ctx context.Context, project string, within time.Duration) ([]RecentIncident, error) {
-	incidents, err := db.Collect[RecentIncident](ctx, s.pool, `
+	incidents, err := db.Collect[RecentIncident](ctx, s.pool.Readers, `
 		SELECT kind, subject, count, detail, last FROM (
 			SELECT kind, subject, sum(count)::bigint AS count, (array_agg(detail ORDER BY at DESC))[1] AS detail, max(at) AS last,
 			       row_number() OVER (PARTITION BY kind ORDER BY max(at) DESC, subject) AS rank
@@ -133,4 +134,18 @@ func (s Store) RecentIncidents(ctx context.Context, project string, within time.
 			) i GROUP BY 1, 2
 		) i WHERE rank <= 10 ORDER BY kind, rank`, project, within, string(record.EvaluationFailed), CountLimit)
 	return incidents, db.Wrap("read incidents", err)
+}
+
+// SharedID is a conversation id that more users bear than a conversation has.
+type SharedID struct {
+	ConversationID string `json:"conversation_id"`
+	Users          int    `json:"users"`
+}
+
+// SharedIDs returns the most widely shared among the turns of some traces.
+func (s Store) SharedIDs(ctx context.Context, traces []record.TraceKey) ([]SharedID, error) {
+	shared, err := db.Collect[SharedID](ctx, s.pool.Readers, `
+		SELECT conversation_id, count(DISTINCT user_id)`+db.OfTraces("turns")+` WHERE is_current AND conversation_id IS NOT NULL
+		GROUP BY 1 HAVING count(DISTINCT user_id) > $3 ORDER BY 2 DESC, 1 LIMIT 5`, append(db.TraceArgs(traces), erasure.ManyUsers)...)
+	return shared, db.Wrap("look for shared ids", err)
 }
