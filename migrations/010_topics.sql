@@ -9,8 +9,8 @@ CREATE TABLE evaluator.topic_models (
     seen      bigint NOT NULL,
     sampled   integer NOT NULL,
     due_from  bigint NOT NULL,
-    -- The latest conversations, back to this start, are yet to be queued for their topics.
-    queue_since timestamptz,
+    -- The topics have changed, and the latest conversations are yet to be queued.
+    changed   boolean NOT NULL,
     project   text NOT NULL,
     -- As in the tallies.
     app       text NOT NULL,

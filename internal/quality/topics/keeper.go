@@ -58,7 +58,7 @@ func (k *Keeper) update(ctx context.Context, project, appName string, wanted fun
 	all, err := db.Collect[standing](ctx, k.Pool, `
 		SELECT project, app, coalesce(t.conversations, 0), coalesce(m.seen, 0), coalesce(m.due_from, $3), coalesce(now() - m.fitted_at, '0'),
 		       m.model IS NOT NULL,
-		       m.queue_since IS NOT NULL OR EXISTS (SELECT FROM evaluator.topic_queue q WHERE q.project = m.project AND q.app = m.app OFFSET 0),
+		       coalesce(m.changed, false) OR EXISTS (SELECT FROM evaluator.topic_queue q WHERE q.project = m.project AND q.app = m.app OFFSET 0),
 		       coalesce(m.embedder, '')
 		FROM (SELECT project, app, sum(batches)::bigint AS conversations FROM evaluator.turn_tallies GROUP BY 1, 2) t
 		FULL JOIN evaluator.topic_models m USING (project, app)

@@ -13,7 +13,8 @@ import (
 // refit is one app's, from its sample to what is stored of it.
 type refit struct {
 	app
-	extent
+	// conversations is how many the app has had.
+	conversations int64
 	at      time.Time
 	earlier *stored
 	// edited says that a person has renamed or merged some topic, and judged which keep their names, since the judge has seen them.
@@ -33,7 +34,7 @@ func (k *Keeper) refit(ctx context.Context, a app) error {
 		if r.earlier, err = load(ctx, tx, a); err != nil {
 			return err
 		}
-		if r.extent, batches, err = drawSample(ctx, tx, a); err != nil {
+		if r.conversations, batches, err = drawSample(ctx, tx, a); err != nil {
 			return err
 		}
 		return tx.QueryRow(ctx, `
@@ -43,7 +44,7 @@ func (k *Keeper) refit(ctx context.Context, a app) error {
 	if err != nil {
 		return err
 	}
-	openings, err := readOpenings(ctx, k.Pool, a.Project, batches, k.embedder())
+	openings, err := k.read(ctx, a, batches)
 	if err != nil {
 		return err
 	}
@@ -57,9 +58,9 @@ func (k *Keeper) refit(ctx context.Context, a app) error {
 		r.sample = append(r.sample, o.Conversation)
 	}
 
-	dueFrom := 2 * r.Conversations
+	dueFrom := 2 * r.conversations
 	if missing := int64(k.needs() - len(r.sample)); missing > 0 {
-		dueFrom = r.Conversations + max(missing, r.Conversations/10)
+		dueFrom = r.conversations + max(missing, r.conversations/10)
 	} else {
 		r.model = fitting{count: k.Count, embedder: k.embedder(), earlier: r.earlier.Model, edited: r.edited, lastNumber: unnumbered}.fit(r.sample)
 		d := describe(r.model, r.sample)
@@ -102,10 +103,7 @@ func (r *refit) store(ctx context.Context, tx db.Tx, dueFrom int64) error {
 	if err != nil {
 		return err
 	}
-	var queueSince *time.Time
-	if r.model != nil && r.model.differsFrom(r.earlier.Model) {
-		queueSince = &r.ReviseSince
-	}
+	changed := r.model != nil && r.model.differsFrom(r.earlier.Model)
 	// Sources are locked before any topic, which is the order in which an erasure comes to them.
 	var examples []string
 	for _, t := range r.topics {
@@ -118,11 +116,11 @@ func (r *refit) store(ctx context.Context, tx db.Tx, dueFrom int64) error {
 	}
 	batch.Queue(`UPDATE evaluator.topics SET active = number = ANY($3) WHERE project = $1 AND app = $2 AND active <> (number = ANY($3))`, r.Project, r.Name, numbers)
 	batch.Queue(`
-		INSERT INTO evaluator.topic_models AS m (project, app, revision, fitted_at, seen, sampled, due_from, queue_since, embedder, model)
+		INSERT INTO evaluator.topic_models AS m (project, app, revision, fitted_at, seen, sampled, due_from, changed, embedder, model)
 		VALUES ($1, $2, 1, $3, $4, $5, $6, $7, $8, $9)
-		ON CONFLICT (project, app) DO UPDATE SET (revision, fitted_at, seen, sampled, due_from, queue_since, embedder, model) =
-			(m.revision + 1, $3, $4, $5, $6, least(m.queue_since, $7), $8, $9)`,
-		r.Project, r.Name, r.at, r.Conversations, len(r.sample), dueFrom, queueSince, embedder, encoded)
+		ON CONFLICT (project, app) DO UPDATE SET (revision, fitted_at, seen, sampled, due_from, changed, embedder, model) =
+			(m.revision + 1, $3, $4, $5, $6, m.changed OR $7, $8, $9)`,
+		r.Project, r.Name, r.at, r.conversations, len(r.sample), dueFrom, changed, embedder, encoded)
 	return tx.SendBatch(ctx, &batch).Close()
 }
 
