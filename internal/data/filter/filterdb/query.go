@@ -41,6 +41,8 @@ type Query struct {
 	OfTurn string
 	// Traced are the turns of the trace that the filter names.
 	Traced []Traced
+	// pairs are the dimensions asked for, other than app and version.
+	pairs []string
 }
 
 // Compile returns the Query of a filter, at the reader's moment.
@@ -64,6 +66,7 @@ func Compile(ctx context.Context, tx db.Reader, f filter.Filter) (*Query, error)
 		return nil, err
 	}
 	q.askOfTurn(f)
+	q.askOfDimensions(f)
 	if q.OverScores = q.WorstFirst || cmp.Or(f.Metric, f.MetricVersion, f.Name) != "" || f.Show != "" && f.Show != filter.TurnError; q.OverScores {
 		q.askOfScore(f)
 	} else {
@@ -143,6 +146,10 @@ func (q *Query) askOfScore(f filter.Filter) {
 // or, where that is NULL, a turn id. It reads text, so ask it once of a
 // conversation and not of each score.
 func (q *Query) HasTurn(conversation, turn string) string {
+	return q.hasTurn(conversation, turn) + q.hasPairs(conversation, turn, `batch_id`)
+}
+
+func (q *Query) hasTurn(conversation, turn string) string {
 	if !q.OverScores || q.OfTurn == "" {
 		return `true`
 	}

@@ -1,0 +1,157 @@
+package rollup
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+
+	"github.com/collector-evaluator/collector-evaluator/internal/platform/db"
+)
+
+const (
+	// Quiet is how long a period must go unchanged before its rollup is stored.
+	Quiet = 5 * time.Second
+	// Overdue is when one is stored all the same.
+	Overdue = 30 * time.Minute
+
+	// turnsAtOnce and periodsAtOnce bound what is built in one go. A period is never split.
+	turnsAtOnce, periodsAtOnce = 10_000, 200
+)
+
+// stale is a period that has changed.
+type stale struct {
+	Project string
+	Period  time.Time
+	// Turns is about how many it has.
+	Turns int
+}
+
+const turnsOfPeriod = `(SELECT coalesce(sum(turns), 0)::bigint / 4 FROM evaluator.turn_tallies t
+	WHERE hour = date_bin('1 hour', s.period, 'epoch') AND t.project = s.project)`
+
+// inChunks calls fn for a few periods of one project at a time.
+func inChunks(all []stale, fn func(project string, periods []time.Time) error) error {
+	var periods []time.Time
+	turns := 0
+	for i, s := range all {
+		periods, turns = append(periods, s.Period), turns+s.Turns
+		if i+1 == len(all) || all[i+1].Project != s.Project || turns >= turnsAtOnce || len(periods) == periodsAtOnce {
+			if err := fn(s.Project, periods); err != nil {
+				return err
+			}
+			periods, turns = nil, 0
+		}
+	}
+	return nil
+}
+
+// Refresh stores the rollups of the stale periods that have been quiet for one time, or stale for another.
+func Refresh(ctx context.Context, pool *db.Pool, quiet, overdue time.Duration) error {
+	var due []stale
+	err := pool.Write(ctx, func(tx db.Tx) (err error) {
+		if err := lock(ctx, tx); err != nil {
+			return err
+		}
+		// This also leaves one mark of each period's many.
+		due, err = db.Collect[stale](ctx, tx, `
+			WITH marks AS (DELETE FROM evaluator.stale_periods WHERE project >= '' RETURNING *),
+			merged AS (
+				INSERT INTO evaluator.stale_periods (project, period, first_at, last_at)
+				SELECT project, period, min(first_at), max(last_at) FROM marks GROUP BY 1, 2 RETURNING *)
+			SELECT project, period, `+turnsOfPeriod+` FROM merged s
+			WHERE last_at <= now() - $1::interval OR first_at <= now() - $2::interval ORDER BY project, period`, quiet, overdue)
+		return err
+	})
+	if err != nil {
+		return db.Wrap("find stale periods", err)
+	}
+	return inChunks(due, func(project string, periods []time.Time) error {
+		return db.Wrap("store rollups", pool.Write(ctx, func(tx db.Tx) error { return rebuild(ctx, tx, project, periods) }))
+	})
+}
+
+// lock keeps a rebuild that read the tables before an erasure from being stored after it.
+func lock(ctx context.Context, tx db.Tx) error {
+	_, err := tx.Exec(ctx, `SELECT pg_advisory_xact_lock(1702259712, 7)`)
+	return err
+}
+
+func rebuild(ctx context.Context, tx db.Tx, project string, periods []time.Time) error {
+	if err := lock(ctx, tx); err != nil {
+		return err
+	}
+	// Whatever is committed from here on leaves a new mark.
+	unmarked, err := tx.Exec(ctx, `DELETE FROM evaluator.stale_periods WHERE project = $1 AND period = ANY($2)`, project, periods)
+	if err != nil || unmarked.RowsAffected() == 0 {
+		return err
+	}
+	// A busy period takes a while to encode, during which the transaction is idle.
+	if _, err := tx.Exec(ctx, `SET LOCAL idle_in_transaction_session_timeout = '5min'`); err != nil {
+		return err
+	}
+	rollups, err := build(ctx, tx, project, periods)
+	if err != nil {
+		return err
+	}
+	return save(ctx, tx, project, rollups)
+}
+
+func save(ctx context.Context, tx db.Tx, project string, rollups []built) error {
+	var batch pgx.Batch
+	for _, r := range rollups {
+		if r.subjects == 0 {
+			batch.Queue(`DELETE FROM evaluator.rollups WHERE project = $1 AND period = $2`, project, r.period)
+			continue
+		}
+		batch.Queue(`
+			INSERT INTO evaluator.rollups (project, period, subjects, data) VALUES ($1, $2, $3, $4)
+			ON CONFLICT (project, period) DO UPDATE SET subjects = excluded.subjects, data = excluded.data`, project, r.period, r.subjects, r.data)
+	}
+	return tx.SendBatch(ctx, &batch).Close()
+}
+
+// Forget takes conversations, and turns without one, out of the stored rollups.
+// Call it before their turns are erased. The next rebuild puts back what remains of them.
+func Forget(ctx context.Context, tx db.Tx, project string, conversationIDs, turnIDs []string) error {
+	var periods []time.Time
+	var hashes []int32
+	err := tx.QueryRow(ctx, `
+		SELECT array_agg(DISTINCT evaluator.period_of(started_at)), array_agg(DISTINCT hashtext(coalesce(conversation_id, id::text))) FROM (
+			SELECT id, conversation_id, started_at FROM evaluator.turns WHERE conversation_id = ANY($2) AND project = $1
+			UNION ALL
+			SELECT id, conversation_id, started_at FROM evaluator.turns WHERE id = ANY($3::uuid[]) AND project = $1) t`,
+		project, conversationIDs, turnIDs).Scan(&periods, &hashes)
+	if err == nil && len(periods) > 0 {
+		err = forget(ctx, tx, project, periods, hashes)
+	}
+	return db.Wrap("erase from the rollups", err)
+}
+
+func forget(ctx context.Context, tx db.Tx, project string, periods []time.Time, hashes []int32) error {
+	if err := lock(ctx, tx); err != nil {
+		return err
+	}
+	slices.Sort(hashes)
+	var kept []built
+	var period time.Time
+	var data []byte
+	err := db.Each(ctx, tx, `
+		WITH marks AS (INSERT INTO evaluator.stale_periods (project, period) SELECT $1, unnest($2::timestamptz[]))
+		SELECT period, data FROM evaluator.rollups WHERE project = $1 AND period = ANY($2) ORDER BY period`,
+		[]any{project, periods}, []any{&period, &data},
+		func() error {
+			d := decoder{Traffic: newTraffic(), wantsSubject: func(s *Subject) bool {
+				_, erased := slices.BinarySearch(hashes, int32(s.Conversation))
+				return !erased
+			}}
+			err := d.decode(period.Unix(), data)
+			kept = append(kept, built{period, len(d.Subjects), d.encode(period.Unix(), d.Subjects)})
+			return err
+		})
+	if err != nil {
+		return err
+	}
+	return save(ctx, tx, project, kept)
+}

@@ -1,0 +1,141 @@
+// Package rollup keeps the numbers of each quarter of an hour in one small row:
+// every turn, batch and result, with its dimensions and without any text. Any
+// filter or breakdown is then a pass over memory.
+//
+// Triggers mark a period stale when its turns or scores change. A reader builds
+// such a period from the tables, and Refresh stores it once it is quiet. So ingest
+// never waits for a rollup, and no reader sees an old one.
+package rollup
+
+import (
+	"iter"
+	"slices"
+	"time"
+
+	"github.com/collector-evaluator/collector-evaluator/conversation"
+	"github.com/collector-evaluator/collector-evaluator/internal/data/dimension"
+)
+
+// Period is how much time a rollup covers. evaluator.period_of agrees.
+const Period = 15 * time.Minute
+
+// Measure is one result of one version of a metric.
+type Measure struct {
+	Metric, Version, Name string
+	Scope                 conversation.Scope
+	Direction             conversation.Direction
+}
+
+// Outcome is how an evaluation ended.
+type Outcome uint8
+
+// The outcomes. From Ungraded on, the status is ok.
+const (
+	Skipped Outcome = iota
+	Errored
+	Ungraded
+	Passed
+	Failed
+)
+
+// Result is a current row of the scores.
+type Result struct {
+	// Measure is a place in Traffic.Measures.
+	Measure int32
+	Outcome Outcome
+	Scored  bool
+	// Weight is the inverse of the sample probability.
+	Score, Weight float64
+}
+
+// Subject is a turn, or a batch that has results.
+type Subject struct {
+	// At is when it started, in Unix seconds.
+	At int64
+	// Conversation is a hash of its id, or of the turn's without one.
+	Conversation uint32
+	// Opens says that the turn is the first of its batch.
+	IsTurn, Opens, Failed bool
+	Millis, Tokens        int64
+	Cost                  float64
+	// Pairs are places in Traffic.Pairs. Repeats are next to each other.
+	Pairs   []int32
+	Results []Result
+}
+
+// Traffic is some subjects, with the names that they refer to.
+type Traffic struct {
+	Subjects []Subject
+	Measures []Measure
+	// Pairs include app and version, of which each subject has one.
+	Pairs []string
+
+	pairPlaces    map[string]int32
+	measurePlaces map[Measure]int32
+	// runs holds, sorted, the conversation and start of each run of its subjects.
+	runs []uint64
+}
+
+func newTraffic() *Traffic {
+	return &Traffic{pairPlaces: map[string]int32{}, measurePlaces: map[Measure]int32{}}
+}
+
+func intern[T comparable](places map[T]int32, list *[]T, value T) int32 {
+	place, ok := places[value]
+	if !ok {
+		place = int32(len(*list))
+		places[value], *list = place, append(*list, value)
+	}
+	return place
+}
+
+func (t *Traffic) pair(pair string) int32  { return intern(t.pairPlaces, &t.Pairs, pair) }
+func (t *Traffic) measure(m Measure) int32 { return intern(t.measurePlaces, &t.Measures, m) }
+
+// ByConversation yields the subjects, those of each conversation together.
+func (t *Traffic) ByConversation() iter.Seq[*Subject] {
+	if t.runs == nil {
+		for i := range t.Subjects {
+			if id := t.Subjects[i].Conversation; i == 0 || id != t.Subjects[i-1].Conversation {
+				t.runs = append(t.runs, uint64(id)<<32|uint64(i))
+			}
+		}
+		slices.Sort(t.runs)
+	}
+	return func(yield func(*Subject) bool) {
+		for _, run := range t.runs {
+			for i := int(uint32(run)); i < len(t.Subjects) && t.Subjects[i].Conversation == uint32(run>>32); i++ {
+				if !yield(&t.Subjects[i]) {
+					return
+				}
+			}
+		}
+	}
+}
+
+// ToolCalls counts a turn's calls, and those of them that failed.
+func (t *Traffic) ToolCalls(s *Subject) (calls, failed int) {
+	for _, pair := range s.Pairs {
+		switch name, _ := dimension.Split(t.Pairs[pair]); name {
+		case dimension.Tool:
+			calls++
+		case dimension.FailedTool:
+			failed++
+		}
+	}
+	return calls, failed
+}
+
+// Places returns where each of some pairs is among all, or -1.
+func Places(all, some []string) []int32 {
+	places := make([]int32, len(some))
+	for i, pair := range some {
+		places[i] = int32(slices.Index(all, pair))
+	}
+	return places
+}
+
+// HasAll says whether each of wanted is among pairs.
+func HasAll(pairs, wanted []int32) bool {
+	return !slices.ContainsFunc(wanted, func(place int32) bool { return !slices.Contains(pairs, place) })
+}
