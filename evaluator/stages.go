@@ -42,6 +42,10 @@ func (e *Evaluator) group(ctx context.Context, tx *storage.Tx, claims []storage.
 	if err != nil {
 		return found, err
 	}
+	// The labels that waited for these turns, or were on one that is retired, go to theirs.
+	if err := bindLabels(ctx, tx, groups, change); err != nil {
+		return found, err
+	}
 	return found, finish(ctx, scores, closed)
 }
 

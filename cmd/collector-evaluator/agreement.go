@@ -16,6 +16,7 @@ import (
 	"github.com/collector-evaluator/collector-evaluator/internal/config"
 	"github.com/collector-evaluator/collector-evaluator/internal/data/record"
 	"github.com/collector-evaluator/collector-evaluator/internal/files/score"
+	"github.com/collector-evaluator/collector-evaluator/internal/platform/inner"
 	"github.com/collector-evaluator/collector-evaluator/internal/platform/table"
 	"github.com/collector-evaluator/collector-evaluator/internal/quality/agreement"
 	"github.com/collector-evaluator/collector-evaluator/internal/quality/labels/labeldb"
@@ -50,9 +51,10 @@ func (cmd *agreementCommand) Run(ctx context.Context, g *globals) error {
 		return err
 	}
 	var rows []record.LabelledScore
+	var answers []record.Answer
 	faults := 0
 	if len(cmd.Files) == 0 {
-		rows, err = cmd.stored(ctx, c, g)
+		rows, answers, err = cmd.stored(ctx, c, g)
 	} else {
 		rows, err = cmd.scored(ctx, c, func(fault error) {
 			faults++
@@ -77,6 +79,7 @@ func (cmd *agreementCommand) Run(ctx context.Context, g *globals) error {
 	if err != nil {
 		return err
 	}
+	study.Reviewers = agreement.Among(answers, agreement.Options{})
 	if cmd.Format == "json" {
 		err = json.NewEncoder(os.Stdout).Encode(study)
 	} else {
@@ -88,19 +91,16 @@ func (cmd *agreementCommand) Run(ctx context.Context, g *globals) error {
 	return err
 }
 
-func (cmd *agreementCommand) stored(ctx context.Context, c *config.Config, g *globals) (rows []record.LabelledScore, err error) {
+func (cmd *agreementCommand) stored(ctx context.Context, c *config.Config, g *globals) (rows []record.LabelledScore, answers []record.Answer, err error) {
 	db, err := app.Connect(ctx, c, g.logger())
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	defer func() { err = errors.Join(err, db.Close()) }()
-	err = db.ReadPage(ctx, cmd.Project, func(r *storage.PageReader) error {
-		names, err := r.LabelNames(ctx)
-		if err != nil {
+	err = db.ReadPage(ctx, cmd.Project, func(page *storage.PageReader) error {
+		r, query := labeldb.In(inner.Of(page)), labeldb.LabelQuery{Label: cmd.Label, App: cmd.App}
+		if err := r.RequireLabel(ctx, cmd.Label); err != nil {
 			return err
-		}
-		if !slices.Contains(names, cmd.Label) {
-			return fmt.Errorf("project %s has no label named %q; it has %.500s", cmd.Project, cmd.Label, table.Printable(cmp.Or(strings.Join(names, ", "), "none")))
 		}
 		unmatched, err := r.UnmatchedLabels(ctx, cmd.Label)
 		if err != nil {
@@ -109,13 +109,16 @@ func (cmd *agreementCommand) stored(ctx context.Context, c *config.Config, g *gl
 		if unmatched.Count > 0 {
 			fmt.Fprintf(os.Stderr, "Left out: %s for which no conversation or turn is stored, such as %.100q.\n", counted(unmatched.Count, "label"), unmatched.Example)
 		}
-		rows, err = r.LabelledScores(ctx, labeldb.LabelQuery{Label: cmd.Label, App: cmd.App})
+		if answers, err = r.Answers(ctx, query); err != nil {
+			return err
+		}
+		rows, err = r.LabelledScores(ctx, query)
 		if err == nil && len(rows) == 0 && cmd.App != "" {
 			return fmt.Errorf("nothing of the app %q has both this label and a result", cmd.App)
 		}
 		return err
 	})
-	return rows, err
+	return rows, answers, err
 }
 
 func (cmd *agreementCommand) scored(ctx context.Context, c *config.Config, fault func(error)) ([]record.LabelledScore, error) {
@@ -133,7 +136,7 @@ func (cmd *agreementCommand) scored(ctx context.Context, c *config.Config, fault
 	if scorer.Metrics, err = suite.Choose(names); err != nil {
 		return nil, err
 	}
-	rows, err := scorer.Labelled(ctx, score.Files(cmd.Files, c.Grouping()), cmd.Label, fault)
+	rows, err := scorer.Labelled(ctx, score.Files(cmd.Files, c.Grouping()), c.DeclaredLabels(), cmd.Label, fault)
 	if err == nil && len(rows) == 0 {
 		err = fmt.Errorf(`no transcript has %q among its "labels"`, cmd.Label)
 	}

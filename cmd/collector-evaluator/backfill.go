@@ -24,6 +24,7 @@ type backfillCommand struct {
 	Until        pastTime `env:"-" placeholder:"WHEN" help:"Up to this start, which is not included."`
 	Metric       []string `env:"-" placeholder:"NAME" help:"Only these configured metrics."`
 	Conversation []string `env:"-" sep:"none" placeholder:"ID" help:"Only this conversation. May be repeated."`
+	Labelled     string   `env:"-" placeholder:"NAME" help:"Only what has this label, whatever the sampling. The results stay out of the weighted rates."`
 	Regroup      bool     `env:"-" help:"First rebuild turns from the stored spans."`
 	DryRun       bool     `help:"Change nothing; estimate calls, tokens and cost."`
 }
@@ -53,6 +54,9 @@ func (cmd *backfillCommand) Run(ctx context.Context, g *globals) error {
 	if !cmd.Until.at.IsZero() && !cmd.Since.at.Before(cmd.Until.at) {
 		return errors.New("--since must be before --until")
 	}
+	if cmd.Labelled != "" && cmd.Regroup {
+		return errors.New("--regroup cannot be kept to what is labelled: run it on its own")
+	}
 	return cmd.with(ctx, g, func(r *history.Runner) error {
 		chosen, err := r.Suite.Choose(cmd.Metric)
 		if err != nil {
@@ -60,7 +64,7 @@ func (cmd *backfillCommand) Run(ctx context.Context, g *globals) error {
 		}
 		done, err := r.Backfill(ctx, history.Backfill{
 			Since: cmd.Since.at, Until: cmd.Until.at, ConversationIDs: cmd.Conversation,
-			Metrics: chosen, Regroup: cmd.Regroup, DryRun: cmd.DryRun,
+			Metrics: chosen, Regroup: cmd.Regroup, DryRun: cmd.DryRun, Labelled: cmd.Labelled,
 		})
 		if err != nil {
 			return err

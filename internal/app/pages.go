@@ -10,6 +10,6 @@ func (s *Server) pages() http.Handler {
 	c := s.Config
 	receiver := pages.Receiver{Address: s.Addresses.HTTP, TLS: c.TLS.CertFile != "", Tokens: len(c.Tokens) > 0}
 	return pages.New(pages.Settings{
-		Store: s.Store, Writer: s.Writer, Grouping: c.Grouping(), TraceURL: c.TraceURL, Receiver: receiver, Labels: c.Labels, Logger: s.Logger,
+		Store: s.Store, Writer: s.Writer, Grouping: c.Grouping(), TraceURL: c.TraceURL, Receiver: receiver, Logger: s.Logger,
 	})
 }

@@ -31,7 +31,7 @@ func newWriter(c *config.Config, store *storage.Store) (_ *ingest.Writer, err er
 	if err != nil {
 		return nil, err
 	}
-	return ingest.New(ingest.Settings{Store: store, Keys: c.Attributes, Redactor: redactor, Settle: c.Settle, MaxLag: c.Limits.MaxLag}), nil
+	return ingest.New(ingest.Settings{Store: store, Keys: c.Attributes, Redactor: redactor, Settle: c.Settle, MaxLag: c.Limits.MaxLag, Declared: c.DeclaredLabels()}), nil
 }
 
 // EraseUser erases a user by the id that the application sent.

@@ -60,6 +60,7 @@ func Start(ctx context.Context, c *config.Config, logger *slog.Logger) (_ *Serve
 	if c.Has(config.RoleWork) {
 		s.running.Go(func() error { s.Evaluator.Run(ctx); return nil })
 		s.running.Go(func() error { s.expire(ctx); return nil })
+		s.running.Go(func() error { s.bindLabels(ctx); return nil })
 	}
 	if c.Has(config.RoleReceive) || c.Has(config.RoleWork) {
 		s.running.Go(func() error { s.WatchForStalls(ctx); return nil })

@@ -28,8 +28,15 @@ func (s *Server) webServer(ctx context.Context) *http.Server {
 		mux.Handle("GET /debug/pprof/profile", guard.Require(access.Monitor, http.HandlerFunc(pprof.Profile)))
 	}
 	if s.Config.Has(config.RoleWeb) {
-		mux.Handle("/api/", guard.ByMethod(s.api()))
-		mux.Handle("/", guard.ByMethod(s.pages()))
+		api, pages := s.api(), s.pages()
+		mux.Handle("/api/", guard.ByMethod(api))
+		mux.Handle("/", guard.ByMethod(pages))
+		mux.Handle("POST /api/v1/labels", guard.Require(access.Label, api))
+		mux.Handle("POST /labels", guard.Require(access.Label, pages))
+		// These answer with what they find, so they need both rights.
+		for _, path := range []string{"/review", "/review/"} {
+			mux.Handle("POST "+path, guard.Require(access.Read, guard.Require(access.Label, pages)))
+		}
 	}
 	return &http.Server{
 		Handler:           mux,

@@ -47,7 +47,7 @@ func (c *Config) validateAccess() error {
 		}
 		unknown := func(right access.Right) bool { return !slices.Contains(access.Rights, right) }
 		if len(token.Rights) == 0 || slices.ContainsFunc(token.Rights, unknown) {
-			fault("rights", errors.New("must be one or more of ingest, read, admin and monitor"))
+			fault("rights", errors.New("must be one or more of ingest, label, read, admin and monitor"))
 		}
 	}
 	if (c.TLS.CertFile == "") != (c.TLS.KeyFile == "") {

@@ -11,6 +11,7 @@ import (
 
 	"github.com/collector-evaluator/collector-evaluator/grouping"
 	"github.com/collector-evaluator/collector-evaluator/internal/platform/postgres"
+	"github.com/collector-evaluator/collector-evaluator/internal/quality/labels"
 	"github.com/collector-evaluator/collector-evaluator/internal/serve/export"
 	"github.com/collector-evaluator/collector-evaluator/receiver"
 )
@@ -53,9 +54,9 @@ type Config struct {
 	Privacy `yaml:",inline"`
 	Export  export.Config `yaml:"export"`
 
-	Judges  map[string]Judge `yaml:"judges"`
-	Metrics []map[string]any `yaml:"metrics"`
-	Labels  map[string]Label `yaml:"labels"`
+	Judges  map[string]Judge             `yaml:"judges"`
+	Metrics []map[string]any             `yaml:"metrics"`
+	Labels  map[string]labels.Definition `yaml:"labels"`
 
 	// Profiling serves /debug/pprof/, for the benchmark.
 	Profiling bool `yaml:"-"`

@@ -5,21 +5,41 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/collector-evaluator/collector-evaluator/conversation"
+	"github.com/collector-evaluator/collector-evaluator/internal/quality/labels"
 )
 
-// Label says how to read the values of a label. A label needs no entry if higher is better.
-type Label struct {
-	Direction conversation.Direction `yaml:"direction"`
-	// Threshold is the worst value that counts as good. By default it is halfway between the extremes.
-	Threshold *float64 `yaml:"threshold"`
+// DeclaredLabels returns what labels are checked against.
+func (c *Config) DeclaredLabels() labels.Declared {
+	declared := labels.Declared{Labels: c.Labels}
+	for _, metric := range c.Metrics {
+		declared.Categories = append(declared.Categories, choicesOf(metric["choices"])...)
+	}
+	return declared
+}
+
+// choicesOf returns the names in a metric's choices.
+func choicesOf(choices any) (names []string) {
+	switch choices := choices.(type) {
+	case string:
+		return []string{choices}
+	case []any:
+		for _, choice := range choices {
+			names = append(names, choicesOf(choice)...)
+		}
+	case map[string]any:
+		if name, ok := choices["name"].(string); ok {
+			return []string{name}
+		}
+		return slices.Sorted(maps.Keys(choices))
+	}
+	return names
 }
 
 func (c *Config) validateLabels() error {
 	var errs []error
 	for _, name := range slices.Sorted(maps.Keys(c.Labels)) {
-		if !slices.Contains([]conversation.Direction{"", conversation.HigherIsBetter, conversation.LowerIsBetter}, c.Labels[name].Direction) {
-			errs = append(errs, c.source.at("labels."+name+".direction", errors.New("must be higher_is_better or lower_is_better")))
+		if key, err := c.Labels[name].Check(); err != nil {
+			errs = append(errs, c.source.at("labels."+name+"."+key, err))
 		}
 	}
 	return errors.Join(errs...)

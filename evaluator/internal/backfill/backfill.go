@@ -21,6 +21,9 @@ type Backfill struct {
 	Tallies []Tally
 	// DryRun stores nothing, and estimates what the jobs would ask of judges.
 	DryRun bool
+	// Unsampled evaluates whatever the sampling. The subjects were picked by hand,
+	// so their results get a probability of 0 and stay out of the rates.
+	Unsampled bool
 }
 
 // Tally counts the subjects of one metric.
@@ -88,7 +91,7 @@ func (p *page) score(ctx context.Context, scope conversation.Scope, listed []sto
 			refs, turns[l.ID] = append(refs, l.SubjectRef), l.Turns
 		}
 	}
-	p.scores.Run = p.Run
+	p.scores.Run, p.scores.Unsampled = p.Run, p.Unsampled
 	p.scores.Wants = func(s *record.Subject, info metrics.Info) bool { return p.wanted[askedOf(s.SubjectRef, info)] != nil }
 	return p.tx.EachSubject(ctx, scope, refs, func(subject record.Subject) error {
 		// A batch that has lost turns to retention is no longer the conversation that took place.

@@ -16,7 +16,7 @@ import (
 func (p *page) reweigh(ctx context.Context, scope conversation.Scope, listed []storage.Listed) error {
 	s := p.scores
 	sampled, err := p.tx.Sampled(ctx, listed)
-	if len(sampled) == 0 || err != nil {
+	if len(sampled) == 0 || p.Unsampled || err != nil {
 		return err
 	}
 	var refs []record.SubjectRef
@@ -35,9 +35,10 @@ func (p *page) reweigh(ctx context.Context, scope conversation.Scope, listed []s
 			case rule == nil:
 				probabilities[asked] = 1
 			default:
-				// A rule that fails gives 0, which raises nothing.
-				decision, _ := s.Decide(ctx, rule, &subject, known)
-				probabilities[asked] = decision.Probability
+				// A rule that fails chooses nothing.
+				if decision, _ := s.Decide(ctx, rule, &subject, known); decision.Chosen {
+					probabilities[asked] = decision.Probability
+				}
 			}
 		}
 		return nil

@@ -41,6 +41,9 @@ func (s *Round) Decide(ctx context.Context, rule *selection.Rule, subject *recor
 // subject is not to be evaluated, it adds the result that says why.
 func (s *Round) choose(ctx context.Context, rule *selection.Rule, request *record.Request, subject *record.Subject, info metrics.Info, known Computed) bool {
 	decision, err := s.Decide(ctx, rule, subject, known)
+	if s.Unsampled && err == nil && !decision.Filtered {
+		return true
+	}
 	request.Probability = decision.Probability
 	if decision.Chosen {
 		return true

@@ -38,6 +38,8 @@ type Round struct {
 
 	// Run is 0 for live scoring. A backfill has its own, and its jobs wait behind live ones.
 	Run int64
+	// Unsampled evaluates subjects that a sample would leave out, and gives every request a probability of 0.
+	Unsampled bool
 	// Wants, if set, limits which metrics are requested of which subjects.
 	Wants func(*record.Subject, metrics.Info) bool
 }
@@ -90,9 +92,13 @@ func (s *Round) Add(ctx context.Context, subject record.Subject) {
 }
 
 func (s *Round) request(subject *record.Subject, info metrics.Info) record.Request {
+	probability := 1.0
+	if s.Unsampled {
+		probability = 0
+	}
 	return record.Request{
 		Project: subject.Project, Scope: subject.Scope, Subject: subject.SubjectRef,
-		Metric: info.Name, Version: info.Version, Run: s.Run, RequestedAt: s.tx.Now, Probability: 1,
+		Metric: info.Name, Version: info.Version, Run: s.Run, RequestedAt: s.tx.Now, Probability: probability,
 	}
 }
 

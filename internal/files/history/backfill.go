@@ -30,6 +30,8 @@ type Backfill struct {
 	ConversationIDs []string
 	Metrics         []metrics.Metric
 	Regroup, DryRun bool
+	// Labelled, if set, names a label. Only what bears it is evaluated, whatever the sampling.
+	Labelled string
 }
 
 // Backfilled is what a backfill did, or in a dry run would do.
@@ -73,13 +75,13 @@ func (r *Runner) backfill(ctx context.Context, request Backfill) (done Backfille
 	if err != nil {
 		return done, err
 	}
-	run := &evaluator.Backfill{Run: now.UnixMicro(), DryRun: request.DryRun}
+	run := &evaluator.Backfill{Run: now.UnixMicro(), DryRun: request.DryRun, Unsampled: request.Labelled != ""}
 	for _, metric := range request.Metrics {
 		run.Tallies = append(run.Tallies, evaluator.Tally{Metric: metric})
 	}
 	for _, scope := range []conversation.Scope{conversation.ScopeTurn, conversation.ScopeConversation} {
 		if slices.ContainsFunc(request.Metrics, func(m metrics.Metric) bool { return m.Info().Scope == scope }) {
-			if err := r.walk(ctx, run, scope, selection, request.Metrics); err != nil {
+			if err := r.walkLabelled(ctx, run, scope, selection, request); err != nil {
 				return done, err
 			}
 		}

@@ -14,7 +14,6 @@ import (
 	"github.com/collector-evaluator/collector-evaluator/internal/data/telemetry"
 	"github.com/collector-evaluator/collector-evaluator/internal/files/input"
 	"github.com/collector-evaluator/collector-evaluator/internal/platform/db"
-	"github.com/collector-evaluator/collector-evaluator/internal/quality/labels"
 	"github.com/collector-evaluator/collector-evaluator/storage"
 )
 
@@ -110,7 +109,7 @@ func (i *importer) addTranscript(ctx context.Context, record input.Record) error
 		return nil
 	}
 	i.Transcripts++
-	given, err := labels.OfTranscript(conversationID, record.Transcript.Labels)
+	given, err := i.Config.DeclaredLabels().OfTranscript(conversationID, record.Transcript.Labels)
 	if err != nil {
 		i.Fault(&input.Error{File: record.File, Line: record.Line, Err: err})
 	}

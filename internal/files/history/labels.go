@@ -2,13 +2,19 @@ package history
 
 import (
 	"context"
+	"errors"
 	"hash/maphash"
 	"maps"
 	"slices"
 
+	"github.com/collector-evaluator/collector-evaluator/conversation"
+	"github.com/collector-evaluator/collector-evaluator/evaluator"
 	"github.com/collector-evaluator/collector-evaluator/internal/data/record"
 	"github.com/collector-evaluator/collector-evaluator/internal/files/input"
+	"github.com/collector-evaluator/collector-evaluator/internal/platform/db"
+	"github.com/collector-evaluator/collector-evaluator/internal/platform/inner"
 	"github.com/collector-evaluator/collector-evaluator/internal/quality/labels"
+	"github.com/collector-evaluator/collector-evaluator/internal/quality/labels/labeldb"
 	"github.com/collector-evaluator/collector-evaluator/storage"
 )
 
@@ -20,13 +26,16 @@ func (r *Runner) ImportLabels(ctx context.Context, paths []string, fault func(er
 	var held []record.Label
 	names, distinct, seed := map[string]bool{}, map[uint64]bool{}, maphash.MakeSeed()
 	for _, path := range paths {
-		for label, err := range input.Open(path, "label", labels.Read) {
-			if err != nil {
+		for label, err := range input.Open(path, "label", r.Config.DeclaredLabels().Read) {
+			if column, ok := errors.AsType[labels.PassedOver](err); ok {
+				r.Logger.Warn("passed over a column that holds no label: if it holds categories, declare them under labels in the config", "file", path, "column", string(column))
+				continue
+			} else if err != nil {
 				fault(err)
 				continue
 			}
 			identity := label
-			identity.Value, identity.Comment = nil, ""
+			identity.Value, identity.Category, identity.Comment = nil, "", ""
 			names[label.Name], distinct[maphash.Comparable(seed, identity)] = true, true
 			if count, held = count+1, append(held, label); len(held) == commitLabels {
 				if err := r.Writer.Labels(ctx, r.Project, held...); err != nil {
@@ -56,4 +65,27 @@ func (r *Runner) warnOfUnmatched(ctx context.Context, names []string) error {
 		}
 		return err
 	})
+}
+
+// walkLabelled is walk, kept to the labelled subjects if the request names a label.
+func (r *Runner) walkLabelled(ctx context.Context, run *evaluator.Backfill, scope conversation.Scope, selection storage.Selection, request Backfill) error {
+	if request.Labelled == "" {
+		return r.walk(ctx, run, scope, selection, request.Metrics)
+	}
+	var subjects []string
+	err := inner.Of(r.Store).ReadPage(ctx, r.Project, func(tx db.Reader) (err error) {
+		if err = labeldb.In(tx).RequireLabel(ctx, request.Labelled); err == nil {
+			subjects, err = labeldb.In(tx).Subjects(ctx, request.Labelled, scope)
+		}
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	for selection.SubjectIDs = range slices.Chunk(subjects, jobsAhead) {
+		if err := r.walk(ctx, run, scope, selection, request.Metrics); err != nil {
+			return err
+		}
+	}
+	return nil
 }

@@ -34,7 +34,10 @@ func (w *Writer) Traces(ctx context.Context, project string, traces ptrace.Trace
 	if err != nil {
 		return err
 	}
-	return w.commit(ctx, &arrival)
+	if err := w.commit(ctx, &arrival); err != nil {
+		return err
+	}
+	return w.spanFeedback(ctx, project, traces)
 }
 
 // Logs stores the records that can matter to a turn, and returns once they are committed.
@@ -43,7 +46,7 @@ func (w *Writer) Logs(ctx context.Context, project string, logs plog.Logs) error
 		return err
 	}
 	runs := bySpan(logs)
-	if len(runs) > 0 {
+	if len(runs) > 0 || len(w.Declared.Labels) > 0 {
 		w.Redactor.Logs(logs)
 	}
 	var arrival storage.Arrival
@@ -61,7 +64,10 @@ func (w *Writer) Logs(ctx context.Context, project string, logs plog.Logs) error
 		arrival.AddLogs(record.TraceKey{Project: project, TraceID: traceID},
 			records[0].SpanID().String(), grouping.LogConversationID(records[0]), body)
 	}
-	return w.commit(ctx, &arrival)
+	if err := w.commit(ctx, &arrival); err != nil {
+		return err
+	}
+	return w.logFeedback(ctx, project, logs)
 }
 
 // bySpan returns the wanted records of each span, in their order.

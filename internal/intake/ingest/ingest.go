@@ -18,6 +18,7 @@ import (
 	"github.com/collector-evaluator/collector-evaluator/grouping"
 	"github.com/collector-evaluator/collector-evaluator/internal/platform/db"
 	"github.com/collector-evaluator/collector-evaluator/internal/privacy/redact"
+	"github.com/collector-evaluator/collector-evaluator/internal/quality/labels"
 	"github.com/collector-evaluator/collector-evaluator/storage"
 )
 
@@ -32,7 +33,7 @@ const (
 	watchInterval         = 500 * time.Millisecond
 )
 
-// Settings wire a Writer. All are required, except Keys and Redactor.
+// Settings wire a Writer. All are required, except Keys, Redactor and Declared.
 type Settings struct {
 	Store    *storage.Store
 	Keys     grouping.Keys
@@ -40,6 +41,8 @@ type Settings struct {
 	Settle   time.Duration
 	// MaxLag is how far grouping may fall behind before senders are told to wait.
 	MaxLag time.Duration
+	// Declared are the labels that telemetry may bring.
+	Declared labels.Declared
 }
 
 // Writer is the receiver's sink.

@@ -12,7 +12,11 @@ import (
 	"github.com/collector-evaluator/collector-evaluator/conversation"
 )
 
-const defaultWorst = 10
+const (
+	defaultWorst = 10
+	// fewest subjects on each side give a bootstrap interval that can be believed.
+	fewest = 10
+)
 
 // Pair is one subject's score and label.
 type Pair struct {
@@ -25,6 +29,9 @@ type Pair struct {
 	Label  float64 `json:"label"`
 	// Group, if any pair has one, asks for the within-group figure.
 	Group string `json:"group,omitempty"`
+	// Category and LabelCategory take the place of Score and Label in a series of categories.
+	Category      string `json:"category,omitempty"`
+	LabelCategory string `json:"label_category,omitempty"`
 }
 
 // Series is one metric's pairs. Without a direction, higher counts as better.
@@ -32,6 +39,8 @@ type Series struct {
 	Direction conversation.Direction
 	Pairs     []Pair
 }
+
+func (s Series) ofCategories() bool { return len(s.Pairs) > 0 && s.Pairs[0].Category != "" }
 
 // Options describe the label and the report.
 type Options struct {
@@ -47,7 +56,7 @@ type Options struct {
 	Seed      uint64
 }
 
-// Statistic names a measure of agreement. For both, 1 is perfect whatever the
+// Statistic names a measure of agreement. For each, 1 is perfect whatever the
 // directions of the metric and the label.
 type Statistic string
 
@@ -55,10 +64,15 @@ type Statistic string
 const (
 	AUC      Statistic = "auc"      // for labels with two values; chance is 0.5
 	Spearman Statistic = "spearman" // for graded labels; chance is 0
+	Kappa    Statistic = "kappa"    // Cohen's, for categories; chance is 0
 )
 
+func (s Statistic) chance() float64 { return map[Statistic]float64{AUC: 0.5}[s] }
+
 // Name spells the statistic for people.
-func (s Statistic) Name() string { return map[Statistic]string{AUC: "AUC", Spearman: "Spearman"}[s] }
+func (s Statistic) Name() string {
+	return map[Statistic]string{AUC: "AUC", Spearman: "Spearman", Kappa: "Cohen's kappa"}[s]
+}
 
 // Report says how well one metric agrees with one label.
 type Report struct {
@@ -73,10 +87,14 @@ type Report struct {
 	LabelThreshold float64 `json:"label_threshold"`
 	// Confusion covers the pairs that have a pass flag, and is nil if none has.
 	Confusion *Confusion `json:"confusion"`
-	// Best is nil if LabelThreshold leaves no good label or no bad one.
+	// Categories takes its place for Kappa.
+	Categories *Table `json:"categories,omitempty"`
+	// Best is nil if LabelThreshold leaves no good label or no bad one, or if the metric does no better than chance.
 	Best *Threshold `json:"best"`
 	// Worst lists disagreements, the widest first.
 	Worst []Pair `json:"worst"`
+	// Warning, if not empty, says why the figures are not to be relied on.
+	Warning string `json:"warning,omitempty"`
 }
 
 // Errors for pairs from which no agreement can be computed.
@@ -87,6 +105,9 @@ var (
 
 // Measure reports how well the series agrees with its labels.
 func Measure(s Series, o Options) (Report, error) {
+	if s.ofCategories() {
+		return measureCategories(sortedByID(s.Pairs), o), nil
+	}
 	d, err := newDataset(s, o)
 	if err != nil {
 		return Report{}, err
@@ -136,8 +157,15 @@ func (d *dataset) report(o Options) Report {
 		Agreement:      bootstrap(d.overall(), len(d.pairs), o),
 		LabelThreshold: d.labelSign * d.labelThreshold,
 		Confusion:      d.confusion(),
-		Best:           d.bestThreshold(),
 		Worst:          d.worst(cmp.Or(max(o.Worst, 0), defaultWorst)),
+	}
+	good := len(slices.DeleteFunc(indexes(r.Count), func(i int) bool { return !d.labelledGood(i) }))
+	if bad := r.Count - good; d.statistic == AUC && min(good, bad) < fewest || r.Count < 2*fewest {
+		r.Warning = fmt.Sprintf("Too few labels to rely on: %d good and %d bad. Intervals are too narrow below %d of each.", good, bad, fewest)
+	}
+	// Some threshold flatters any metric, so one is offered only where the metric itself beats chance.
+	if a, chance := r.Agreement, d.statistic.chance(); a != nil && a.Value > chance && (a.Low > chance || r.Warning != "") {
+		r.Best = d.bestThreshold()
 	}
 	if slices.ContainsFunc(d.pairs, func(p Pair) bool { return p.Group != "" }) {
 		r.WithinGroups = bootstrap(d.withinGroups(), len(d.pairs), o)

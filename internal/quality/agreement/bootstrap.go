@@ -18,7 +18,13 @@ type Estimate struct {
 	High  float64 `json:"high"`
 }
 
-func (e Estimate) String() string { return fmt.Sprintf("%.2f (%.2f to %.2f)", e.Value, e.Low, e.High) }
+// String leaves out an interval without width, which says only that no resample could differ.
+func (e Estimate) String() string {
+	if e.Low == e.High {
+		return fmt.Sprintf("%.2f (no interval)", e.Value)
+	}
+	return fmt.Sprintf("%.2f (%.2f to %.2f)", e.Value, e.Low, e.High)
+}
 
 // bootstrap resamples n subjects with replacement. It leaves out resamples on
 // which the statistic is undefined, and returns nil if the statistic itself is.

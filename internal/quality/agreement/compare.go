@@ -2,6 +2,7 @@ package agreement
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 )
 
@@ -32,6 +33,13 @@ type Flip struct {
 // id and label, so a subject may have several labels.
 func Compare(a, b Series, o Options) (Comparison, error) {
 	sharedA, sharedB := shared(a.Pairs, b.Pairs)
+	if a.ofCategories() != b.ofCategories() {
+		return Comparison{}, errors.New("categories cannot be compared with scores")
+	} else if a.ofCategories() && len(sharedA) > 0 {
+		c := compareCategories(sharedA, sharedB, o)
+		c.OnlyA, c.OnlyB = len(a.Pairs)-len(sharedA), len(b.Pairs)-len(sharedB)
+		return c, nil
+	}
 	first, err := newDataset(Series{a.Direction, sharedA}, o)
 	if err != nil {
 		return Comparison{}, fmt.Errorf("among the subjects that both metrics scored: %w", err)

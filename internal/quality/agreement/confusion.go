@@ -76,6 +76,9 @@ func (d *dataset) bestThreshold() *Threshold {
 		c.add(true, d.labelledGood(i), -1)
 		c.add(false, d.labelledGood(i), 1)
 	}
+	if best.BalancedAccuracy <= 0.5 {
+		return nil
+	}
 	return &best
 }
 

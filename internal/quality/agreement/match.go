@@ -27,6 +27,8 @@ type Matched struct {
 	Skipped       int `json:"skipped"`
 	Errors        int `json:"errors"`
 	OtherVersions int `json:"other_versions"`
+	// Unpaired are the subjects with a category on one side and a number on the other, or with a tie of categories.
+	Unpaired int `json:"unpaired"`
 
 	// What the judge took for this version's results.
 	Tokens int64    `json:"judge_tokens"`
@@ -54,6 +56,7 @@ func (s Subject) String() string {
 //
 // A subject's labels are averaged. Where only one side is about turns, the
 // subject is the batch: its turns' scores are averaged, and it passes if all do.
+// A batch's own labels win over those of its turns. Of categories, the commonest counts.
 func Match(rows []record.LabelledScore) []Matched {
 	// A metric that gave no result at all says so once, under its own name. That counts for each of its results.
 	forAll := func(row record.LabelledScore) bool {
@@ -100,7 +103,12 @@ func match(name string, rows []record.LabelledScore) Matched {
 	last := slices.MaxFunc(rows, func(a, b record.LabelledScore) int { return a.CreatedAt.Compare(b.CreatedAt) })
 	m := Matched{Metric: name, Version: last.Version, Subjects: map[string]Subject{}}
 	sums := map[Subject]*sum{}
-	counted := map[string]bool{}
+	counted, hasOwn, ofCategories := map[string]bool{}, map[Subject]bool{}, false
+	for _, row := range rows {
+		if !row.OfTurn {
+			hasOwn[Subject{ConversationID: row.ConversationID, BatchID: row.BatchID}] = true
+		}
+	}
 	for _, row := range rows {
 		if !counted[row.ScoreID] {
 			counted[row.ScoreID] = true
@@ -109,23 +117,31 @@ func match(name string, rows []record.LabelledScore) Matched {
 		if row.Version != m.Version || row.Status != conversation.StatusOK {
 			continue
 		}
-		m.Direction, m.Threshold = row.Direction, row.Threshold
+		if row.Score != nil {
+			m.Direction, m.Threshold = row.Direction, row.Threshold
+		}
 		subject := Subject{row.ConversationID, row.BatchID, row.TurnID, row.Position}
+		if row.OfTurn && hasOwn[subject] {
+			continue
+		}
 		if sums[subject] == nil {
-			sums[subject] = &sum{scores: map[string]float64{}, labels: map[string]float64{}}
+			sums[subject] = &sum{scores: map[string]float64{}, labels: map[string]float64{}, categories: map[string]string{}, labelCategories: map[string]string{}}
 		}
 		sums[subject].add(row)
+		ofCategories = ofCategories || row.Category != "" && row.LabelCategory != ""
 	}
 	for subject, s := range sums {
-		id := fmt.Sprintf("%q %q %s", subject.ConversationID, subject.BatchID, subject.TurnID)
-		m.Subjects[id] = subject
-		pair := Pair{ID: id, Score: mean(s.scores), Passed: s.passed, Label: mean(s.labels)}
-		if scores := slices.Sorted(maps.Values(s.scores)); scores[0] != scores[len(scores)-1] {
-			if pair.WorstTurn = &scores[0]; m.Direction == conversation.LowerIsBetter {
-				pair.WorstTurn = &scores[len(scores)-1]
-			}
+		pair, ok := s.scored(m.Direction)
+		if ofCategories {
+			pair = Pair{Category: commonest(s.categories), LabelCategory: commonest(s.labelCategories)}
+			ok = pair.Category != "" && pair.LabelCategory != ""
 		}
-		m.Pairs = append(m.Pairs, pair)
+		if !ok {
+			m.Unpaired++
+			continue
+		}
+		pair.ID = fmt.Sprintf("%q %q %s", subject.ConversationID, subject.BatchID, subject.TurnID)
+		m.Subjects[pair.ID], m.Pairs = subject, append(m.Pairs, pair)
 	}
 	return m
 }
@@ -147,15 +163,35 @@ func (m *Matched) count(row record.LabelledScore) {
 
 // sum holds a subject's scores and labels by id, as each comes once for every one of the other.
 type sum struct {
-	scores, labels map[string]float64
-	passed         *bool
+	scores, labels              map[string]float64
+	categories, labelCategories map[string]string
+	passed                      *bool
 }
 
 func (s *sum) add(row record.LabelledScore) {
-	s.scores[row.ScoreID], s.labels[row.LabelID] = *row.Score, row.Label
+	s.categories[row.ScoreID], s.labelCategories[row.LabelID] = row.Category, row.LabelCategory
+	if row.Score != nil {
+		s.scores[row.ScoreID] = *row.Score
+	}
+	if !row.Unscored {
+		s.labels[row.LabelID] = row.Label
+	}
 	if row.Passed != nil && (s.passed == nil || *s.passed) {
 		s.passed = row.Passed
 	}
+}
+
+func (s *sum) scored(direction conversation.Direction) (_ Pair, ok bool) {
+	if len(s.scores) == 0 || len(s.labels) == 0 {
+		return Pair{}, false
+	}
+	pair := Pair{Score: mean(s.scores), Passed: s.passed, Label: mean(s.labels)}
+	if scores := slices.Sorted(maps.Values(s.scores)); scores[0] != scores[len(scores)-1] {
+		if pair.WorstTurn = &scores[0]; direction == conversation.LowerIsBetter {
+			pair.WorstTurn = &scores[len(scores)-1]
+		}
+	}
+	return pair, true
 }
 
 // mean is exact before its one rounding, so that means tie as they should:

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"io"
 	"math"
-	"slices"
 	"strings"
 
 	"github.com/collector-evaluator/collector-evaluator/conversation"
@@ -20,6 +19,8 @@ type Study struct {
 	// Difference and Flips are as in [Comparison], and set for two metrics.
 	Difference *Estimate `json:"difference,omitempty"`
 	Flips      []Flip    `json:"flips,omitempty"`
+	// Reviewers is the caller's to set, where some subject has labels by several authors.
+	Reviewers *Reviewers `json:"reviewers,omitempty"`
 
 	limit int
 }
@@ -63,13 +64,16 @@ func NewStudy(label string, metrics []Matched, o Options) (*Study, error) {
 func explain(err error, metrics []Matched) error {
 	for _, m := range metrics {
 		err = fmt.Errorf("%w; %s scored %d (skipped: %d, errors: %d)", err, m.Metric, len(m.Pairs), m.Skipped, m.Errors)
+		if m.Unpaired > 0 {
+			err = fmt.Errorf("%w, and %d more have a category on one side only, or a tie of categories", err, m.Unpaired)
+		}
 	}
 	return err
 }
 
 // Backwards says that the metric agrees so badly that the label probably runs the other way.
 func (r Report) Backwards() bool {
-	return r.Agreement != nil && r.Agreement.High < map[Statistic]float64{AUC: 0.5, Spearman: 0}[r.Statistic]
+	return r.Agreement != nil && r.Statistic != Kappa && r.Agreement.High < r.Statistic.chance()
 }
 
 // Print writes the study for a terminal.
@@ -77,8 +81,18 @@ func (s *Study) Print(w io.Writer) error {
 	var out strings.Builder
 	first := s.Metrics[0]
 	goodEnd := map[conversation.Direction]string{conversation.HigherIsBetter: "more", conversation.LowerIsBetter: "less"}[s.LabelDirection]
-	fmt.Fprintf(&out, "Label %s, where %s or %s is good.\n\n", table.Printable(s.Label), number(&first.LabelThreshold), goodEnd)
+	if first.Statistic == Kappa {
+		fmt.Fprintf(&out, "Label %s, which gives categories.\n\n", table.Printable(s.Label))
+	} else {
+		fmt.Fprintf(&out, "Label %s, where %s or %s is good.\n\n", table.Printable(s.Label), number(&first.LabelThreshold), goodEnd)
+	}
 	s.printFigures(&out)
+	if first.Warning != "" {
+		fmt.Fprintf(&out, "\n%s\n", first.Warning)
+	}
+	for _, m := range s.Metrics {
+		m.Categories.print(&out, m.Metric)
+	}
 
 	if len(s.Metrics) == 2 {
 		second := s.Metrics[1]
@@ -90,7 +104,7 @@ func (s *Study) Print(w io.Writer) error {
 				right, improved = second.Metric, improved+1
 			}
 			if i < s.limit {
-				_ = rows.Row(flip.A.ID, number(&flip.A.Label), verdict(flip.A), verdict(flip.B), right)
+				_ = rows.Row(flip.A.ID, labelOf(flip.A), verdict(flip.A), verdict(flip.B), right)
 			}
 		}
 		fmt.Fprintf(&out, "\n%s less %s: %s. %d verdicts flipped, %d of them for the better.\n", second.Metric, first.Metric, estimate(s.Difference), len(s.Flips), improved)
@@ -102,7 +116,7 @@ func (s *Study) Print(w io.Writer) error {
 	for _, m := range s.Metrics {
 		rows := table.New(&out, "table", []string{"worst disagreements", "label", m.Metric})
 		for _, pair := range m.Worst {
-			_ = rows.Row(pair.ID, number(&pair.Label), verdict(pair))
+			_ = rows.Row(pair.ID, labelOf(pair), verdict(pair))
 		}
 		if len(m.Worst) > 0 {
 			out.WriteString("\n")
@@ -112,30 +126,22 @@ func (s *Study) Print(w io.Writer) error {
 	if first.Backwards() {
 		out.WriteString("\nThat is worse than chance. If the label runs the other way, set its direction with --label-direction.\n")
 	}
+	s.Reviewers.print(&out, s.limit)
 	_, err := io.WriteString(w, out.String())
 	return err
 }
 
 func (s *Study) printFigures(out io.Writer) {
-	statistic := s.Metrics[0].Statistic.Name()
-	headings := []string{
-		"version", "subjects", statistic + " (95% interval)", "threshold", "good, passed", "bad, failed", "bad, passed (missed)", "good, failed (false alarm)",
-		"best threshold", "its balanced accuracy", "left out: skipped", "left out: errors", "left out: other versions", "judge tokens", "judge cost",
-	}
-	columns, rows := []string{""}, make([][]any, len(headings))
-	for i, heading := range headings {
-		rows[i] = []any{heading}
-	}
+	columns := []string{""}
+	var rows [][]any
 	for _, m := range s.Metrics {
 		columns = append(columns, m.Metric)
-		for i, figure := range m.figures() {
-			rows[i] = append(rows[i], fmt.Sprint(figure))
+		for i, f := range m.figures(len(s.Metrics) == 2) {
+			if i == len(rows) {
+				rows = append(rows, []any{f.heading})
+			}
+			rows[i] = append(rows[i], fmt.Sprint(f.value))
 		}
-	}
-	if len(s.Metrics) == 2 {
-		a, b := s.Metrics[0], s.Metrics[1]
-		rows = slices.Insert(rows, slices.Index(headings, "judge tokens"),
-			[]any{"left out: only it scored", fmt.Sprint(len(a.Pairs) - a.Count), fmt.Sprint(len(b.Pairs) - b.Count)})
 	}
 	figures := table.New(out, "table", columns)
 	for _, row := range rows {
@@ -144,24 +150,40 @@ func (s *Study) printFigures(out io.Writer) {
 	_ = figures.Flush()
 }
 
-func (m Measured) figures() []any {
-	figures := []any{m.Version, m.Count, estimate(m.Agreement), number(m.Threshold)}
-	if c := m.Confusion; c != nil {
-		figures = append(figures, c.PassedGood, c.FailedBad, c.PassedBad, c.FailedGood)
+type figure struct {
+	heading string
+	value   any
+}
+
+func (m Measured) figures(compared bool) []figure {
+	figures := []figure{{"version", m.Version}, {"subjects", m.Count}, {m.Statistic.Name() + " (95% interval)", estimate(m.Agreement)}}
+	if m.Statistic == Kappa {
+		figures = append(figures, figure{"same category", m.Categories.Same()}, figure{"left out: ties", m.Unpaired})
 	} else {
-		figures = append(figures, "", "", "", "")
+		counts, best := []any{"", "", "", ""}, []any{"none beats chance", ""}
+		if c := m.Confusion; c != nil {
+			counts = []any{c.PassedGood, c.FailedBad, c.PassedBad, c.FailedGood}
+		}
+		if m.Best != nil {
+			best = []any{m.Best.Value, number(&m.Best.BalancedAccuracy)}
+		}
+		figures = append(figures, []figure{
+			{"threshold", number(m.Threshold)}, {"good, passed", counts[0]}, {"bad, failed", counts[1]}, {"bad, passed (missed)", counts[2]},
+			{"good, failed (false alarm)", counts[3]}, {"best threshold", best[0]}, {"its balanced accuracy", best[1]},
+		}...)
 	}
-	if m.Best != nil {
-		figures = append(figures, m.Best.Value, number(&m.Best.BalancedAccuracy))
-	} else {
-		figures = append(figures, "", "")
+	figures = append(figures, figure{"left out: skipped", m.Skipped}, figure{"left out: errors", m.Errors}, figure{"left out: other versions", m.OtherVersions})
+	if compared {
+		figures = append(figures, figure{"left out: only it scored", len(m.Pairs) - m.Count})
 	}
 	cost := ""
 	if m.Cost != nil {
 		cost = fmt.Sprintf("%.4f", *m.Cost)
 	}
-	return append(figures, m.Skipped, m.Errors, m.OtherVersions, m.Tokens, cost)
+	return append(figures, figure{"judge tokens", m.Tokens}, figure{"judge cost", cost})
 }
+
+func labelOf(p Pair) string { return cmp.Or(p.LabelCategory, number(&p.Label)) }
 
 func estimate(e *Estimate) string {
 	if e == nil {
@@ -172,6 +194,8 @@ func estimate(e *Estimate) string {
 
 func verdict(p Pair) string {
 	switch {
+	case p.Category != "":
+		return p.Category
 	case p.Passed == nil:
 		return number(&p.Score)
 	case *p.Passed:

@@ -1,4 +1,4 @@
-// Package labels reads what people said of conversations, from files and requests.
+// Package labels reads what people said of conversations, from files, requests and telemetry.
 package labels
 
 import (
@@ -29,11 +29,11 @@ const (
 type Fields map[string]string
 
 var (
-	fieldNames = []string{"conversation_id", "batch_id", "turn", "trace_id", "span_id", "name", "value", "author", "comment"}
+	fieldNames = []string{"conversation_id", "batch_id", "turn", "trace_id", "span_id", "name", "value", "category", "author", "comment"}
 	traceID    = regexp.MustCompile(`^[0-9a-f]{32}$`)
 	spanID     = regexp.MustCompile(`^([0-9a-f]{16})?$`)
 
-	errNoValue = errors.New("write a number such as 4.5, or true/false, yes/no, up/down, pass/fail or good/bad")
+	errNoValue = errors.New("write a number such as 4.5, or true/false, yes/no, up/down, pass/fail or good/bad; a category must be declared under labels in the config")
 
 	words = map[string]float64{
 		"true": 1, "yes": 1, "up": 1, "pass": 1, "good": 1, "👍": 1,
@@ -41,8 +41,8 @@ var (
 	}
 )
 
-// Label checks the fields. An empty value gives a label that withdraws an earlier one.
-func (f Fields) Label() (record.Label, error) {
+// Label checks the fields. Without a value or a category, the label withdraws an earlier one.
+func (d Declared) Label(f Fields) (record.Label, error) {
 	get := func(name string) string { return strings.TrimSpace(f[name]) }
 	l := record.Label{
 		ConversationID: f["conversation_id"], BatchID: f["batch_id"],
@@ -70,24 +70,32 @@ func (f Fields) Label() (record.Label, error) {
 	switch {
 	case l.Name == "":
 		return l, errors.New("the label has no name")
-	case max(len(l.Name), len(l.Author)) > maxName, max(len(l.ConversationID), len(l.BatchID)) > maxID, len(l.Comment) > maxComment:
-		return l, fmt.Errorf("too long: a name or author may have %d bytes, an id %d and a comment %d", maxName, maxID, maxComment)
-	case get("value") == "":
-		return l, nil
+	case max(len(l.Name), len(l.Author), len(get("category"))) > maxName, max(len(l.ConversationID), len(l.BatchID)) > maxID, len(l.Comment) > maxComment:
+		return l, fmt.Errorf("too long: a name, category or author may have %d bytes, an id %d and a comment %d", maxName, maxID, maxComment)
 	}
-	value, known := words[strings.ToLower(get("value"))]
-	if !known {
-		var err error
-		if value, err = strconv.ParseFloat(get("value"), 64); err != nil || math.IsNaN(value) || math.IsInf(value, 0) {
-			return l, fmt.Errorf("%.60s has the value %.30q: %w", l.Name, get("value"), errNoValue)
-		}
+	var err error
+	l.Value, l.Category, err = d.answer(l.Name, get("value"), get("category"))
+	return l, err
+}
+
+// number reads a value that is written as a number or as a word for yes or no.
+func number(text string) (float64, bool) {
+	if value, known := words[strings.ToLower(text)]; known {
+		return value, true
 	}
-	l.Value = &value
-	return l, nil
+	value, err := strconv.ParseFloat(text, 64)
+	return value, err == nil && !math.IsNaN(value) && !math.IsInf(value, 0)
 }
 
 // FromJSON reads one label, and refuses a field that it does not know.
-func FromJSON(object []byte) (record.Label, error) {
+func (d Declared) FromJSON(object []byte) (record.Label, error) {
+	return d.fromJSON(object, func(name string) error {
+		return fmt.Errorf("unknown field %.30q; a label has %s", name, strings.Join(fieldNames, ", "))
+	})
+}
+
+// fromJSON passes over the fields that it does not know, unless unknown returns an error.
+func (d Declared) fromJSON(object []byte, unknown func(name string) error) (record.Label, error) {
 	var raw map[string]json.RawMessage
 	if err := json.Unmarshal(object, &raw); err != nil {
 		return record.Label{}, errors.New("a label must be one JSON object")
@@ -98,7 +106,10 @@ func FromJSON(object []byte) (record.Label, error) {
 	fields := Fields{}
 	for _, name := range slices.Sorted(maps.Keys(raw)) {
 		if !slices.Contains(fieldNames, name) {
-			return record.Label{}, fmt.Errorf("unknown field %.30q; a label has %s", name, strings.Join(fieldNames, ", "))
+			if err := unknown(name); err != nil {
+				return record.Label{}, err
+			}
+			continue
 		}
 		if gjson.ParseBytes(raw[name]).Type == gjson.JSON {
 			return record.Label{}, fmt.Errorf("%s must be a single value, not an object or a list", name)
@@ -106,28 +117,28 @@ func FromJSON(object []byte) (record.Label, error) {
 		fields[name] = textOf(raw[name])
 	}
 	// Only null withdraws: a form that was left blank must not delete a label.
-	if strings.TrimSpace(fields["value"]) == "" && string(raw["value"]) != "null" {
+	if strings.TrimSpace(fields["value"]+fields["category"]) == "" && string(raw["value"]) != "null" && string(raw["category"]) != "null" {
 		return record.Label{}, errors.New("the label has no value")
 	}
-	return fields.Label()
+	return d.Label(fields)
 }
 
 // OfTranscript reads the labels field of a transcript. It returns the good ones beside any error.
-func OfTranscript(conversationID string, byName map[string]json.RawMessage) ([]record.Label, error) {
+func (d Declared) OfTranscript(conversationID string, byName map[string]json.RawMessage) ([]record.Label, error) {
 	values := map[string]string{}
 	for name, value := range byName {
 		values[name] = textOf(value)
 	}
-	return Fields{"conversation_id": conversationID}.each(values)
+	return d.each(Fields{"conversation_id": conversationID}, values)
 }
 
 // each returns a label at f's address for each value that is not empty, and the first fault.
-func (f Fields) each(values map[string]string) (labels []record.Label, fault error) {
+func (d Declared) each(f Fields, values map[string]string) (labels []record.Label, fault error) {
 	for _, name := range slices.Sorted(maps.Keys(values)) {
-		if f["name"], f["value"] = name, values[name]; strings.TrimSpace(values[name]) == "" {
+		if f["name"], f["value"] = name, values[name]; strings.TrimSpace(values[name]+f["category"]) == "" {
 			continue
 		}
-		if label, err := f.Label(); err != nil {
+		if label, err := d.Label(f); err != nil {
 			fault = cmp.Or(fault, err)
 		} else {
 			labels = append(labels, label)

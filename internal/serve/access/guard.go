@@ -1,6 +1,7 @@
 package access
 
 import (
+	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -59,7 +60,11 @@ func (g Guard) admit(w http.ResponseWriter, r *http.Request, right Right, next h
 	case err != nil:
 		refuse(w, r, http.StatusForbidden, "forbidden", err.Error())
 	default:
-		next.ServeHTTP(w, r.WithContext(WithProject(r.Context(), project)))
+		ctx := WithProject(r.Context(), project)
+		if token, ok := g.Tokens.find(r.Header.Get("Authorization")); ok {
+			ctx = context.WithValue(ctx, tokenKey{}, token)
+		}
+		next.ServeHTTP(w, r.WithContext(ctx))
 	}
 }
 

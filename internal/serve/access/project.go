@@ -20,3 +20,16 @@ func Project(ctx context.Context) string {
 	}
 	return DefaultProject
 }
+
+type tokenKey struct{}
+
+// Holds says whether a request bore a token with the right.
+func Holds(ctx context.Context, right Right) bool {
+	token, _ := ctx.Value(tokenKey{}).(Token)
+	return token.has(right)
+}
+
+// May is Holds, but also true on a server without tokens.
+func May(ctx context.Context, right Right) bool {
+	return ctx.Value(tokenKey{}) == nil || Holds(ctx, right)
+}

@@ -14,16 +14,18 @@ type Right string
 
 // The rights. All but Monitor apply within the token's project.
 const (
+	// Ingest includes Label.
 	Ingest Right = "ingest"
+	Label  Right = "label"
 	Read   Right = "read"
-	// Admin may erase, and includes Ingest and Read.
+	// Admin may erase, and includes all but Monitor.
 	Admin Right = "admin"
 	// Monitor may read the server's own metrics, which cover every project.
 	Monitor Right = "monitor"
 )
 
 // Rights lists every right.
-var Rights = []Right{Ingest, Read, Admin, Monitor}
+var Rights = []Right{Ingest, Label, Read, Admin, Monitor}
 
 // errNoToken means that a request bore no token that is configured.
 var errNoToken = errors.New("send a valid token, as a Bearer token or as the password of Basic authentication")
@@ -34,6 +36,10 @@ type Token struct {
 	// Project is DefaultProject if empty.
 	Project string  `yaml:"project"`
 	Rights  []Right `yaml:"rights"`
+}
+
+func (t Token) has(right Right) bool {
+	return slices.Contains(t.Rights, right) || right != Monitor && slices.Contains(t.Rights, Admin) || right == Label && slices.Contains(t.Rights, Ingest)
 }
 
 // Secret is text that prints as a mask.
@@ -68,14 +74,19 @@ func (t Tokens) Authorize(authorization string, right Right) (project string, er
 	if len(t) == 0 {
 		return DefaultProject, nil
 	}
-	token, ok := t[sha256.Sum256([]byte(secretOf(authorization)))]
+	token, ok := t.find(authorization)
 	switch {
 	case !ok:
 		return "", errNoToken
-	case slices.Contains(token.Rights, right), right != Monitor && slices.Contains(token.Rights, Admin):
+	case token.has(right):
 		return token.Project, nil
 	}
 	return "", fmt.Errorf("this needs a token with the %s right", right)
+}
+
+func (t Tokens) find(authorization string) (Token, bool) {
+	token, ok := t[sha256.Sum256([]byte(secretOf(authorization)))]
+	return token, ok
 }
 
 // secretOf ignores the user name of Basic, where Langfuse's exporters send a public key.

@@ -2,13 +2,12 @@ package api
 
 import (
 	"net/http"
-
-	"github.com/collector-evaluator/collector-evaluator/internal/quality/labels"
 )
 
 type labelAnswer struct {
-	Name  string   `json:"name"`
-	Value *float64 `json:"value"`
+	Name     string   `json:"name"`
+	Value    *float64 `json:"value"`
+	Category string   `json:"category,omitempty"`
 }
 
 func (s *server) addLabel(r *request) (any, error) {
@@ -16,9 +15,9 @@ func (s *server) addLabel(r *request) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	label, err := labels.FromJSON(body)
+	label, err := s.Writer.Declared.FromJSON(body)
 	if err != nil {
 		return nil, refuse(http.StatusBadRequest, "%v", err)
 	}
-	return labelAnswer{label.Name, label.Value}, s.Writer.Labels(r.Context(), r.project, label)
+	return labelAnswer{label.Name, label.Value, label.Category}, s.Writer.Labels(r.Context(), r.project, label)
 }

@@ -13,6 +13,8 @@ import (
 	"github.com/collector-evaluator/collector-evaluator/internal/platform/db"
 	"github.com/collector-evaluator/collector-evaluator/internal/platform/jobs"
 	"github.com/collector-evaluator/collector-evaluator/internal/privacy/erasure"
+	"github.com/collector-evaluator/collector-evaluator/internal/quality/labels/labeldb"
+	"github.com/collector-evaluator/collector-evaluator/internal/quality/review"
 	"github.com/collector-evaluator/collector-evaluator/storage/internal/locks"
 	"github.com/collector-evaluator/collector-evaluator/storage/internal/retention"
 	"github.com/collector-evaluator/collector-evaluator/storage/internal/spans"
@@ -113,6 +115,8 @@ func counted(into *int64) func(pgconn.CommandTag) error {
 // queueSubjectErasure must cover every table that holds something of a turn or a conversation.
 func queueSubjectErasure(batch *pgx.Batch, erased *Erased, project string, conversationIDs, turnIDs []string) {
 	const ofConversations = ` WHERE conversation_id = ANY($2) AND project = $1`
+	labeldb.QueueErasure(batch, project, conversationIDs, turnIDs)
+	review.QueueErasure(batch, project, conversationIDs, turnIDs)
 	// Export jobs hold only the ids of scores.
 	batch.Queue(jobs.Delete(`
 		SELECT id FROM `+jobs.Evaluations+` j WHERE coalesce(conversation_id = ANY($2), true) AND subject_id = ANY($3::text[] || ARRAY(
@@ -129,7 +133,6 @@ func queueSubjectErasure(batch *pgx.Batch, erased *Erased, project string, conve
 	batch.Queue(`
 		WITH gone AS (DELETE FROM evaluator.batches`+ofConversations+` RETURNING id)
 		DELETE FROM evaluator.batch_revisions WHERE batch = ANY(ARRAY(TABLE gone))`, project, conversationIDs)
-	batch.Queue(`DELETE FROM evaluator.labels`+ofConversations, project, conversationIDs)
 	batch.Queue(`DELETE FROM evaluator.boundaries`+ofConversations, project, conversationIDs)
 	batch.Queue(`DELETE FROM evaluator.incidents WHERE project = $1 AND kind = $2 AND subject = ANY($3)`,
 		project, string(record.ConversationSetAside), conversationIDs)
@@ -147,8 +150,7 @@ func queueSpanErasure(batch *pgx.Batch, rooted []any, going []erasure.Span) {
 			db.Column(going, func(s *erasure.Span) time.Time { return s.EndedAt }),
 			db.Column(going, func(s *erasure.Span) bool { return s.Sealed }))...)
 	batch.Queue(`DELETE FROM evaluator.logs WHERE ctid = ANY(ARRAY(SELECT place FROM `+db.OfSpans("logs", logSpan)+`))`, rooted...)
-	// A label on a whole trace may be about the erased part of it.
-	batch.Queue(`DELETE FROM evaluator.labels WHERE trace_id = ANY($2) AND project = $1 AND (span_id IS NULL OR span_id = ANY($3))`, rooted...)
+	labeldb.QueueSpanErasure(batch, rooted)
 	// An entry that a worker has claimed is left to it, and one whose trace has rows left is needed.
 	batch.Queue(`
 		DELETE FROM evaluator.queue WHERE ctid = ANY(ARRAY(

@@ -31,6 +31,8 @@ type Selection struct {
 	// Since and Until bound when a subject started. Until is not included.
 	Since, Until    time.Time
 	ConversationIDs []string
+	// SubjectIDs are those of turns or batches. Regrouping does not heed them.
+	SubjectIDs []string
 }
 
 // SelectionArgs come with a mode that plans each query for the filters it is given.
@@ -43,7 +45,7 @@ const InProjectAndTime = ` project = $1
 
 // selected is the current turns or closed batches of a Selection.
 func selected(scope conversation.Scope) string {
-	const chosen = InProjectAndTime + ` AND ($4::text[] IS NULL OR conversation_id = ANY($4))`
+	const chosen = InProjectAndTime + ` AND ($4::text[] IS NULL OR conversation_id = ANY($4)) AND ($5::uuid[] IS NULL OR id = ANY($5))`
 	if scope == conversation.ScopeTurn {
 		return `(SELECT id, revision, started_at, project, trace_id AS guard, 1 AS turns
 			FROM evaluator.turns WHERE is_current AND` + chosen + `) s`
@@ -64,15 +66,15 @@ type Listed struct {
 
 // CountSubjects counts what ListSubjects would list.
 func (s Store) CountSubjects(ctx context.Context, scope conversation.Scope, f Selection) (count int, err error) {
-	err = s.pool.QueryRow(ctx, `SELECT count(*) FROM `+selected(scope), SelectionArgs(f)...).Scan(&count)
+	err = s.pool.QueryRow(ctx, `SELECT count(*) FROM `+selected(scope), SelectionArgs(f, f.SubjectIDs)...).Scan(&count)
 	return count, db.Wrap("count stored history", err)
 }
 
 // ListSubjects lists the selected subjects that follow after, oldest first. The zero Listed precedes all.
 func (s Store) ListSubjects(ctx context.Context, scope conversation.Scope, f Selection, after Listed, limit int) ([]Listed, error) {
 	listed, err := db.Collect[Listed](ctx, s.pool, `SELECT * FROM `+selected(scope)+`
-		WHERE $6::uuid IS NULL OR started_at >= $5 AND (started_at, id) > ($5, $6)
-		ORDER BY started_at, id LIMIT $7`, SelectionArgs(f, after.StartedAt, db.UUID(after.ID), limit)...)
+		WHERE $7::uuid IS NULL OR started_at >= $6 AND (started_at, id) > ($6, $7)
+		ORDER BY started_at, id LIMIT $8`, SelectionArgs(f, f.SubjectIDs, after.StartedAt, db.UUID(after.ID), limit)...)
 	return listed, db.Wrap("list stored history", err)
 }
 

@@ -62,6 +62,7 @@ func (s Store) Expire(ctx context.Context, r Retention) error {
 		{age: r.Scores, chunk: Tx.expireScores},
 		{age: everything, chunk: Tx.expireRemains},
 		{age: everything, chunk: Tx.expireBoundaries},
+		{age: everything, chunk: Tx.expireLabels},
 	}, func(s *stage) bool { return s.age == 0 })
 
 	// Stages take turns, so that one with a backlog holds up no other.

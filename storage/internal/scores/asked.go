@@ -103,7 +103,7 @@ func (t Tx) RaiseProbabilities(ctx context.Context, probabilities map[Asked]floa
 	var batch pgx.Batch
 	for a, probability := range probabilities {
 		batch.Queue(`
-			UPDATE evaluator.scores SET sample_probability = $5
+			UPDATE evaluator.scores SET sample_probability = $5, in_trend = in_trend OR sample_probability = 0
 			WHERE subject_id = $1 AND revision = $2 AND metric = $3 AND metric_version = $4 AND status = 'ok' AND sample_probability < $5`,
 			db.UUID(a.Subject.ID), a.Subject.Revision, a.Metric, a.Version, probability)
 	}

@@ -48,8 +48,9 @@ func (t Tx) keepOutOfTrends(ctx context.Context, scoreIDs []string) error {
 	}
 	_, err := t.tx.Exec(ctx, `
 		UPDATE evaluator.scores s SET in_trend = false WHERE id = ANY($1::uuid[])
-		AND EXISTS (SELECT FROM evaluator.score_tallies WHERE hour = date_bin('1 hour', s.started_at, 'epoch') AND expired > 0
+		AND (sample_probability = 0 AND eval_span IS NOT NULL -- picked by hand, it stands for no others
+		OR EXISTS (SELECT FROM evaluator.score_tallies WHERE hour = date_bin('1 hour', s.started_at, 'epoch') AND expired > 0
 		            AND (project, metric, metric_version) = (s.project, s.metric, s.metric_version) OFFSET 0)
-		AND NOT EXISTS (SELECT FROM evaluator.scores WHERE subject_id = s.subject_id AND metric = s.metric AND run <> s.run AND in_trend OFFSET 0)`, scoreIDs)
+		AND NOT EXISTS (SELECT FROM evaluator.scores WHERE subject_id = s.subject_id AND metric = s.metric AND run <> s.run AND in_trend OFFSET 0))`, scoreIDs)
 	return db.Wrap("keep repeated results out of the trends", err)
 }

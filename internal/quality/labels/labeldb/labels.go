@@ -1,16 +1,21 @@
 // Package labeldb holds the SQL of labels.
+//
+// A label is stored with the address that it was given, and bound to a turn as
+// soon as that is known: when it is saved, when grouping stores the turn, or
+// when it falls due. Only then is it clear which earlier label it replaces.
 package labeldb
 
 import (
 	"cmp"
 	"context"
-	"strconv"
+	"fmt"
+	"slices"
+	"strings"
 
-	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgtype"
 
-	"github.com/collector-evaluator/collector-evaluator/internal/data/record"
 	"github.com/collector-evaluator/collector-evaluator/internal/platform/db"
-	"github.com/collector-evaluator/collector-evaluator/internal/platform/ids"
+	"github.com/collector-evaluator/collector-evaluator/internal/platform/table"
 )
 
 // Store works outside any transaction.
@@ -25,66 +30,8 @@ type Reader struct{ tx db.Reader }
 // In returns the Reader of a transaction.
 func In(tx db.Reader) Reader { return Reader{tx} }
 
-// An address without a batch id comes to mean another batch when one begins.
-// The label that was given there gives up its id, and so stays with its own.
-const keepLabelOfEarlierBatch = `
-	UPDATE evaluator.labels SET id = gen_random_uuid() WHERE id = $1 AND EXISTS (
-		SELECT FROM evaluator.matched_labels l, LATERAL (
-			SELECT batch_id, started_at FROM evaluator.batches
-			WHERE conversation_id = l.conversation_id AND project = l.project AND turn_count > 0 OFFSET 0) b
-		WHERE l.id = $1 AND b.batch_id <> l.batch_id AND b.started_at BETWEEN l.created_at AND now())`
-
-// A subject has several addresses: a transcript names its batch and the
-// conversation page a turn's root, where a correction may name neither. A subject
-// is in one project, and naming that too would let the planner scan all its labels.
-const removeLabelsOfSameSubject = `
-	DELETE FROM evaluator.labels WHERE id = ANY(ARRAY(
-		SELECT other.id FROM evaluator.matched_labels given,
-		LATERAL (
-			SELECT id, name, author FROM evaluator.labels WHERE conversation_id = given.conversation_id
-			UNION ALL
-			SELECT id, name, author FROM evaluator.labels WHERE trace_id = (SELECT trace_id FROM evaluator.turns WHERE id = given.turn_id AND is_current)
-			OFFSET 0) other
-		WHERE given.id = $1 AND other.id <> $1 AND other.name = given.name AND other.author IS NOT DISTINCT FROM given.author
-		  AND given.subject_id = (SELECT subject_id FROM evaluator.matched_labels WHERE id = other.id)))`
-
-// SaveLabels stores labels. Each replaces any with its name and author on the same
-// subject. One about something that was erased is left out.
-func (s Store) SaveLabels(ctx context.Context, project string, labels []record.Label) error {
-	if len(labels) == 0 {
-		return nil
-	}
-	var batch pgx.Batch
-	// Every step is a look-up by key. Plan it once, and as one even while the tables are still small.
-	batch.Queue(`SELECT set_config('plan_cache_mode', 'force_generic_plan', true), set_config('enable_seqscan', 'off', true), set_config('jit', 'off', true)`)
-	for _, l := range labels {
-		id := ids.Derive("label", project, l.ConversationID, l.BatchID, strconv.Itoa(l.Turn), l.TraceID, l.SpanID, l.Name, l.Author)
-		if l.TraceID == "" && l.BatchID == "" {
-			batch.Queue(keepLabelOfEarlierBatch, id)
-		}
-		// A withdrawal is stored too for a moment, to find its subject.
-		batch.Queue(`
-			INSERT INTO evaluator.labels AS l (id, project, conversation_id, batch_id, turn, trace_id, span_id, name, value, author, comment)
-			SELECT $1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11
-			WHERE NOT EXISTS (SELECT FROM evaluator.erasures WHERE key = $12) AND NOT EXISTS (
-				SELECT FROM evaluator.erased_spans WHERE trace_id = $6 AND span_id = coalesce($7, span_id) AND project = $2)
-			ON CONFLICT (id) DO UPDATE SET value = excluded.value, comment = excluded.comment, created_at = now()
-			WHERE (l.value, l.comment) IS DISTINCT FROM (excluded.value, excluded.comment)`,
-			id, project, db.OrNull(db.Text(l.ConversationID)), db.OrNull(db.Text(l.BatchID)), db.OrNull(l.Turn), db.OrNull(l.TraceID), db.OrNull(l.SpanID),
-			db.Text(l.Name), cmp.Or(l.Value, new(0.0)), db.OrNull(db.Text(l.Author)), db.OrNull(db.Text(l.Comment)), record.ConversationHint(record.ConversationKey{Project: project, ID: l.ConversationID}))
-		batch.Queue(removeLabelsOfSameSubject, id)
-		if l.Value == nil {
-			batch.Queue(`DELETE FROM evaluator.labels WHERE id = $1`, id)
-		}
-	}
-	return db.Wrap("store labels", s.pool.SendBatch(ctx, &batch).Close())
-}
-
-// WithdrawLabel removes a label, if the project has it.
-func (s Store) WithdrawLabel(ctx context.Context, project, id string) error {
-	_, err := s.pool.Exec(ctx, `DELETE FROM evaluator.labels WHERE id = $1 AND project = $2`, db.UUID(id), project)
-	return db.Wrap("withdraw a label", err)
-}
+// isShown is true of a row that is a label, and not one's replaced form or withdrawal.
+const isShown = `NOT hidden AND (value IS NOT NULL OR category IS NOT NULL)`
 
 // LabelNames returns the names of the project's labels, the last used first.
 func (r Reader) LabelNames(ctx context.Context) ([]string, error) {
@@ -95,28 +42,83 @@ func (r Reader) LabelNames(ctx context.Context) ([]string, error) {
 			SELECT min(name) FROM evaluator.labels WHERE project = $1
 			UNION ALL
 			SELECT (SELECT min(name) FROM evaluator.labels WHERE project = $1 AND name > names.name) FROM names WHERE name IS NOT NULL)
-		SELECT ARRAY(SELECT name FROM names WHERE name IS NOT NULL
-		             ORDER BY (SELECT max(created_at) FROM evaluator.labels WHERE project = $1 AND name = names.name) DESC, name)`,
+		SELECT ARRAY(SELECT name FROM names, LATERAL (
+			SELECT created_at FROM evaluator.labels WHERE project = $1 AND name = names.name AND `+isShown+` ORDER BY 1 DESC LIMIT 1) latest
+			ORDER BY created_at DESC, name)`,
 		r.tx.Project).Scan(&names)
 	return names, db.Wrap("list labels", err)
+}
+
+// RequireLabel returns an error that lists the project's labels, unless it has this one.
+func (r Reader) RequireLabel(ctx context.Context, name string) error {
+	names, err := r.LabelNames(ctx)
+	if err != nil || slices.Contains(names, name) {
+		return err
+	}
+	return fmt.Errorf("project %s has no label named %q; it has %.500s", r.tx.Project, name, table.Printable(cmp.Or(strings.Join(names, ", "), "none")))
 }
 
 // ShownLabel is a stored label. TurnID is empty for one about a whole batch.
 type ShownLabel struct {
 	ID, TurnID, Name, Author, Comment string
 	Value                             float64
+	// Unscored says that it has a Category and no Value.
+	Category string
+	Unscored bool
 }
+
+const shownLabel = `id::text, coalesce(turn_id::text, ''), name, coalesce(author, ''), coalesce(comment, ''), coalesce(value, 0), coalesce(category, ''), value IS NULL`
 
 // LabelsOf returns the latest labels of a batch and of its turns, whose roots are in the given traces.
 // Both ids are empty for turns without a conversation.
 func (r Reader) LabelsOf(ctx context.Context, conversationID, batchID string, traceIDs []string, limit int) ([]ShownLabel, error) {
 	labels, err := db.Collect[ShownLabel](ctx, r.tx, `
-		SELECT id::text, coalesce(turn_id::text, ''), name, coalesce(author, ''), coalesce(comment, ''), value
-		FROM evaluator.matched_labels
-		WHERE id = ANY(ARRAY(SELECT id FROM evaluator.labels WHERE conversation_id = $2 OR trace_id = ANY($4)))
+		SELECT `+shownLabel+` FROM evaluator.matched_labels
+		WHERE id = ANY(ARRAY(SELECT id FROM evaluator.labels WHERE conversation_id = $2 OR trace_id = ANY($4) OR turn_id = ANY(ARRAY(
+			SELECT id FROM evaluator.turns WHERE trace_id = ANY($4) AND is_current))))
 		  AND (project, coalesce(conversation_id, ''), coalesce(batch_id, '')) = ($1, $2, $3) AND subject_id IS NOT NULL
 		ORDER BY created_at DESC, name LIMIT $5`, r.tx.Project, conversationID, batchID, traceIDs, limit)
 	return labels, db.Wrap("read labels", err)
+}
+
+// Thread is a conversation, or a turn without one.
+type Thread struct{ ConversationID, TurnID string }
+
+// Summary is a thread's labels of one name, by the latest of them.
+type Summary struct {
+	ShownLabel
+	Count int
+	// Differ says that they are not all the same.
+	Differ bool
+}
+
+// Summaries returns what each thread is labelled. A label on a batch goes before those on turns.
+func (r Reader) Summaries(ctx context.Context, threads []Thread) ([][]Summary, error) {
+	type row struct {
+		N int
+		Summary
+	}
+	rows, err := db.Collect[row](ctx, r.tx, `
+		SELECT n, s.* FROM unnest($2::text[], $3::uuid[]) WITH ORDINALITY AS k(conversation, turn, n), LATERAL (
+			SELECT DISTINCT ON (name) `+shownLabel+`, count(*) OVER same, min(concat(value, category)) OVER same <> max(concat(value, category)) OVER same
+			FROM evaluator.matched_labels
+			WHERE id = ANY(ARRAY(SELECT id FROM evaluator.labels WHERE conversation_id = k.conversation OR turn_id = ANY(k.turn || ARRAY(
+				SELECT id FROM evaluator.turns WHERE conversation_id = k.conversation AND project = $1 AND is_current))))
+			  AND project || '' = $1 AND subject_id IS NOT NULL
+			WINDOW same AS (PARTITION BY name, scope) ORDER BY name, scope, created_at DESC) s`, r.tx.Project,
+		db.Column(threads, func(t *Thread) string { return t.ConversationID }), db.Column(threads, func(t *Thread) pgtype.UUID { return db.UUID(t.TurnID) }))
+	summaries := make([][]Summary, len(threads))
+	for _, row := range rows {
+		summaries[row.N-1] = append(summaries[row.N-1], row.Summary)
+	}
+	return summaries, db.Wrap("read the labels of conversations", err)
+}
+
+// Unbound counts the labels of a name that have found no turn yet, up to most. Unlike UnmatchedLabels it reads no others.
+func (r Reader) Unbound(ctx context.Context, name string, most int) (int, error) {
+	return db.Count(ctx, r.tx, "unmatched labels", `
+		SELECT count(*) FROM evaluator.matched_labels WHERE subject_id IS NULL AND id = ANY(ARRAY(
+			SELECT id FROM evaluator.labels WHERE turn_id IS NULL AND project = $1 AND name = $2 AND `+isShown+` LIMIT $3))`, r.tx.Project, db.Text(name), most)
 }
 
 // UnmatchedLabels are those whose address fits no stored batch or turn.
