@@ -118,7 +118,7 @@ func TestNoiseSeldomFailsAndARealFallMostlyDoes(t *testing.T) {
 }
 
 func TestRead(t *testing.T) {
-	const first = `{"conversation_id":"-a","metric":"m","turn":2,"status":"ok","score":0.5,"passed":true}`
+	const first = `{"conversation_id":"-a","metric":"m","turn":2.0,"status":"ok","score":0.5,"passed":true}`
 	const second = `{"conversation_id":null,"metric":"m","turn":null,"status":"skipped","score":null,"passed":null}`
 	want := []baseline.Result{scored("-a", "m", 2, 0.5), {Metric: "m", Status: conversation.StatusSkipped}}
 	want[0].Direction = ""

@@ -75,7 +75,11 @@ func readJSON(text io.Reader) (results []Result, _ error) {
 		if !bytes.HasPrefix(value, []byte("[")) {
 			value = slices.Concat([]byte("["), value, []byte("]"))
 		}
-		var some []Result
+		// A data frame writes a turn as 1.0.
+		var some []struct {
+			Result
+			Turn float64
+		}
 		if err != nil || json.Unmarshal(value, &some) != nil {
 			return nil, fmt.Errorf("row %d cannot be read", len(results)+1)
 		}
@@ -83,7 +87,8 @@ func readJSON(text io.Reader) (results []Result, _ error) {
 			if err := r.check(); err != nil {
 				return nil, fmt.Errorf("row %d: %w", len(results)+1, err)
 			}
-			results = append(results, r)
+			r.Result.Turn = int(r.Turn)
+			results = append(results, r.Result)
 		}
 	}
 }

@@ -31,7 +31,7 @@ func TestAnExportScoresAsItWasStored(t *testing.T) {
 		return answer
 	})
 	config := judge.Config(`context_tools: [search]
-labels: {cause: {categories: [slow, wrong]}}
+labels: {cause: {choices: [slow, wrong]}}
 metrics: [{type: non_answer}, {type: turn_count}, {type: coherence, mode: heuristic}, {type: goal_completion, mode: heuristic}, {type: answer_relevance},
   {type: groundedness}, {type: tool_use}, {type: coherence, mode: llm, name: judged}, {type: role_adherence}]`)
 	s := apptest.Serve(t, apptest.Options{Config: config})
