@@ -15,6 +15,6 @@ func (s *Server) pages() http.Handler {
 	}
 	return pages.New(pages.Settings{
 		MetricTypes: types,
-		Store: s.Store, Writer: s.Writer, Grouping: c.Grouping(), TraceURL: c.TraceURL, Receiver: receiver, Logger: s.Logger,
+		Store:       s.Store, Writer: s.Writer, Grouping: c.Grouping(), TraceURL: c.TraceURL, Receiver: receiver, Labels: c.Labels, Logger: s.Logger,
 	})
 }

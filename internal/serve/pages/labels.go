@@ -86,7 +86,7 @@ func (s *site) changeLabel(r *http.Request) error {
 		fields[name] = form.Get(name)
 	}
 	fields["trace_id"], fields["span_id"], _ = strings.Cut(form.Get("root"), "-")
-	label, err := fields.Label()
+	label, err := labels.Declared{}.Label(fields)
 	if err != nil {
 		return unsaved(err.Error())
 	} else if label.Value == nil {

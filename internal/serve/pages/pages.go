@@ -15,8 +15,8 @@ import (
 	"net/url"
 
 	"github.com/collector-evaluator/collector-evaluator/grouping"
-	"github.com/collector-evaluator/collector-evaluator/internal/config"
 	"github.com/collector-evaluator/collector-evaluator/internal/intake/ingest"
+	"github.com/collector-evaluator/collector-evaluator/internal/quality/labels"
 	"github.com/collector-evaluator/collector-evaluator/internal/serve/access"
 	"github.com/collector-evaluator/collector-evaluator/storage"
 )
@@ -32,7 +32,7 @@ type Settings struct {
 	// MetricTypes has the type of each configured metric, by its name.
 	MetricTypes map[string]string
 	// Labels says how to read the labels that need saying, by name.
-	Labels map[string]config.Label
+	Labels map[string]labels.Definition
 	Writer *ingest.Writer
 	Logger *slog.Logger
 }
