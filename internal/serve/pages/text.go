@@ -42,8 +42,8 @@ var dataURLHead = regexp.MustCompile(`data:([\w.+/-]*)(?:;[\w=.-]+)*;base64,$`)
 func withoutBase64(text string) string {
 	var shown strings.Builder
 	kept := 0
-	for from, to := 0, 0; from < len(text); from = to + 1 {
-		for to = from; to < len(text) && isBase64(text[to]); {
+	for from, to := 0, 0; from < len(text); from, to = to+1, to+1 {
+		for to < len(text) && isBase64(text[to]) {
 			to++
 		}
 		if to-from < shortestDataURL {
