@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"net/http"
 	"net/http/httptest"
+	"net/url"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -23,6 +24,8 @@ var scenarioSteps = []func(*scenario){
 	sendChats,
 	reviseATurn,
 	addLabels,
+	reviewAChat,
+	sendFeedback,
 	importATranscript,
 	leaveJobsWaiting,
 	leaveTracesQueued,
@@ -32,6 +35,7 @@ const scenarioConfig = `
 judges:
   default: {model: fake, base_url: %q, budget: {daily_tokens: 10000000}}
 export: {endpoint: %q}
+labels: {thumb: {by_response_id: true}}
 metrics:
   - {type: non_answer}
   - {type: turn_count, when: 'attributes.topic == "other"'} # its reason quotes the attribute
@@ -92,6 +96,27 @@ func reviseATurn(s *scenario) {
 }
 
 func addLabels(s *scenario) { labelEveryWay(s.t, s.Server, private+"-full", "context", private) }
+
+func reviewAChat(s *scenario) {
+	response, err := http.PostForm("http://"+s.Web+"/review", url.Values{"label": {"solved"}, "user": {s.id}, "q": {private}})
+	must(s.t, err)
+	must(s.t, response.Body.Close())
+	s.Expect(`SELECT count(*) > 0 FROM evaluator.review_claims`, "t")
+}
+
+func sendFeedback(s *scenario) {
+	const responseID = "response-of-a-model-call"
+	s.Send(s.turn(private+"-rated", 1).With("gen_ai.response.id", responseID), apptest.End(private+"-rated", 1))
+	traces := apptest.Traces(apptest.Span{Trace: "feedback", Name: "feedback"})
+	event := traces.ResourceSpans().At(0).ScopeSpans().At(0).Spans().At(0).Events().AppendEmpty()
+	event.SetName("gen_ai.evaluation.result")
+	must(s.t, event.Attributes().FromRaw(map[string]any{
+		"gen_ai.evaluation.name": "thumb", "gen_ai.evaluation.score.value": 0, "gen_ai.evaluation.explanation": private, "gen_ai.response.id": responseID,
+	}))
+	s.Export(traces)
+	s.Await(`SELECT is_matched FROM eval.labels WHERE name = 'thumb'`, "t")
+	awaitIdle(s.DB)
+}
 
 func importATranscript(s *scenario) {
 	succeeded(s.t, s.Run("import", "--no-wait", apptest.File(s.t, "chat.json", fmt.Sprintf(

@@ -1,6 +1,7 @@
 package agreement
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -87,12 +88,12 @@ func TestDirections(t *testing.T) {
 	for _, c := range []struct {
 		metric, label conversation.Direction
 		auc, best     float64
-	}{{up, up, 1, 0.7}, {down, down, 1, 0.2}, {up, down, 0, 0.1}, {down, up, 0, 0.8}, {"", "", 1, 0.7}} {
+	}{{up, up, 1, 0.7}, {down, down, 1, 0.2}, {up, down, 0, 0}, {down, up, 0, 0}, {"", "", 1, 0.7}} {
 		s := series([]float64{0.1, 0.2, 0.7, 0.8}, []float64{0, 0, 1, 1})
 		s.Direction = c.metric
 		r := measure(t, s, Options{LabelDirection: c.label})
 		near(t, fmt.Sprint(c, " AUC"), r.Agreement.Value, c.auc)
-		near(t, fmt.Sprint(c, " threshold"), r.Best.Value, c.best)
+		near(t, fmt.Sprint(c, " threshold"), cmp.Or(r.Best, &Threshold{}).Value, c.best)
 	}
 }
 

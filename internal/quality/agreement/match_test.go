@@ -78,3 +78,84 @@ func TestFlipsAreListedWhereAgreementIsUndefined(t *testing.T) {
 		}
 	}
 }
+
+func TestAConversationsOwnLabelWinsOverItsTurns(t *testing.T) {
+	rows := append(results("m", "c", 0, 0.4), results("m", "c", 1, 0.4)...)
+	rows[1].LabelID, rows[1].OfTurn = "of a turn", true
+	near(t, "with its own", Match(rows)[0].Pairs[0].Label, 0)
+	near(t, "without", Match(rows[1:])[0].Pairs[0].Label, 1)
+}
+
+func TestChanceAndFewLabelsAreSaid(t *testing.T) {
+	two := measure(t, series([]float64{0.9, 0.1}, []float64{0, 1}), Options{})
+	if two.Warning == "" || two.Best != nil || two.Agreement.String() != "0.00 (no interval)" {
+		t.Errorf("two subjects: %+v", two)
+	}
+	// The good have the better score in each pair, which makes an AUC of 0.51.
+	var scores, labels []float64
+	for i := range 100 {
+		scores, labels = append(scores, float64(i)), append(labels, float64(i%2))
+	}
+	if r := measure(t, series(scores, labels), Options{}); r.Warning != "" || r.Best != nil {
+		t.Errorf("at chance: %+v", r)
+	}
+}
+
+func TestKappaOfCategories(t *testing.T) {
+	// 35 of 50 agree, where chance would give 25: kappa is 10/25.
+	var rows []record.LabelledScore
+	for both, n := range map[[2]string]int{{"bug", "bug"}: 20, {"bug", "refund"}: 5, {"refund", "bug"}: 10, {"refund", "Refund"}: 15} {
+		for range n {
+			id := fmt.Sprint(len(rows))
+			for metric, category := range map[string]string{"m": both[1], "oracle": both[0]} {
+				rows = append(rows, record.LabelledScore{
+					ScoreID: metric + id, ConversationID: id, Metric: metric, Name: metric, Status: conversation.StatusOK, LabelCategory: both[0], Category: category, Unscored: true,
+				})
+			}
+		}
+	}
+	study, err := NewStudy("intent", Match(rows), Options{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	near(t, "kappa", study.Metrics[0].Agreement.Value, 0.4)
+	near(t, "difference", study.Difference.Value, 0.6)
+	var out strings.Builder
+	_ = study.Print(&out)
+	for _, want := range []string{"cohen's kappa (95% interval) 0.40", "bug refund bug 20 5 refund 10 15", "15 verdicts flipped, 15 of them for the better"} {
+		if !strings.Contains(strings.ToLower(strings.Join(strings.Fields(out.String()), " ")), want) {
+			t.Errorf("no %q in:\n%s", want, &out)
+		}
+	}
+}
+
+func TestReviewersWithEachOther(t *testing.T) {
+	among := func(asCategory bool, byAuthor ...string) *Reviewers {
+		var answers []record.Answer
+		for author, said := range byAuthor {
+			for subject, digit := range said {
+				a := record.Answer{ConversationID: fmt.Sprint(subject), Author: fmt.Sprint(author), Value: float64(digit - '0')}
+				if asCategory {
+					a.Category = string(digit)
+				}
+				if digit != '.' {
+					answers = append(answers, a)
+				}
+			}
+		}
+		return Among(answers, Options{})
+	}
+	// Two of four answers are 1 for one author, and one of four for the other.
+	two := among(false, "11001", "1000.")
+	near(t, "kappa", two.Kappa.Value, (0.75-0.5)/(1-0.5))
+	near(t, "alpha", two.Alpha.Value, 1-7.0*2/30)
+	if two.Subjects != 4 || two.Unanimous != 3 || two.Splits[0].ID != "1" || two.Splits[0].String() != "0: 1, 1: 0" {
+		t.Errorf("%+v", two)
+	}
+	// The answers are 1, 1, 2 and 3, 3. Within the first subject, the ordered pairs differ by 4 in all.
+	near(t, "of a scale", among(false, "13", "13", "2.").Alpha.Value, 1-4*(4.0/2)/40)
+	near(t, "of categories", among(true, "13", "13", "2.").Alpha.Value, 1-4*(4.0/2)/16)
+	if among(false, "1.", ".1") != nil {
+		t.Error("no subject has two authors")
+	}
+}

@@ -3,6 +3,7 @@ package labels
 import (
 	"fmt"
 	"math"
+	"slices"
 	"strings"
 	"testing"
 
@@ -10,14 +11,18 @@ import (
 	"golang.org/x/text/encoding/unicode"
 )
 
-func read(text string) []string {
+func read(text string) []string { return readAs(Declared{}, text) }
+
+func readAs(d Declared, text string) []string {
 	var lines []string
-	for l, err := range Read("f", strings.NewReader(text)) {
+	for l, err := range d.Read("f", strings.NewReader(text)) {
 		switch {
 		case err != nil:
 			lines = append(lines, err.Error())
-		case l.Value == nil:
+		case l.Withdraws():
 			lines = append(lines, l.Name+" withdrawn")
+		case l.Category != "":
+			lines = append(lines, fmt.Sprintf("%s %s is %s, scored %t", l.ConversationID, l.Name, l.Category, l.Value != nil))
 		default:
 			lines = append(lines, fmt.Sprintf("%s%s/%d %s=%v %s", l.ConversationID, l.TraceID, l.Turn, l.Name, *l.Value, l.Comment))
 		}
@@ -42,7 +47,8 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 		"JSON Lines": `{"conversation_id": 17.0, "name": "csat", "value": "4.5", "comment": "Slow, \"très\" slow"}` + "\r\n\r\n" +
 			`{"conversation_id": "c 2", "turn": 3, "name": "thumb", "value": false, "comment": null}`,
 	} {
-		if diff := cmp.Diff(want, read(text)); diff != "" {
+		got := slices.DeleteFunc(read(text), func(line string) bool { return strings.HasSuffix(line, `passed over "Notes"`) })
+		if diff := cmp.Diff(want, got); diff != "" {
 			t.Errorf("%s: %s", name, diff)
 		}
 	}
@@ -57,7 +63,6 @@ func TestABrokenLineIsNamedAndTheRestAreRead(t *testing.T) {
 		`{"messages": []}`:              {"f:1: this is a transcript"},
 		"conversation_id,turn_id,name,value\na,,ok,1\na,9f,ok,0": {"a/0 ok=1", "f:3: turn_id is no address"},
 		"conversation_id,turn,ok\na,2.0E+00,1\na,1.5,1":          {"a/2 ok=1", `f:3: turn "1.5" must be a position`},
-		"conversation_id,ok,notes\na,1,slow":                     {"a/0 ok=1", `f:2: notes has the value "slow": ` + errNoValue.Error() + "; if the column is no label"},
 		`{"conversation_id": "a", "name": "x", "value": ""}`:     {"f:1: the label has no value"},
 		`{"conversation_id": ["a"], "name": "x", "value": 1}`:    {"f:1: conversation_id must be a single value"},
 		"trace_id,ok,ok\n": {`f:1: two columns are named "ok"`},
@@ -91,10 +96,51 @@ func FuzzRead(f *testing.F) {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, text string) {
-		for l, err := range Read("f", strings.NewReader(text)) {
+		for l, err := range (Declared{}).Read("f", strings.NewReader(text)) {
 			if err == nil && (l.Name == "" || (l.ConversationID == "") == (l.TraceID == "") || l.Value != nil && math.IsNaN(*l.Value-*l.Value)) {
 				t.Errorf("accepted %+v", l)
 			}
 		}
 	})
+}
+
+func TestAColumnOfOtherTextIsPassedOver(t *testing.T) {
+	for text, want := range map[string][]string{
+		"conversation_id,Name,date,ok\na,Ada,2026-01-31,1\nb,No,31/01/2026,0\nc,Bo,,maybe": {
+			`f:1: passed over "Name"`, `f:1: passed over "date"`, "a/0 ok=1 ", "b/0 ok=0 ", `f:4: ok has the value "maybe": ` + errNoValue.Error(),
+		},
+		"conversation_id,name,value,date\na,ok,1,May":                                          {`f:1: passed over "date"`, "a/0 ok=1 "},
+		strings.Repeat(`{"conversation_id": "a", "name": "ok", "value": 1, "at": {}}`+"\n", 2): {`f:1: passed over "at"`, "a/0 ok=1 ", "a/0 ok=1 "},
+	} {
+		if diff := cmp.Diff(want, read(text)); diff != "" {
+			t.Errorf("%q: %s", text, diff)
+		}
+	}
+	late := read("conversation_id,ok,notes\n" + strings.Repeat("a,1,\n", rowsAhead) + "b,0,slow")
+	if diff := cmp.Diff([]string{`f:1: passed over "notes"`, "b/0 ok=0 "}, late[rowsAhead:]); diff != "" {
+		t.Error(diff)
+	}
+}
+
+func TestDeclaredLabelsAreChecked(t *testing.T) {
+	d := Declared{Categories: []string{"Refund"}, Labels: map[string]Definition{
+		"solved": {Type: YesNo}, "csat": {Max: new(7)}, "intent": {Choices: []string{"billing", "bug"}, Scores: map[string]float64{"bug": 0}},
+	}}
+	want := []string{
+		"a/0 solved=1 ", `f:3: solved has the value "2", and must be yes or no`, "a/0 csat=7 ", `f:5: csat has the value "8", and must be from 1 to 7`,
+		"a intent is billing, scored false", "a intent is bug, scored true", `f:8: intent has the value "other", and must be one of: billing, bug`,
+		"a topic is Refund, scored false", "a topic is any, scored false", "f:11: csat is declared as scale, so it has no category",
+	}
+	got := readAs(d, "conversation_id,name,value,category\na,solved,yes\na,solved,2\na,csat,7\na,csat,8\na,intent,BILLING\na,intent,,bug\na,intent,other\n"+
+		"a,topic,refund\na,topic,,any\na,csat,,any")
+	if diff := cmp.Diff(want, got); diff != "" {
+		t.Error(diff)
+	}
+	for key, definition := range map[string]Definition{
+		"type": {Type: "stars"}, "max": {Min: new(5)}, "choices": {Choices: []string{"a", "A"}}, "scores": {Scores: map[string]float64{"a": 1}},
+	} {
+		if got, err := definition.Check(); got != key || err == nil {
+			t.Errorf("%+v: got %q, %v", definition, got, err)
+		}
+	}
 }

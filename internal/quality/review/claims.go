@@ -91,3 +91,11 @@ func Passed(ctx context.Context, tx db.Reader, q Queue, reviewer string) (last, 
 		WHERE queue = $1 AND reviewer = $2 AND c.state <> 'open' AND `+canBeShown, db.UUID(q.ID), reviewer, q.Overlap).Scan(&last, &skipped)
 	return last, skipped, db.Wrap("read a reviewer's progress", err)
 }
+
+// Release gives back a reviewer's open items, in every queue.
+func (s Store) Release(ctx context.Context, reviewer string) error {
+	_, err := s.Pool.Exec(ctx, `
+		DELETE FROM evaluator.review_claims
+		WHERE queue IN (SELECT id FROM evaluator.review_queues WHERE project = $1) AND reviewer = $2 AND state = 'open'`, s.Project, reviewer)
+	return db.Wrap("give back items", err)
+}

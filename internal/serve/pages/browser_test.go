@@ -210,6 +210,7 @@ func TestBrowserFitsEveryPage(t *testing.T) {
 	first := reply(long, 1, long)
 	s.send(first, first.Tool(long), apptest.End(long, 1), apptest.Turn(long, 2))
 	s.labelAll()
+	queue := s.queue("label=helpful")
 	for name, url := range map[string]string{
 		"overview": s.url("/?app=sample-support-bot"), "conversations": s.url("/conversations"), "status": s.url("/status"),
 		"conversation": s.url("/conversations/frustrated-user"), "problem": s.url("/conversations/unknown"),
@@ -218,6 +219,7 @@ func TestBrowserFitsEveryPage(t *testing.T) {
 		"score":      s.url("/scores/" + s.one(`SELECT id FROM eval.scores WHERE conversation_id = 'frustrated-user' AND metric = 'user_frustration'`)),
 		"trace":      s.url("/traces/" + s.one(`SELECT trace_id FROM eval.turns WHERE conversation_id = 'order-status' AND position = 1`)),
 		"welcome":    serve(t, "").url("/"), "agreement": s.url("/agreement"),
+		"queues": s.url("/review"), "review": s.url(queue),
 	} {
 		b.do(chromedp.Navigate(url))
 		for _, width := range []int64{1360, 375} {

@@ -25,16 +25,16 @@ type conversationView struct {
 	// Scored is the revision that Scores are of.
 	Scored             int
 	Scores             []pill
-	ScoredURL string
-	Awaited []pagedb.Awaited
+	ScoredURL          string
+	Awaited            []pagedb.Awaited
 	Totals             pagedb.ThreadTotals
 	Whole              pagedb.ThreadTotals
 	BatchCount         int
 	Batches, Revisions []link
 	// Merged are the batches whose turns have all joined others since they were scored.
-	Merged []link
-	Transcript         transcript
-	Labels             labelsView
+	Merged     []link
+	Transcript transcript
+	Labels     labelsView
 }
 
 func (s *site) conversation(r *http.Request, read reader) (page, error) {
@@ -72,6 +72,7 @@ func (s *site) conversation(r *http.Request, read reader) (page, error) {
 	if v.Labels, err = readLabels(ctx, read, v.ID, v.Batch.BatchID, turns); err != nil {
 		return page{}, err
 	}
+	v.Labels.markTurns(&v.Transcript)
 	v.listBatches(batches)
 	v.listRevisions()
 	if v.Earlier {

@@ -20,7 +20,7 @@ const threadsPerPage = 50
 
 type listView struct {
 	traffic
-	Filter filter.Filter
+	Filter     filter.Filter
 	WorstFirst bool
 	// Narrowed are the filters without a control, each with the link that removes it.
 	Narrowed          []link
@@ -31,15 +31,17 @@ type listView struct {
 	Reached    time.Time
 	AllTimeURL string
 	// Exports lead to the same conversations as JSON Lines.
-	Exports []link
+	Exports   []link
+	ReviewURL string
 }
 
 type threadRow struct {
 	pagedb.ThreadRow
-	URL   string
-	Found passage
-	Pills []pill
-	Dir string
+	URL    string
+	Found  passage
+	Pills  []pill
+	Labels []givenLabel
+	Dir    string
 }
 
 func (s *site) conversations(r *http.Request, read reader) (page, error) {
@@ -74,6 +76,10 @@ func (s *site) conversations(r *http.Request, read reader) (page, error) {
 	for _, row := range rows {
 		v.Rows = append(v.Rows, v.newThreadRow(row, sought))
 	}
+	if err := markRows(ctx, read, v.Rows); err != nil {
+		return page{}, err
+	}
+	v.ReviewURL = address("/review", v.Filter.Values()) + "#new"
 	v.Exports = []link{
 		{Label: fmt.Sprint("the first ", threadsPerPage), URL: address("/api/v1/transcripts", v.Filter.Values(), "limit", strconv.Itoa(threadsPerPage))},
 		{Label: "all that match", URL: address("/api/v1/transcripts", v.Filter.Values())},

@@ -1,11 +1,15 @@
 package pages_test
 
 import (
+	"fmt"
+	"net/http"
+	"strings"
 	"testing"
 
 	"github.com/chromedp/chromedp"
 	"github.com/chromedp/chromedp/kb"
 
+	"github.com/collector-evaluator/collector-evaluator/internal/data/record"
 	"github.com/collector-evaluator/collector-evaluator/internal/testkit/apptest"
 )
 
@@ -41,7 +45,7 @@ func TestBrowserLabelsAConversation(t *testing.T) {
 	s.db.Expect(stored, "a/good||helpful|1", "bad||helpful|0")
 
 	b.do(chromedp.Navigate(s.url("/")))
-	b.shows("#agreement", "1.00 (1.00 to 1.00) AUC")
+	b.shows("#agreement", "1.00 (no interval) AUC, from too few labels")
 }
 
 func TestBrowserLabelsATurnWithoutAConversation(t *testing.T) {
@@ -63,7 +67,7 @@ func TestBrowserLabelsATurnWithoutAConversation(t *testing.T) {
 
 func TestAgreementFollowsTheLabelsDirection(t *testing.T) {
 	t.Parallel()
-	for config, want := range map[string]string{"": "worse than chance", "labels: {helpful: {direction: lower_is_better}}": "1.00 (1.00 to 1.00)"} {
+	for config, want := range map[string]string{"": "worse than chance", "labels: {helpful: {direction: lower_is_better}}": "1.00 (no interval)"} {
 		s := serve(t, "metrics: [{type: non_answer}]\n"+config)
 		s.send(append(apptest.Chat("long", 4), reply("short", 1, "I'm sorry, I can't help with that."))...)
 		s.db.Await(`SELECT count(*) FROM eval.scores`, "5")
@@ -74,4 +78,94 @@ func TestAgreementFollowsTheLabelsDirection(t *testing.T) {
 		s.get("/").says("latest “helpful” labels")
 		s.getStatus("/agreement?label=other", 404)
 	}
+}
+
+func (b *browser) fill(selector, text string) {
+	b.t.Helper()
+	b.expect(fmt.Sprintf("(document.querySelector(%q).value = %q, true)", selector, text))
+}
+
+func (b *browser) holds(selector, value string) {
+	b.t.Helper()
+	b.expect(fmt.Sprintf("document.querySelector(%q).value == %q", selector, value))
+}
+
+func (s *server) label(labels ...record.Label) {
+	s.t.Helper()
+	if err := s.Writer.Labels(s.t.Context(), "default", labels...); err != nil {
+		s.t.Fatal(err)
+	}
+}
+
+func TestBrowserLabelFormLosesNoWork(t *testing.T) {
+	t.Parallel()
+	b := openBrowser(t)
+	s := serve(t, "labels: {csat: {min: 1, max: 5}, intent: {choices: [billing, bug], guidance: Why they wrote}}")
+	s.send(apptest.Chat("c", 2)...)
+	for i := range 120 {
+		s.label(record.Label{ConversationID: "c", Name: "user_annoyed", Value: new(1.0), Author: fmt.Sprint("user ", i)})
+	}
+	const own = `SELECT name, scope, value, category, comment FROM eval.labels WHERE author LIKE 'guest-%' ORDER BY 1, 2, 3`
+	open := chromedp.Navigate(s.url("/conversations/c"))
+	b.do(open)
+	b.holds("[name=name]", "")
+	b.expect(`document.querySelectorAll('#labels li').length == 120 && !document.querySelector('[name=withdraw]')`)
+
+	t.Log("a correction stays with its turn, and keeps its comment")
+	b.fill("[name=name]", "solved")
+	b.click(`[name=value][value="1"]`)
+	b.do(chromedp.SendKeys(chromedp.CSS("[name=root]"), "Turn 2"))
+	b.fill("[name=comment]", "wrong order")
+	b.click(`[name=value][value="1"]`)
+	b.click(`[name=value][value="0"]`)
+	s.db.Expect(own, "solved|conversation|1||", "solved|turn|0||wrong order")
+	b.shows(".turn:last-child .given", "solved 0")
+	b.click(`#labels li:first-child a`)
+	b.holds("[name=comment]", "wrong order")
+	b.fill("[name=comment]", "")
+	b.click(`[name=value][value="0"]`)
+	s.db.Expect(own, "solved|conversation|1||", "solved|turn|0||")
+
+	t.Log("a removal can be undone")
+	b.click(`#labels li:first-child [name=withdraw]`)
+	s.db.Expect(own, "solved|conversation|1||")
+	b.click(`[name=restore]`)
+	s.db.Expect(own, "solved|conversation|1||", "solved|turn|0||")
+
+	t.Log("a refusal keeps what was typed")
+	b.fill("[name=name]", "csat")
+	b.fill("[name=comment]", "a long thought")
+	b.do(chromedp.SendKeys(chromedp.CSS("[name=rating]"), "9"+kb.Enter))
+	b.shows("#labels [role=alert]", "must be from 1 to 5")
+	b.shows(".transcript", "Question 1?")
+	b.holds("[name=comment]", "a long thought")
+	b.click(`[name=answer][value="intent=bug"]`)
+	s.db.Expect(own, "intent|conversation||bug|a long thought", "solved|conversation|1||", "solved|turn|0||")
+
+	t.Log("another browser is another reviewer")
+	theirs := s.one(`SELECT id FROM eval.labels WHERE name = 'intent'`)
+	for form, status := range map[string]int{"withdraw=" + theirs: 403, "name=solved&value=0": 200} {
+		response, err := http.Post(s.url("/labels"), "application/x-www-form-urlencoded", strings.NewReader("conversation_id=c&"+form))
+		if err != nil || response.Body.Close() != nil || response.StatusCode != status {
+			t.Fatalf("%s: got %v, %v", form, response, err)
+		}
+	}
+	s.db.Expect(own, "intent|conversation||bug|a long thought", "solved|conversation|0||", "solved|conversation|1||", "solved|turn|0||")
+	s.get("/conversations").says("intent bug", "solved mixed ×2", "user_annoyed 1 ×120")
+}
+
+func TestAgreementLooksPastUnmatchedLabels(t *testing.T) {
+	t.Parallel()
+	s := serve(t, "metrics: [{type: turn_count}]")
+	s.send(append(apptest.Chat("a", 1), apptest.Chat("b", 2)...)...)
+	s.db.Await(`SELECT count(*) FROM eval.scores`, "2")
+	given := []record.Label{{ConversationID: "a", Value: new(0.0)}, {ConversationID: "a", Turn: 1, Value: new(1.0)}, {ConversationID: "b", Value: new(1.0)}}
+	for i := range 500 {
+		given = append(given, record.Label{ConversationID: fmt.Sprint("unknown", i), Value: new(1.0)})
+	}
+	for i := range given {
+		given[i].Name = "solved"
+	}
+	s.label(given...)
+	s.get("/agreement").says("Left out: 500 labels", "Too few labels to rely on: 1 good and 1 bad", "AUC").omits("has a score yet")
 }

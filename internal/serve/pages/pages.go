@@ -15,7 +15,6 @@ import (
 	"net/url"
 
 	"github.com/collector-evaluator/collector-evaluator/grouping"
-	"github.com/collector-evaluator/collector-evaluator/internal/config"
 	"github.com/collector-evaluator/collector-evaluator/internal/intake/ingest"
 	"github.com/collector-evaluator/collector-evaluator/internal/serve/access"
 	"github.com/collector-evaluator/collector-evaluator/storage"
@@ -31,10 +30,8 @@ type Settings struct {
 	Receiver Receiver
 	// MetricTypes has the type of each configured metric, by its name.
 	MetricTypes map[string]string
-	// Labels says how to read the labels that need saying, by name.
-	Labels map[string]config.Label
-	Writer *ingest.Writer
-	Logger *slog.Logger
+	Writer      *ingest.Writer
+	Logger      *slog.Logger
 }
 
 type site struct{ Settings }
@@ -53,7 +50,8 @@ func New(settings Settings) http.Handler {
 	mux.Handle("GET /scores/{id}", s.reading(s.score))
 	mux.Handle("GET /traces/{trace}", s.reading(s.trace))
 	mux.Handle("GET /agreement", s.reading(s.agreement))
-	mux.HandleFunc("POST /labels", s.postLabel)
+	mux.Handle("POST /labels", s.postLabel(mux))
+	s.routeReview(mux)
 	mux.Handle("GET /status", s.serving(s.status))
 	mux.HandleFunc("GET /assets/{name}", serveAsset)
 	mux.Handle("GET /", s.serving(func(r *http.Request) (page, error) {
@@ -67,7 +65,7 @@ func New(settings Settings) http.Handler {
 		h.Set("Cross-Origin-Opener-Policy", "same-origin")
 		h.Set("Cross-Origin-Resource-Policy", "same-origin")
 		h.Set("Cache-Control", "no-store")
-		mux.ServeHTTP(w, r)
+		mux.ServeHTTP(w, s.withReviewer(w, r))
 	})
 }
 
@@ -122,7 +120,7 @@ func (s *site) serving(build func(*http.Request) (page, error)) http.Handler {
 		if err == nil {
 			p, err = build(r)
 		}
-		status := http.StatusOK
+		status := reviewerOf(r.Context()).status()
 		if err != nil {
 			fault, ok := errors.AsType[*problem](err)
 			if !ok {

@@ -41,6 +41,7 @@ type turnView struct {
 	// Extras are what happened between the two, and what the model was given.
 	Extras []extra
 	Pills  []pill
+	Labels []givenLabel
 	// Faults are the failed results, whose reasons are shown.
 	Faults []pill
 	Totals pagedb.ThreadTotals
@@ -68,7 +69,7 @@ func (e extra) Marked() bool {
 
 // emphasis is what a page adds to the turns.
 type emphasis struct {
-	scores []pagedb.ScoreBrief
+	scores  []pagedb.ScoreBrief
 	awaited []pagedb.Awaited
 	// quotes are by the turn's index.
 	quotes map[int][]quote
@@ -108,7 +109,9 @@ func newTranscript(turns []pagedb.PlacedTurn, with emphasis) transcript {
 // newTurnView shows the system prompt only where it is new or quoted.
 func newTurnView(turn pagedb.PlacedTurn, newPrompt bool, limit int, quotes []quote, sought phrase) turnView {
 	bySource := placeQuotes(turn, quotes)
-	said := func(s string, by source) passage { return newPassage(s, limit, append(sought.in(s), bySource[by]...)...) }
+	said := func(s string, by source) passage {
+		return newPassage(s, limit, append(sought.in(s), bySource[by]...)...)
+	}
 	text := func(s string) passage { return newPassage(s, limit, bySource[fromExtras]...) }
 	greeting, reply := dialogue.Split(turn.Output, turn.Messages)
 	v := turnView{
@@ -148,7 +151,9 @@ func placeQuotes(turn pagedb.PlacedTurn, quotes []quote) (bySource [3][]quote) {
 			fromReply: strings.Contains(turn.Output, q.text) || strings.Contains(turn.Error, q.text),
 			fromUser:  strings.Contains(turn.Input, q.text),
 			fromExtras: slices.ContainsFunc(turn.Context, inExtras) ||
-				slices.ContainsFunc(turn.ToolCalls, func(call conversation.ToolCall) bool { return inExtras(readable(call.Result)) || inExtras(string(call.Result)) }),
+				slices.ContainsFunc(turn.ToolCalls, func(call conversation.ToolCall) bool {
+					return inExtras(readable(call.Result)) || inExtras(string(call.Result))
+				}),
 		}
 		from := fromExtras
 		if holds[q.from] {

@@ -12,8 +12,8 @@ import (
 type turnPageView struct {
 	pagedb.PlacedTurn
 	// Now is its position today.
-	Now int
-	Awaited []pagedb.Awaited
+	Now             int
+	Awaited         []pagedb.Awaited
 	Totals          pagedb.ThreadTotals
 	ConversationURL string
 	Revisions       []link
@@ -62,11 +62,12 @@ func (s *site) turn(r *http.Request, read reader) (page, error) {
 	}
 	if turn.ConversationID != "" {
 		v.ConversationURL = turnURL(turn.ConversationID, turn.ID)
-	} else if turn.Current {
-		labels, err := readLabels(ctx, read, "", "", turns)
-		if err != nil {
-			return page{}, err
-		}
+	}
+	labels, err := readLabels(ctx, read, turn.ConversationID, turn.BatchID, turns)
+	if err != nil {
+		return page{}, err
+	}
+	if labels.markTurns(&v.Transcript); turn.ConversationID == "" && turn.Current {
 		v.Labels = &labels
 	}
 	return page{template: "turn", Title: "Turn", Section: "conversations", Sample: turn.App == demo.App, View: v}, nil

@@ -36,17 +36,6 @@ reveal();
 // What was searched for may be far down a long turn.
 addEventListener("load", () => document.querySelector(".turn:target mark.found")?.scrollIntoView({ block: "nearest" }));
 
-// A label replaces only its author's own, so the name is kept from one conversation to the next.
-const author = document.querySelector(".labelling [name=author]");
-if (author) {
-  try {
-    author.value ||= localStorage.getItem("author") ?? "";
-    author.form.addEventListener("submit", () => localStorage.setItem("author", author.value));
-  } catch {
-    // The browser keeps no site data.
-  }
-}
-
 // The chosen span may be far down a long tree.
 document.querySelector(".tree [aria-current]")?.scrollIntoView({ block: "nearest" });
 
