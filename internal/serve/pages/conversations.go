@@ -141,7 +141,7 @@ func (v *listView) newThreadRow(row pagedb.ThreadRow, sought phrase) threadRow {
 		shown.URL = conversationURL(row.ConversationID, "batch", row.BatchID)
 	}
 	for _, score := range row.Scores {
-		p := newPill(score.ID, score.Name, score.Status, score.Score, score.Threshold, score.Passed)
+		p := newPill(score.ID, score.Name, score.Category, score.Status, score.Score, score.Threshold, score.Passed)
 		if p.Chosen = score.Metric == v.Filter.Metric; score.Results > 1 {
 			p.Hint = fmt.Sprintf("The worst of %d results, of which %d failed", score.Results, score.Failed)
 		}
