@@ -109,7 +109,7 @@ func (i *importer) addTranscript(ctx context.Context, record input.Record) error
 		return nil
 	}
 	i.Transcripts++
-	given, err := labelsOf(conversationID, record.Transcript)
+	given, err := labelsOf(i.Config.DeclaredLabels(), conversationID, record.Transcript)
 	if err != nil {
 		i.Fault(&input.Error{File: record.File, Line: record.Line, Err: err})
 	}

@@ -72,6 +72,7 @@ func (s *site) conversation(r *http.Request, read reader) (page, error) {
 	if v.Labels, err = readLabels(ctx, read, v.ID, v.Batch.BatchID, turns); err != nil {
 		return page{}, err
 	}
+	v.Labels.markTurns(&v.Transcript)
 	v.listBatches(batches)
 	v.listRevisions()
 	if v.Earlier {

@@ -41,6 +41,7 @@ type turnView struct {
 	// Extras are what happened between the two, and what the model was given.
 	Extras []extra
 	Pills  []pill
+	Labels []givenLabel
 	// Faults are the failed results, whose reasons are shown.
 	Faults []pill
 	Totals pagedb.ThreadTotals

@@ -31,6 +31,7 @@ func TestAnExportScoresAsItWasStored(t *testing.T) {
 		return answer
 	})
 	config := judge.Config(`context_tools: [search]
+labels: {cause: {choices: [slow, wrong]}}
 metrics: [{type: non_answer}, {type: turn_count}, {type: coherence, mode: heuristic}, {type: goal_completion, mode: heuristic}, {type: answer_relevance},
   {type: groundedness}, {type: tool_use}, {type: coherence, mode: llm, name: judged}, {type: role_adherence}]`)
 	s := apptest.Serve(t, apptest.Options{Config: config})
@@ -62,8 +63,10 @@ metrics: [{type: non_answer}, {type: turn_count}, {type: coherence, mode: heuris
 	s.CallAPI(http.MethodPost, "/labels", `{"conversation_id":"imported","name":"helpful","value":false,"author":"second","comment":"slow"}`)
 	s.CallAPI(http.MethodPost, "/labels", `{"conversation_id":"imported","turn":2,"name":"rude","value":1}`)
 
+	s.CallAPI(http.MethodPost, "/labels", `{"conversation_id":"imported","name":"cause","value":"slow"}`)
+
 	exported := s.Run("transcripts")
-	if got := column(exported.Stdout, "labels"); !slices.Equal(got, []string{`{"helpful":0.5}`, "", ""}) {
+	if got := column(exported.Stdout, "labels"); !slices.Equal(got, []string{`{"cause":"slow","helpful":0.5}`, "", ""}) {
 		t.Fatalf("labels are %q in %+v", got, exported)
 	}
 	file, configFile := apptest.File(t, "set.jsonl", exported.Stdout), apptest.File(t, "config.yaml", config)
@@ -93,7 +96,7 @@ metrics: [{type: non_answer}, {type: turn_count}, {type: coherence, mode: heuris
 	if diff := cmp.Diff(stored, slices.Sorted(slices.Values(other.Rows(results)))); diff != "" {
 		t.Errorf("import differs: %s", diff)
 	}
-	const labels = `SELECT name, scope, value, author, comment, is_matched FROM eval.labels ORDER BY 1, 3`
+	const labels = `SELECT name, scope, value, category, author, comment, is_matched FROM eval.labels ORDER BY 1, 3`
 	other.Expect(labels, s.Rows(labels)...)
 
 	edited := apptest.File(t, "edited.jsonl", strings.ReplaceAll(exported.Stdout, "I cannot help with that.", "It comes today."))
