@@ -68,11 +68,11 @@ func New(s Settings) (*Evaluator, error) {
 		return nil, err
 	}
 	e := &Evaluator{Settings: s, innerJobs: inner.Hold(runner), incidents: incident.Log{Store: s.Store, Logger: s.Logger}}
-	e.scorer = &score.Scorer{Metrics: s.Metrics, Rules: s.Rules, Monitor: s.Monitor, Jobs: runner.Client}
+	e.scorer = &score.Scorer{Metrics: s.Metrics, Rules: s.Rules, Monitor: s.Monitor, Jobs: runner.Client, Settle: s.Grouping.Settle}
 	e.remote = &remote.Worker{Scorer: e.scorer, Log: e.incidents, Judges: s.Judges, Budgets: s.Budgets, RetryFor: s.RetryFor}
 	if s.Export.Endpoint != "" {
 		e.scorer.Deliveries = deliver.Jobs
-		err = deliver.Register(runner, s.Export, e.incidents)
+		err = deliver.Register(runner, s.Export, s.Grouping, e.incidents)
 	}
 	return e, errors.Join(err, e.remote.Register(runner))
 }
@@ -84,6 +84,7 @@ func (e *Evaluator) Run(ctx context.Context) {
 	err := inner.Of(e).Schedule(
 		jobs.Periodic{Name: "compact tallies", Every: time.Minute, Run: e.Store.CompactTallies},
 		jobs.Periodic{Name: "adopt jobs", Every: tidyEvery, Run: e.remote.AdoptJobs},
+		jobs.Periodic{Name: "forget old answers", Every: tidyEvery, Run: e.remote.ForgetAnswers},
 		jobs.Periodic{Name: "forget old incidents", Every: tidyEvery, Run: e.Store.ForgetIncidents},
 	)
 	if err != nil {

@@ -57,6 +57,9 @@ func (d *draft) assemble(o Options) Turn {
 		BatchID:   a.ID(values[factBatch]),
 		Goal:      a.Text(values[factGoal]),
 	}
+	if last := d.last(); last != nil {
+		turn.ResponseID = a.ID(cmp.Or(last.Span.Str("gen_ai.response.id"), evidence.ResponseID(last.Span)))
+	}
 	message.AddContext(&turn.Turn, o.ContextTools)
 	for _, n := range a.members {
 		if at := n.arrivedAt(); at.After(turn.ArrivedAt) {

@@ -64,6 +64,8 @@ type Turn struct {
 	// BatchID is the application's name for the recording context, if any.
 	BatchID string
 	Goal    string
+	// ResponseID is the provider's id of the reply, if the spans have it.
+	ResponseID string
 	// Elsewhere are the top spans of its parts in other traces that may bear another id.
 	Elsewhere []conversation.SpanRef
 	// ArrivedAt is the latest arrival among the turn's spans and log records.

@@ -11,12 +11,12 @@ func FuzzFindObject(f *testing.F) {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, text string) {
-		if answer, err := findObject(text, nil); err == nil && (!json.Valid([]byte(answer)) || !strings.Contains(text, answer)) {
+		if answer, err := findObject(text, expected{}); err == nil && (!json.Valid([]byte(answer)) || !strings.Contains(text, answer)) {
 			t.Errorf("found %q", answer)
 		}
 		quoting, _ := json.Marshal(map[string]string{"why": text})
 		want := strings.NewReplacer(`\u003c`, "<", `\u003e`, ">").Replace(string(quoting))
-		if got, err := findObject(want, []string{"why"}); json.Valid([]byte(want)) && got != want {
+		if got, err := findObject(want, expected{required: []string{"why"}}); json.Valid([]byte(want)) && got != want {
 			t.Errorf("a valid answer became %q: %v", got, err)
 		}
 	})

@@ -1,14 +1,16 @@
 # Runs every judged metric against a real model server. The first run downloads
 # llama.cpp and a small model into JUDGE_CACHE, and needs micromamba, curl and python3.
+# With JUDGE_URL, JUDGE_MODEL and JUDGE_KEY it calls that server instead.
+export JUDGE_URL JUDGE_MODEL JUDGE_KEY
 JUDGE_CACHE  ?= $(HOME)/.cache/collector-evaluator/judge
 LLAMA_SERVER ?= $(JUDGE_CACHE)/env/bin/llama-server
 LLAMA_MODEL  ?= $(JUDGE_CACHE)/smollm2-135m-instruct.gguf
 
 .PHONY: test-judge bench-judge
 
-test-judge: $(LLAMA_SERVER) $(LLAMA_MODEL) ## Run every judged metric against llama.cpp
+test-judge: $(if $(JUDGE_URL),,$(LLAMA_SERVER) $(LLAMA_MODEL)) ## Run every judged metric against llama.cpp, or JUDGE_URL
 	LLAMA_SERVER="$(abspath $(LLAMA_SERVER))" LLAMA_MODEL="$(abspath $(LLAMA_MODEL))" \
-		go test -tags llama -run TestLlama -count 1 -timeout 60m -v ./metrics
+		go test -tags llama -run TestRealJudge -count 1 -timeout 60m -v ./metrics
 
 bench-judge: ## Count the judge calls and prompt tokens of each suite
 	go test -run '^$$' -bench JudgeCost -benchtime 1x ./metrics

@@ -33,6 +33,8 @@ func minimalSpec(t testing.TB, e Entry) spec {
 	switch e.Type {
 	case "topic_adherence":
 		s["topics"] = []any{"orders"}
+	case "classify":
+		s["choices"] = []any{spec{"name": "orders", "score": 0.6}, "other"}
 	case "g_eval":
 		s["criteria"] = "The reply is polite."
 	case "expression":
@@ -83,7 +85,7 @@ func TestEveryMetricScoresAnOrdinaryChat(t *testing.T) {
 		if r.Status != conversation.StatusOK || r.Name != "mine" {
 			t.Fatalf("got %+v", r)
 		}
-		if info := m.Info(); info.Scope != e.Scope || info.Direction != e.Direction || (info.Threshold != nil) != (r.Passed != nil) {
+		if info := m.Info(); info.Scope != e.Scope || e.Type != "classify" && info.Direction != e.Direction || (info.Threshold != nil) != (r.Passed != nil) {
 			t.Errorf("info %+v and result %+v disagree with the catalogue's %+v", info, r, e)
 		}
 		if judged := e.Mode == modeLLM; judged != (m.Info().Judge == "default") || judged != (len(server.Calls()) > 0) || judged != (r.JudgeUsage.InputTokens > 0) {
@@ -117,7 +119,7 @@ func TestEveryMetricSkipsWhatItCannotScore(t *testing.T) {
 			t.Error("the judge was called")
 		}
 
-		stillRuns := e.Mode == "" || e.Type == "user_frustration" || e.Type == "non_answer"
+		stillRuns := e.Mode == "" || slices.Contains([]string{"user_frustration", "non_answer", "classify", "resolution"}, e.Type)
 		unflagged := conversation.Batch{Turns: []conversation.Turn{{Input: "Where is my order?"}}}
 		failed := conversation.Batch{Turns: []conversation.Turn{{Input: "Where is my order?", Error: "timeout"}}}
 		for _, b := range []conversation.Batch{unflagged, failed} {

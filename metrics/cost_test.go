@@ -2,10 +2,12 @@ package metrics
 
 import (
 	"encoding/json"
+	"fmt"
 	"testing"
 
 	"github.com/collector-evaluator/collector-evaluator/conversation"
 	"github.com/collector-evaluator/collector-evaluator/internal/testkit/judgetest"
+	"github.com/collector-evaluator/collector-evaluator/judge"
 )
 
 var deepEvalSuite = []spec{
@@ -23,29 +25,29 @@ func costChat() conversation.Batch {
 	return b
 }
 
-func suiteCalls(t testing.TB, suite []spec) []judgetest.Call {
-	env, server := fakeJudge(t, judgetest.Agreeable)
-	for _, s := range suite {
-		m := mustBuild(t, s, env)
-		subjects := []conversation.Batch{costChat()}
-		if m.Info().Scope == conversation.ScopeTurn {
-			subjects = each(costChat().Turns, func(turn conversation.Turn) conversation.Batch {
-				return conversation.Batch{Turns: []conversation.Turn{turn}}
-			})
-		}
-		for _, b := range subjects {
-			if r := onlyResult(t, m, b); r.Status != conversation.StatusOK {
-				t.Fatalf("%v: %s", s, r.Reason)
+func suiteCalls(t testing.TB, specs []spec, bundle bool) []judgetest.Call {
+	server := judgetest.Start(t, judgetest.Agreeable)
+	suite := buildAll(t, envOf(t, judge.Config{BaseURL: server.URL, Model: "fake", Bundle: bundle}), specs...)
+	score := func(scope conversation.Scope, b conversation.Batch) {
+		for _, r := range bundled(t, where(suite, func(m Metric) bool { return m.Info().Scope == scope }), b) {
+			if r.Status != conversation.StatusOK {
+				t.Fatalf("%s: %s", r.Name, r.Reason)
 			}
 		}
+	}
+	score(conversation.ScopeConversation, costChat())
+	for _, turn := range costChat().Turns {
+		score(conversation.ScopeTurn, conversation.Batch{Turns: []conversation.Turn{turn}})
 	}
 	return server.Calls()
 }
 
 func TestDeepEvalSuiteStaysCheap(t *testing.T) {
-	calls := suiteCalls(t, deepEvalSuite)
-	if prompt, schema := tokensSent(calls); len(calls) > 6 || prompt+schema > 16_000 {
-		t.Errorf("%d calls, with %d tokens of prompts and %d of schemas", len(calls), prompt, schema)
+	for bundle, most := range map[bool]Cost{false: {6, 16_000}, true: {1, 7000}} {
+		calls := suiteCalls(t, deepEvalSuite, bundle)
+		if prompt, schema := tokensSent(calls); len(calls) > most.Calls || prompt+schema > most.PromptTokens {
+			t.Errorf("%d calls, with %d tokens of prompts and %d of schemas", len(calls), prompt, schema)
+		}
 	}
 }
 
@@ -68,16 +70,18 @@ func BenchmarkJudgeCost(b *testing.B) {
 		{"TruLens", []spec{{"type": "answer_relevance"}, {"type": "coherence", "scale": "likert"}}},
 		{"Default", where(Default(true), func(s spec) bool { return s["mode"] == modeLLM || s["type"] == "answer_relevance" })},
 	} {
-		b.Run(c.name, func(b *testing.B) {
-			var calls []judgetest.Call
-			for b.Loop() {
-				calls = suiteCalls(b, c.suite)
-			}
-			prompt, schema := tokensSent(calls)
-			b.ReportMetric(float64(len(calls)), "calls")
-			b.ReportMetric(float64(prompt), "prompt-tokens")
-			b.ReportMetric(float64(schema), "schema-tokens")
-		})
+		for _, bundle := range []bool{false, true} {
+			b.Run(fmt.Sprintf("%s/bundle=%v", c.name, bundle), func(b *testing.B) {
+				var calls []judgetest.Call
+				for b.Loop() {
+					calls = suiteCalls(b, c.suite, bundle)
+				}
+				prompt, schema := tokensSent(calls)
+				b.ReportMetric(float64(len(calls)), "calls")
+				b.ReportMetric(float64(prompt), "prompt-tokens")
+				b.ReportMetric(float64(schema), "schema-tokens")
+			})
+		}
 	}
 }
 

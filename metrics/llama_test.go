@@ -8,6 +8,7 @@ import (
 	"net/http"
 	"os"
 	"os/exec"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -16,10 +17,15 @@ import (
 	"github.com/collector-evaluator/collector-evaluator/judge"
 )
 
-// TestLlama shows that a real server accepts our requests and that we can read
-// its answers. It says nothing of how good they are.
-func TestLlama(t *testing.T) {
-	env := envOf(t, judge.Config{BaseURL: startLlama(t), Model: "local", ContextTokens: 8192, Concurrency: 1, Timeout: 10 * time.Minute})
+// TestRealJudge shows that a real server accepts our requests and that we can read
+// its answers. It says nothing of how good they are. The server is the one at
+// JUDGE_URL, or else a llama.cpp of its own.
+func TestRealJudge(t *testing.T) {
+	config := judge.Config{BaseURL: os.Getenv("JUDGE_URL"), APIKey: os.Getenv("JUDGE_KEY"), Model: os.Getenv("JUDGE_MODEL"), Concurrency: 1, Timeout: 20 * time.Minute}
+	hosted := config.BaseURL != ""
+	if !hosted {
+		config.BaseURL, config.Model, config.ContextTokens = startLlama(t), "local", 8192
+	}
 	specs := []spec{
 		{"type": "turn_relevancy", "scoring": "holistic", "name": "turn_relevancy_holistic"},
 		{"type": "knowledge_retention", "scoring": "holistic", "name": "knowledge_retention_holistic"},
@@ -27,25 +33,37 @@ func TestLlama(t *testing.T) {
 		{"type": "goal_completion", "scoring": "holistic", "scale": "binary", "name": "goal_completion_holistic"},
 		// A tiny model may take every sentence for a pleasantry, which leaves nothing to score.
 		{"type": "groundedness", "filter_trivial": false, "name": "groundedness_unfiltered"},
+		{"type": "classify", "scope": "turn", "choices": []any{"order", "other"}, "name": "classify_turn"},
 	}
 	for _, e := range Catalogue() {
 		if e.Mode == modeLLM {
 			specs = append(specs, minimalSpec(t, e))
 		}
 	}
-	for _, s := range specs {
-		m := mustBuild(t, s, env)
-		t.Run(m.Info().Name, func(t *testing.T) {
-			r := onlyResult(t, m, fitted(m, shopChat()))
-			if r.Status == conversation.StatusError || r.JudgeUsage.OutputTokens == 0 {
-				t.Fatalf("%s, with usage %+v: %s", r.Status, r.JudgeUsage, r.Reason)
+	for _, config.Bundle = range []bool{false, true} {
+		t.Run(fmt.Sprint("bundle=", config.Bundle), func(t *testing.T) {
+			suite, shared := buildAll(t, envOf(t, config), specs...), 0
+			for _, scope := range []conversation.Scope{conversation.ScopeTurn, conversation.ScopeConversation} {
+				// Six is the size of a usual suite.
+				for some := range slices.Chunk(where(suite, func(m Metric) bool { return m.Info().Scope == scope }), 6) {
+					for _, r := range bundled(t, some, fitted(some[0], shopChat())) {
+						asked, _ := r.Details["judge_parameters"].(map[string]any)
+						if asked["bundle"] != nil {
+							shared++
+						}
+						t.Logf("%s: %s, %d tokens in and %d out, with %v: %.100q", r.Name, classified(r), r.JudgeUsage.InputTokens, r.JudgeUsage.OutputTokens, asked, r.Reason)
+						if r.Status == conversation.StatusError || r.JudgeUsage.OutputTokens == 0 {
+							t.Errorf("%s: %s", r.Name, r.Reason)
+						}
+						// Many hosted models give none.
+						if !hosted && r.Name == "answer_relevance" && r.Details["weighting"] != "log_probabilities" {
+							t.Error("the server's log-probabilities were not used")
+						}
+					}
+				}
 			}
-			if r.Score != nil {
-				t.Logf("score %.3f, weighting %v", *r.Score, r.Details["weighting"])
-			}
-			t.Logf("%s, %d tokens in and %d out: %.100q", r.Status, r.JudgeUsage.InputTokens, r.JudgeUsage.OutputTokens, r.Reason)
-			if m.Info().Type == "answer_relevance" && r.Details["weighting"] != "log_probabilities" {
-				t.Error("the server's log-probabilities were not used")
+			if t.Logf("%d of %d metrics were answered in a shared call", shared, len(suite)); config.Bundle != (shared > len(suite)/2) {
+				t.Error("that does not fit the setting")
 			}
 		})
 	}

@@ -23,6 +23,7 @@ func (m *built) VersionAt(threshold *float64) string {
 // that were stored under a version of VersionAt, graded by its own threshold.
 func (m *built) Regrading(stored []conversation.Result) Metric {
 	again := *m
+	again.strict = false // The stored scores have been through it.
 	again.score = func(context.Context, subject) ([]conversation.Result, error) {
 		return each(stored, m.regrade), nil
 	}

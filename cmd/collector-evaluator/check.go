@@ -8,7 +8,7 @@ import (
 )
 
 func init() {
-	command("check", "Validate the config, and try the database and each judge.", &checkCommand{})
+	command("check", "Validate the config, and try the database, each judge and each judged metric.", &checkCommand{})
 }
 
 type checkCommand struct {
@@ -31,6 +31,8 @@ func (cmd *checkCommand) Run(ctx context.Context, g *globals) error {
 		status, detail := "ok", f.Detail
 		if f.Err != nil {
 			status, failures = "failed", append(failures, f.Err)
+		} else if f.Warning {
+			status = "warning"
 		}
 		if err := rows.Row(f.Subject, status, detail); err != nil {
 			return err

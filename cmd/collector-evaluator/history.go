@@ -16,6 +16,8 @@ type historyFlags struct {
 	Project  string        `default:"default" placeholder:"NAME" help:"The project (default)."`
 	NoWait   bool          `help:"Return once everything is queued, and leave the rest to a server."`
 	Patience time.Duration `default:"5m" placeholder:"TIME" help:"Stop waiting once nothing has moved for this long (5m)."`
+	// It has no environment twin, since a stray variable would take the guard away for good.
+	ReplaceJudged bool `env:"-" help:"Let results without a judge supersede judged ones."`
 
 	Settle *time.Duration `placeholder:"TIME" help:"As for serve, when none is running."`
 	Idle   *time.Duration `placeholder:"TIME" help:"As for serve, when none is running."`
@@ -34,7 +36,7 @@ func (f *historyFlags) with(ctx context.Context, g *globals, fn func(*history.Ru
 	(&serverFlags{Settle: f.Settle, Idle: f.Idle, Gap: f.Gap}).apply(c)
 	return g.withPipeline(ctx, c, func(pipeline *app.Pipeline) error {
 		runner := pipeline.History(f.Project)
-		runner.NoWait, runner.Patience = f.NoWait, f.Patience
+		runner.NoWait, runner.Patience, runner.ReplaceJudged = f.NoWait, f.Patience, f.ReplaceJudged
 		return fn(runner)
 	})
 }

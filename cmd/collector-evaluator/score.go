@@ -154,6 +154,11 @@ func (p *scorePrinter) finish() error {
 		}
 	}
 	err := tallies.Flush()
+	for _, t := range p.summary.Tallies {
+		if shares := t.Shares(); shares != "" {
+			fmt.Fprintln(os.Stderr, table.Printable(t.Label+": "+shares))
+		}
+	}
 	if usage := p.summary.Usage; usage.InputTokens > 0 {
 		cost := ""
 		if usage.Cost != nil {

@@ -10,7 +10,9 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/collector-evaluator/collector-evaluator/internal/config"
+	"github.com/collector-evaluator/collector-evaluator/internal/platform/inner"
 	"github.com/collector-evaluator/collector-evaluator/internal/serve/access"
+	"github.com/collector-evaluator/collector-evaluator/internal/serve/running"
 	"github.com/collector-evaluator/collector-evaluator/receiver"
 )
 
@@ -48,6 +50,11 @@ func Start(ctx context.Context, c *config.Config, logger *slog.Logger) (_ *Serve
 	if s.Pipeline, err = NewPipeline(c, s.db.Store, logger); err != nil {
 		return nil, errors.Join(err, s.db.Close())
 	}
+	if c.Has(config.RoleWork) {
+		if err := running.Record(ctx, inner.Of(s.Store), running.Describe(c, s.Suite)); err != nil {
+			return nil, errors.Join(err, s.db.Close())
+		}
+	}
 
 	ctx, s.stop = context.WithCancel(ctx)
 	s.running, ctx = errgroup.WithContext(ctx)
@@ -59,6 +66,7 @@ func Start(ctx context.Context, c *config.Config, logger *slog.Logger) (_ *Serve
 	s.running.Go(func() error { return serveHTTP(ctx, s.webServer(ctx), ports.web) })
 	if c.Has(config.RoleWork) {
 		s.running.Go(func() error { s.Evaluator.Run(ctx); return nil })
+		s.running.Go(func() error { s.warnOfShutdowns(ctx); return nil })
 		s.running.Go(func() error { s.expire(ctx); return nil })
 	}
 	if c.Has(config.RoleReceive) || c.Has(config.RoleWork) {

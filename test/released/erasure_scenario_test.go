@@ -83,6 +83,7 @@ func sendChats(s *scenario) {
 	}
 	awaitIdle(s.DB)
 	s.Expect(`SELECT DISTINCT metric FROM eval.scores WHERE reason LIKE '%`+private+`%' ORDER BY 1`, "answer_relevance", "g_eval", "turn_count")
+	s.Expect(`SELECT DISTINCT metric FROM evaluator.answers ORDER BY 1`, "answer_relevance", "g_eval")
 }
 
 func reviseATurn(s *scenario) {

@@ -20,11 +20,13 @@ type Score struct {
 	// Turn is the position in the batch, from 1. It is 0 for conversation scope.
 	Turn int `json:"turn"`
 	// Status is "ok", "skipped" or "error". Only "ok" has a Score.
-	Status  string         `json:"status"`
-	Score   *float64       `json:"score"`
-	Passed  *bool          `json:"passed"`
-	Reason  string         `json:"reason"`
-	Details map[string]any `json:"details"`
+	Status string   `json:"status"`
+	Score  *float64 `json:"score"`
+	// Category is empty unless the metric classifies. Then Score may be nil.
+	Category string         `json:"category"`
+	Passed   *bool          `json:"passed"`
+	Reason   string         `json:"reason"`
+	Details  map[string]any `json:"details"`
 	// Links are the root spans that it was computed from, in turn order.
 	Links []Link `json:"links"`
 }

@@ -93,9 +93,9 @@ function parse(body: string): Answer | null {
 }
 
 function toScore(row: Row): Score {
-  const { batch_id: batchId, metric, name, scope, turn, status, score, passed, reason, details } = row;
+  const { batch_id: batchId, metric, name, scope, turn, status, score, category, passed, reason, details } = row;
   const links = row.links.map((link) => ({ traceId: link.trace_id, spanId: link.span_id }));
-  return { batchId, metric, name, scope, turn, status, score, passed, reason, details, links };
+  return { batchId, metric, name, scope, turn, status, score, category, passed, reason, details, links };
 }
 
 function describe({ kind, metric }: Page["pending"][number]): string {

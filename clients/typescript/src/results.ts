@@ -10,6 +10,8 @@ export interface Score {
   status: "ok" | "skipped" | "error";
   /** Null unless the status is "ok". */
   score: number | null;
+  /** The class that a metric put it in. Then score may be null. */
+  category?: string | null;
   passed: boolean | null;
   reason: string | null;
   details: Record<string, unknown> | null;

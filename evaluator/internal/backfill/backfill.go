@@ -5,9 +5,12 @@ import (
 	"context"
 	"slices"
 
+	"github.com/riverqueue/river"
+
 	"github.com/collector-evaluator/collector-evaluator/conversation"
 	"github.com/collector-evaluator/collector-evaluator/evaluator/internal/score"
 	"github.com/collector-evaluator/collector-evaluator/internal/data/record"
+	"github.com/collector-evaluator/collector-evaluator/internal/platform/db"
 	"github.com/collector-evaluator/collector-evaluator/metrics"
 	"github.com/collector-evaluator/collector-evaluator/storage"
 )
@@ -70,6 +73,7 @@ type page struct {
 	wanted   map[storage.Asked]*Tally
 	// reinstated were superseded by another version, which has since left the config.
 	reinstated []storage.Standing
+	regradable map[storage.Asked]metrics.Metric
 }
 
 func askedOf(subject record.SubjectRef, info metrics.Info) storage.Asked {
@@ -80,13 +84,16 @@ func requested(r record.Request) storage.Asked {
 	return storage.Asked{Subject: r.Subject, Metric: r.Metric, Version: r.Version}
 }
 
-func (p *page) score(ctx context.Context, scope conversation.Scope, listed []storage.Listed) error {
+func (p *page) score(ctx context.Context, scope conversation.Scope, listed []storage.Listed) (err error) {
 	var refs []record.SubjectRef
 	turns := map[string]int{}
 	for _, l := range listed {
 		if p.choose(scope, l.SubjectRef) {
 			refs, turns[l.ID] = append(refs, l.SubjectRef), l.Turns
 		}
+	}
+	if p.regradable, err = p.findRegradable(ctx); err != nil {
+		return err
 	}
 	p.scores.Run = p.Run
 	p.scores.Wants = func(s *record.Subject, info metrics.Info) bool { return p.wanted[askedOf(s.SubjectRef, info)] != nil }
@@ -139,13 +146,24 @@ func (p *page) add(ctx context.Context, subject record.Subject) {
 	})
 	s.Evaluations = s.Evaluations[:computed+len(fresh)]
 
-	for _, job := range s.Queued[queued:] {
-		tally := p.wanted[requested(job.Args.(score.Job).Request)]
-		tally.Evaluations++
-		if !p.DryRun {
-			continue
+	var judged []*Tally
+	left := slices.DeleteFunc(s.Queued[queued:], func(job river.InsertManyParams) bool {
+		request := job.Args.(score.Job).Request
+		tally, regrading := p.wanted[requested(request)], p.regradable[requested(request)]
+		if tally.Evaluations++; regrading == nil {
+			judged = append(judged, tally)
+			return false
 		}
-		if cost := metrics.Estimate(tally.Metric, subject.Batch); cost.Calls > 0 {
+		evaluation, _ := score.Evaluate(ctx, regrading, request, &subject) // It waits on nothing.
+		s.Evaluations = append(s.Evaluations, evaluation)
+		return true
+	})
+	s.Queued = s.Queued[:queued+len(left)]
+	if !p.DryRun {
+		return
+	}
+	for i, cost := range metrics.EstimateBundle(db.Column(judged, func(t **Tally) metrics.Metric { return (*t).Metric }), subject.Batch) {
+		if tally := judged[i]; cost.PromptTokens > 0 {
 			tally.Judged++
 			tally.Cost.Calls += cost.Calls
 			tally.Cost.PromptTokens += cost.PromptTokens

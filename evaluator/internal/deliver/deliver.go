@@ -11,6 +11,7 @@ import (
 
 	"github.com/collector-evaluator/collector-evaluator/conversation"
 	"github.com/collector-evaluator/collector-evaluator/evaluator/internal/incident"
+	"github.com/collector-evaluator/collector-evaluator/grouping"
 	"github.com/collector-evaluator/collector-evaluator/internal/data/record"
 	"github.com/collector-evaluator/collector-evaluator/internal/platform/jobs"
 	"github.com/collector-evaluator/collector-evaluator/internal/platform/wait"
@@ -37,8 +38,8 @@ type delivery struct {
 func (delivery) Kind() string { return "export" }
 
 // Register has the runner send evaluation spans on.
-func Register(runner *jobs.Runner, config export.Config, log incident.Log) error {
-	x := &exporter{Log: log, Export: config, send: export.NewSender(config)}
+func Register(runner *jobs.Runner, config export.Config, options grouping.Options, log incident.Log) error {
+	x := &exporter{Log: log, Export: config, grouping: options, send: export.NewSender(config)}
 	jobs.Handle(runner, x.work)
 	return runner.Serve(exportQueue, exportWorkers)
 }
@@ -70,15 +71,20 @@ func Jobs(evaluations []record.Evaluation) []river.InsertManyParams {
 
 type exporter struct {
 	incident.Log
-	Export export.Config
-	send   export.Sender
+	Export   export.Config
+	grouping grouping.Options
+	send     export.Sender
 	// failures counts the attempts since the last success.
 	failures atomic.Int64
 }
 
 func (x *exporter) work(ctx context.Context, job *river.Job[delivery]) error {
-	evaluations, err := x.Store.EvaluationsOf(ctx, job.Args.Scores)
-	if err != nil || len(evaluations) == 0 {
+	stored, err := x.Store.EvaluationsOf(ctx, job.Args.Scores)
+	if err != nil || len(stored) == 0 {
+		return err
+	}
+	evaluations, err := x.withResponses(ctx, stored)
+	if err != nil {
 		return err
 	}
 	failure := x.deliver(ctx, evaluations)
@@ -103,8 +109,8 @@ func (x *exporter) work(ctx context.Context, job *river.Job[delivery]) error {
 }
 
 // deliver returns a failure only if trying again may help.
-func (x *exporter) deliver(ctx context.Context, evaluations []record.Evaluation) *export.Failure {
-	rejected, failure := x.send(ctx, export.Spans(evaluations))
+func (x *exporter) deliver(ctx context.Context, evaluations []export.Evaluation) *export.Failure {
+	rejected, failure := x.send(ctx, export.Spans(evaluations, x.Export.Parent))
 	switch {
 	case failure == nil && rejected > 0:
 		x.dropped(ctx, evaluations[0].Project, rejected, "partial success")

@@ -15,13 +15,16 @@ func attemptsOf[T river.JobArgs](job *river.Job[T]) int {
 	return job.Attempt + notesOf(job).Snoozes
 }
 
-const failingSinceKey = "failing_since"
+const failingSinceKey, failuresKey = "failing_since", "failures"
 
 // jobNotes are what earlier attempts left in a job's metadata.
 type jobNotes struct {
-	Snoozes      int            `json:"snoozes"`
-	FailingSince time.Time      `json:"failing_since"`
-	Deferral     *jobs.Deferral `json:"deferral"`
+	Snoozes      int       `json:"snoozes"`
+	FailingSince time.Time `json:"failing_since"`
+	// Failures counts the attempts in which a call of its own failed.
+	Failures int            `json:"failures"`
+	Held     bool           `json:"held"`
+	Deferral *jobs.Deferral `json:"deferral"`
 }
 
 func notesOf[T river.JobArgs](job *river.Job[T]) jobNotes {

@@ -6,23 +6,24 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
+	"sync"
 	"time"
 
 	"github.com/riverqueue/river"
 
-	"github.com/collector-evaluator/collector-evaluator/conversation"
 	"github.com/collector-evaluator/collector-evaluator/evaluator/internal/incident"
 	"github.com/collector-evaluator/collector-evaluator/evaluator/internal/score"
+	"github.com/collector-evaluator/collector-evaluator/internal/data/answers"
 	"github.com/collector-evaluator/collector-evaluator/internal/data/record"
 	"github.com/collector-evaluator/collector-evaluator/internal/platform/db"
 	"github.com/collector-evaluator/collector-evaluator/internal/platform/inner"
 	"github.com/collector-evaluator/collector-evaluator/internal/platform/jobs"
 	"github.com/collector-evaluator/collector-evaluator/internal/platform/wait"
-	"github.com/collector-evaluator/collector-evaluator/internal/serve/monitor"
 	"github.com/collector-evaluator/collector-evaluator/internal/spend/budget"
+	"github.com/collector-evaluator/collector-evaluator/internal/spend/reuse"
 	"github.com/collector-evaluator/collector-evaluator/judge"
 	"github.com/collector-evaluator/collector-evaluator/metrics"
-	"github.com/collector-evaluator/collector-evaluator/storage"
 )
 
 const (
@@ -49,6 +50,9 @@ type Worker struct {
 	Budgets map[string]*budget.Limits
 	// RetryFor is how long an evaluation outlasts an outage before it ends as an error.
 	RetryFor time.Duration
+
+	// failing holds what was last logged of each judge and model that is failing.
+	failing sync.Map
 }
 
 // Register has the runner take this worker's jobs.
@@ -77,121 +81,99 @@ func (w *Worker) AdoptJobs(ctx context.Context) error {
 	return jobs.On(inner.Of(w.Store)).AdoptJobs(ctx, score.Job{}.Kind(), queueGrace)
 }
 
+// ForgetAnswers deletes the answers that no retry or revision has come back for.
+func (w *Worker) ForgetAnswers(ctx context.Context) error {
+	return reuse.Forget(ctx, inner.Of(w.Store))
+}
+
 func (w *Worker) workEvaluation(ctx context.Context, job *river.Job[score.Job]) error {
-	request := job.Args.Request
-	// A job whose replica died after storing must not pay for a second call.
-	if done, err := w.Store.Settled(ctx, request); done || err != nil {
+	if notes := notesOf(job); notes.Deferral != nil || notes.Held {
+		note(ctx, jobs.DeferralKey, nil)
+		note(ctx, jobs.HeldKey, false)
+	}
+	tasks, err := w.tasks(ctx, job)
+	if len(tasks) == 0 || err != nil {
 		return err
 	}
-	subject, err := w.Store.Subject(ctx, request.Scope, request.Subject)
+	if tasks[0].metric == nil && (time.Since(job.CreatedAt) < versionGrace || attemptsOf(job) < versionOffers) {
+		return river.JobSnooze(versionRetry)
+	}
+	subject, err := w.Store.Subject(ctx, job.Args.Scope, job.Args.Subject)
 	if subject == nil || err != nil {
 		return err
 	}
-	result, err := w.attempt(ctx, job, subject)
+	if cause := whyNot(tasks[0], subject); cause != "" {
+		for _, t := range tasks {
+			var info metrics.Info
+			if t.metric != nil {
+				info = t.metric.Info()
+			}
+			t.result = score.Skipped(t.request, subject, info, cause)
+		}
+		return w.keep(ctx, subject, tasks, nil)
+	}
+
+	book, err := w.evaluate(ctx, tasks, subject, attemptsOf(job))
 	if err != nil {
 		return err
 	}
-	if err = w.keep(ctx, subject, result); !errors.Is(err, db.ErrBadData) {
-		return err
+	later := w.putOff(ctx, job, subject, tasks)
+	for _, t := range tasks {
+		if t.failure != nil {
+			book[t.request.Metric].Owe(t.result.Results[0].JudgeUsage)
+		}
 	}
-	first := result.Results[0]
-	result.Results = []conversation.Result{{
-		Name: request.Metric, Status: conversation.StatusError, Reason: "the database refused the result: " + err.Error(),
-		JudgeModel: first.JudgeModel, JudgeUsage: first.JudgeUsage,
-	}}
-	return w.keep(ctx, subject, result)
+	return cmp.Or(w.keep(ctx, subject, tasks, book), later)
 }
 
-// attempt returns the evaluation to store, or the error that puts the job off.
-func (w *Worker) attempt(ctx context.Context, job *river.Job[score.Job], subject *record.Subject) (record.Evaluation, error) {
-	request, age, attempts := job.Args.Request, time.Since(job.CreatedAt), attemptsOf(job)
-	notes := notesOf(job)
-	if notes.Deferral != nil {
-		note(ctx, jobs.DeferralKey, nil)
-	}
-	metric := w.metric(request.Metric, request.Version)
+// whyNot returns the reason to skip a subject's tasks, if there is one.
+func whyNot(first *task, subject *record.Subject) string {
 	switch {
-	case metric == nil && (age < versionGrace || attempts < versionOffers):
-		return record.Evaluation{}, river.JobSnooze(versionRetry)
-	case metric == nil:
-		return score.Skipped(request, subject, metrics.Info{}, fmt.Sprintf(
-			"no replica is configured with version %s of %s any more; a backfill scores it with today's config",
-			request.Version, request.Metric)), nil
+	case first.metric == nil:
+		return fmt.Sprintf("no replica is configured with version %s of %s any more; a backfill scores it with today's config",
+			first.request.Version, first.request.Metric)
 	case subject.Superseded:
-		return score.Skipped(request, subject, metric.Info(), "superseded by a later revision before it was evaluated"), nil
+		return "superseded by a later revision before it was evaluated"
 	case subject.Expired:
-		return score.Skipped(request, subject, metric.Info(), "its transcript expired before it was evaluated"), nil
+		return "its transcript expired before it was evaluated"
 	}
-
-	result, err := score.Evaluate(ctx, metric, request, subject)
-	result.Attempts = attempts
-	if err != nil && ctx.Err() != nil {
-		return record.Evaluation{}, river.JobSnooze(0)
-	}
-	if exceeded, ok := errors.AsType[*budget.Exceeded](err); ok {
-		return w.deferJob(ctx, job, subject, metric.Info(), err, exceeded)
-	}
-	w.countFailure(metric.Info(), result, err)
-	if err == nil {
-		return result, nil
-	}
-
-	// The outage is timed from the first failure, since the job may be old from waiting for budget.
-	failingSince := cmp.Or(notes.FailingSince, time.Now())
-	outage := time.Since(failingSince)
-	if outage >= w.RetryFor {
-		result.Results[0].Reason = fmt.Sprintf("gave up after %d attempts in %s: %s", attempts, outage.Round(time.Second), result.Results[0].Reason)
-		return result, nil
-	}
-	note(ctx, failingSinceKey, failingSince)
-	w.Record(ctx, request.Project, record.EvaluationDelayed, request.Metric, err.Error())
-	retryAfter, _ := judge.Transient(err)
-	return record.Evaluation{}, river.JobSnooze(min(max(retryAfter, wait.Backoff(attempts)), w.RetryFor-outage))
+	return ""
 }
 
-func (w *Worker) countFailure(info metrics.Info, result record.Evaluation, transient error) {
-	switch {
-	case info.Judge == "":
-	case transient != nil:
-		w.Monitor.JudgeFailed(info.Judge, monitor.Transient)
-	case result.Results[0].Status == conversation.StatusError:
-		w.Monitor.JudgeFailed(info.Judge, monitor.Permanent)
-	}
-}
-
-func (w *Worker) metric(name, version string) metrics.Metric {
-	for _, metric := range w.Metrics {
-		if info := metric.Info(); info.Name == name && info.Version == version {
-			return metric
+// evaluate makes one attempt at each task, and returns the judge's answers so far.
+func (w *Worker) evaluate(ctx context.Context, tasks []*task, subject *record.Subject, attempts int) (book answers.Book, err error) {
+	suite := db.Column(tasks, func(t **task) metrics.Metric { return (*t).metric })
+	requests := db.Column(tasks, func(t **task) record.Request { return (*t).request })
+	if suite[0].Info().Judge != "" {
+		names := db.Column(requests, func(r *record.Request) string { return r.Metric })
+		if book, err = reuse.Load(ctx, inner.Of(w.Store), subject.ID, names); err != nil {
+			return nil, err
 		}
 	}
-	return nil
+	results, failures := score.EvaluateAll(answers.With(ctx, book), suite, requests, subject)
+	for i, t := range tasks {
+		t.result, t.failure = results[i], failures[i]
+		t.result.Attempts = attempts
+		if t.failure != nil && ctx.Err() != nil {
+			return nil, river.JobSnooze(0)
+		}
+		if _, overBudget := errors.AsType[*budget.Exceeded](t.failure); !overBudget {
+			w.watch(ctx, t)
+		}
+	}
+	return book, nil
 }
 
-// keep stores a job's evaluation, unless another attempt already has, or the
-// subject was erased while the judge was at work.
-func (w *Worker) keep(ctx context.Context, subject *record.Subject, result record.Evaluation) error {
-	return w.Store.Write(ctx, func(tx *storage.Tx) error {
-		if err := tx.LockSubject(ctx, subject); err != nil {
-			return err
-		}
-		if done, err := tx.Settled(ctx, result.Request); done || err != nil {
-			return err
-		}
-		now, err := tx.Subject(ctx, subject.Scope, subject.SubjectRef)
-		if now == nil || err != nil {
-			return err
-		}
-		// What was said of a text expires with it. The number stays.
-		if now.Expired && result.Span != (conversation.SpanRef{}) {
-			for i := range result.Results {
-				result.Results[i].Reason, result.Results[i].Details = "", nil
-			}
-		}
-		scores := w.Begin(tx)
-		scores.Evaluations, scores.Rescored = []record.Evaluation{result}, []string{subject.ID}
-		return scores.Store(ctx)
-	})
+// putOff returns the error that puts a job off for the tasks that failed, or nil if all have a result to store.
+func (w *Worker) putOff(ctx context.Context, job *river.Job[score.Job], subject *record.Subject, tasks []*task) error {
+	failed := slices.DeleteFunc(slices.Clone(tasks), func(t *task) bool { return t.failure == nil })
+	if len(failed) == 0 {
+		return nil
+	}
+	if exceeded, ok := errors.AsType[*budget.Exceeded](failed[0].failure); ok {
+		return w.deferJob(ctx, job, subject, failed, exceeded)
+	}
+	return w.outlast(ctx, job, failed)
 }
 
 // workThroughOutages puts off a job that the database has failed, as if its judge

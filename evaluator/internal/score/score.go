@@ -3,6 +3,7 @@ package score
 
 import (
 	"context"
+	"time"
 
 	"github.com/riverqueue/river"
 
@@ -22,6 +23,8 @@ type Scorer struct {
 	Rules   map[string]*selection.Rule
 	Monitor *monitor.Monitor
 	Jobs    *jobs.Jobs
+	// Settle is the shortest wait before a batch that may change again is judged.
+	Settle time.Duration
 	// Deliveries returns the jobs that send evaluations on.
 	Deliveries func([]record.Evaluation) []river.InsertManyParams
 }
@@ -82,7 +85,7 @@ func (s *Round) Add(ctx context.Context, subject record.Subject) {
 			s.Evaluations = append(s.Evaluations, Skipped(request, &subject, info, "the conversation was aborted: its context ended with an error"))
 		case rule != nil && !s.choose(ctx, rule, &request, &subject, info, known):
 		case info.Remote && !skips(metric, subject):
-			s.Queued = append(s.Queued, newJob(request, &subject, info))
+			s.Queued = append(s.Queued, s.newJob(request, &subject, info))
 		default:
 			s.Evaluations = append(s.Evaluations, s.compute(ctx, metric, request, &subject, known))
 		}

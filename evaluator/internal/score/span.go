@@ -40,11 +40,32 @@ func (ownIDs) NewSpanID(context.Context, trace.TraceID) (id trace.SpanID) {
 // Evaluate runs a metric inside a span that links to the subject's roots. An
 // error means that trying again may help; the evaluation then records it.
 func Evaluate(ctx context.Context, metric metrics.Metric, request record.Request, subject *record.Subject) (record.Evaluation, error) {
+	ctx, span := start(ctx, request, subject)
+	return run(ctx, span, metric, request, subject)
+}
+
+// EvaluateAll is Evaluate for metrics that may share a call. That call belongs to the first one's span.
+func EvaluateAll(ctx context.Context, suite []metrics.Metric, requests []record.Request, subject *record.Subject) ([]record.Evaluation, []error) {
+	contexts, spans := make([]context.Context, len(suite)), make([]trace.Span, len(suite))
+	for i, request := range requests {
+		contexts[i], spans[i] = start(ctx, request, subject)
+	}
+	evaluations, errs := make([]record.Evaluation, len(suite)), make([]error, len(suite))
+	for i, metric := range metrics.Bundle(contexts[0], suite, subject.Batch) {
+		evaluations[i], errs[i] = run(contexts[i], spans[i], metric, requests[i], subject)
+	}
+	return evaluations, errs
+}
+
+func start(ctx context.Context, request record.Request, subject *record.Subject) (context.Context, trace.Span) {
 	links := make([]trace.Link, len(subject.Batch.Turns))
 	for i := range links {
 		links[i].SpanContext = spanContext(subject.Batch.Turns[i].Root)
 	}
-	ctx, span := tracer.Start(ctx, "evaluate "+request.Metric, trace.WithNewRoot(), trace.WithLinks(links...))
+	return tracer.Start(ctx, "evaluate "+request.Metric, trace.WithNewRoot(), trace.WithLinks(links...))
+}
+
+func run(ctx context.Context, span trace.Span, metric metrics.Metric, request record.Request, subject *record.Subject) (record.Evaluation, error) {
 	results, err := metrics.Evaluate(ctx, metric, subject.Batch)
 	span.End()
 

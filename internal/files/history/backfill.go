@@ -49,21 +49,30 @@ type Outcome struct {
 
 // Backfill evaluates stored turns and closed batches with the configured metrics.
 func (r *Runner) Backfill(ctx context.Context, request Backfill) (Backfilled, error) {
+	selection := storage.Selection{Project: r.Project, Since: request.Since, Until: request.Until}
+	for _, id := range request.ConversationIDs {
+		selection.ConversationIDs = append(selection.ConversationIDs, grouping.StoredID(id))
+	}
+	affected := request.Metrics
+	if request.Regroup {
+		affected = r.Suite.Metrics // a changed turn is scored like a new one
+	}
+	if err := r.guardJudged(ctx, affected, &selection); err != nil && request.DryRun {
+		r.Logger.Warn("without --dry-run this would be refused", "error", err)
+	} else if err != nil {
+		return Backfilled{}, err
+	}
 	if !request.DryRun && (!r.NoWait || request.Regroup) {
 		defer r.assist(ctx)()
 	}
-	done, err := r.backfill(ctx, request)
+	done, err := r.backfill(ctx, request, selection, affected)
 	if !request.DryRun {
 		err = unfinished(ctx, err)
 	}
 	return done, err
 }
 
-func (r *Runner) backfill(ctx context.Context, request Backfill) (done Backfilled, err error) {
-	selection := storage.Selection{Project: r.Project, Since: request.Since, Until: request.Until}
-	for _, id := range request.ConversationIDs {
-		selection.ConversationIDs = append(selection.ConversationIDs, grouping.StoredID(id))
-	}
+func (r *Runner) backfill(ctx context.Context, request Backfill, selection storage.Selection, awaited []metrics.Metric) (done Backfilled, err error) {
 	if request.Regroup {
 		if done.Traces, err = r.regroup(ctx, selection, request.DryRun); err != nil {
 			return done, err
@@ -89,10 +98,6 @@ func (r *Runner) backfill(ctx context.Context, request Backfill) (done Backfille
 		return done, err
 	}
 
-	awaited := request.Metrics
-	if request.Regroup {
-		awaited = r.Suite.Metrics // a changed turn is scored like a new one
-	}
 	if !r.NoWait {
 		if err := r.awaitResults(ctx, awaited); err != nil {
 			return done, err
@@ -172,13 +177,13 @@ func (r *Runner) estimate(ctx context.Context, run *evaluator.Backfill) ([]Outco
 	var outcomes []Outcome
 	for _, tally := range run.Tallies {
 		info := tally.Metric.Info()
-		usage := conversation.Usage{InputTokens: int64(tally.Cost.PromptTokens), OutputTokens: int64(tally.Cost.Calls * assumedOutputTokens)}
+		usage := conversation.Usage{InputTokens: int64(tally.Cost.PromptTokens), OutputTokens: int64(max(tally.Cost.Calls, tally.Judged) * assumedOutputTokens)}
 		if mean, ok := written[info.Name]; ok {
 			usage.OutputTokens = int64(tally.Judged * mean)
 		}
 		if prices := r.Config.Judges[info.Judge].Prices; prices != nil {
 			usage.Cost = new((float64(usage.InputTokens)*prices.Input + float64(usage.OutputTokens)*prices.Output) / 1e6)
-		} else if tally.Cost.Calls == 0 {
+		} else if tally.Judged == 0 {
 			usage.Cost = new(0.0)
 		}
 		outcomes = append(outcomes, Outcome{Tally: tally, Estimate: usage})

@@ -37,6 +37,8 @@ type Runner struct {
 	Project string
 	// NoWait returns once everything is queued, and leaves the rest to a server.
 	NoWait bool
+	// ReplaceJudged lets results without a judge supersede judged ones.
+	ReplaceJudged bool
 	// Patience is how long to wait while nothing moves.
 	Patience time.Duration
 

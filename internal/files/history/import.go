@@ -64,6 +64,9 @@ type importer struct {
 
 // Import stores the files as if they had been received, and waits for their scores.
 func (r *Runner) Import(ctx context.Context, request Import) (Imported, error) {
+	if err := r.guardJudged(ctx, r.Suite.Metrics, nil); err != nil {
+		return Imported{}, err
+	}
 	defer r.assist(ctx)()
 	i := &importer{Runner: r, Import: request, held: ptrace.NewTraces(), traced: map[string]bool{}}
 	err := i.load(ctx)

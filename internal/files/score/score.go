@@ -122,6 +122,7 @@ func (s *Scorer) services() (byMetric map[string]*service, slots int) {
 		if client := s.Judges[info.Judge]; client != nil {
 			if byJudge[info.Judge] == nil {
 				byJudge[info.Judge] = open(client.Concurrency())
+				byJudge[info.Judge].bundles = client.Bundles()
 			}
 			byMetric[info.Name] = byJudge[info.Judge]
 		} else if info.Remote {
@@ -178,15 +179,30 @@ func (w *work) plan(c Conversation, suite []metrics.Metric) {
 // start returns once every evaluation has its slot. Those that only compute share one.
 func (w *work) start(ctx context.Context, cores semaphore, services map[string]*service) {
 	var local []*evaluation
+	var calls [][]*evaluation
+	type bundle struct {
+		*service
+		scope conversation.Scope
+		turn  *int
+	}
+	bundles := map[bundle]int{}
 	for i := range w.evaluations {
 		e := &w.evaluations[i]
-		switch remote := services[e.metric.Info().Name]; {
+		remote := services[e.metric.Info().Name]
+		key := bundle{remote, e.metric.Info().Scope, e.turn}
+		switch place, begun := bundles[key]; {
 		case e.results != nil:
 		case remote == nil:
 			local = append(local, e)
+		case remote.bundles && begun:
+			calls[place] = append(calls[place], e)
 		default:
-			remote.slots.run(ctx, &w.running, func() { e.results = remote.evaluate(ctx, e.metric, e.subject) })
+			bundles[key], calls = len(calls), append(calls, []*evaluation{e})
 		}
+	}
+	for _, call := range calls {
+		remote := services[call[0].metric.Info().Name]
+		remote.slots.run(ctx, &w.running, func() { remote.evaluate(ctx, call) })
 	}
 	cores.run(ctx, &w.running, func() {
 		for _, e := range local {

@@ -1,6 +1,12 @@
 package score
 
 import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
 	"github.com/collector-evaluator/collector-evaluator/conversation"
 	"github.com/collector-evaluator/collector-evaluator/metrics"
 )
@@ -23,7 +29,9 @@ type Tally struct {
 	Direction conversation.Direction
 
 	Scored, Skipped, Errors int
-	passed, graded          int
+	// Categories counts the results of each.
+	Categories     map[string]int
+	passed, graded int
 	// numbers counts the results in sum. A category may have none.
 	numbers int
 	sum     float64
@@ -50,13 +58,15 @@ func (s *Summary) Add(row *Row) {
 		if s.byName == nil {
 			s.byName = map[string]*Tally{}
 		}
-		t = &Tally{Label: label, Metric: row.Metric, Direction: row.Metric.Direction}
+		t = &Tally{Label: label, Metric: row.Metric, Direction: row.Metric.Direction, Categories: map[string]int{}}
 		s.byName[label], s.Tallies = t, append(s.Tallies, t)
 	}
 	s.Usage = s.Usage.Plus(row.JudgeUsage)
 	switch row.Status {
 	case conversation.StatusOK:
-		t.Scored++
+		if t.Scored++; row.Category != "" {
+			t.Categories[row.Category]++
+		}
 		if row.Score != nil {
 			t.numbers, t.sum, t.Direction = t.numbers+1, t.sum+*row.Score, row.Direction
 			t.offScale = t.offScale || *row.Score < 0 || *row.Score > 1
@@ -77,6 +87,24 @@ func (s *Summary) Add(row *Row) {
 
 // Mean is nil if no result has a score.
 func (t *Tally) Mean() *float64 { return ratio(t.sum, t.numbers) }
+
+// Shares lists the largest categories with their shares, or is empty without any.
+func (t *Tally) Shares() string {
+	const most = 12
+	names := slices.SortedFunc(maps.Keys(t.Categories), func(a, b string) int { return cmp.Or(t.Categories[b]-t.Categories[a], cmp.Compare(a, b)) })
+	total := 0
+	for _, n := range t.Categories {
+		total += n
+	}
+	var parts []string
+	for _, name := range names[:min(len(names), most)] {
+		parts = append(parts, fmt.Sprintf("%s %.0f%%", name, 100*float64(t.Categories[name])/float64(total)))
+	}
+	if len(names) > most {
+		parts = append(parts, fmt.Sprintf("and %d more", len(names)-most))
+	}
+	return strings.Join(parts, ", ")
+}
 
 // PassRate is nil if nothing passed or failed.
 func (t *Tally) PassRate() *float64 { return ratio(float64(t.passed), t.graded) }

@@ -13,6 +13,8 @@ import (
 	"github.com/collector-evaluator/collector-evaluator/conversation"
 	"github.com/collector-evaluator/collector-evaluator/internal/files/input"
 	"github.com/collector-evaluator/collector-evaluator/internal/files/score"
+	"github.com/collector-evaluator/collector-evaluator/internal/platform/db"
+	"github.com/collector-evaluator/collector-evaluator/judge"
 	"github.com/collector-evaluator/collector-evaluator/metrics"
 )
 
@@ -55,7 +57,7 @@ func (s *server) score(r *request) (any, error) {
 	case turns > s.MaxTurns:
 		return nil, refuse(http.StatusRequestEntityTooLarge, "the transcript has %d turns, past limits.max_batch_turns of %d", turns, s.MaxTurns)
 	}
-	return resultsAnswer{evaluate(r.Context(), chosen, s.Writer.Redactor.Batch(batch))}, r.Context().Err()
+	return resultsAnswer{evaluate(r.Context(), s.Suite.Judges, chosen, s.Writer.Redactor.Batch(batch))}, r.Context().Err()
 }
 
 // readTranscript returns a body's transcript, and the metrics that it names.
@@ -90,32 +92,49 @@ func readTranscript(r *request) (*input.Transcript, []string, error) {
 }
 
 // evaluate returns the results of each turn in order, then the conversation's.
-func evaluate(ctx context.Context, suite []metrics.Metric, whole conversation.Batch) []row {
+func evaluate(ctx context.Context, judges map[string]*judge.Client, suite []metrics.Metric, whole conversation.Batch) []row {
 	var running errgroup.Group
 	running.SetLimit(evaluationsAtOnce)
 	rows := make([][]row, (len(whole.Turns)+1)*len(suite))
-	for i := range rows {
-		metric, turn := suite[i%len(suite)], i/len(suite)
+	for turn := range len(whole.Turns) + 1 {
 		subject, place := whole, row{ConversationID: orNil(whole.ConversationID), Scope: conversation.ScopeConversation}
 		if turn < len(whole.Turns) {
 			subject.Turns, place.Scope, place.Turn = whole.Turns[turn:turn+1], conversation.ScopeTurn, new(turn+1)
 		}
-		if metric.Info().Scope != place.Scope {
-			continue
+		// start evaluates the metrics at these places in the suite together.
+		start := func(places ...int) {
+			running.Go(func() error {
+				for i, metric := range metrics.Bundle(ctx, db.Column(places, func(i *int) metrics.Metric { return suite[*i] }), subject) {
+					rows[turn*len(suite)+places[i]] = rowsOf(ctx, metric, subject, place)
+				}
+				return nil
+			})
 		}
-		running.Go(func() error {
-			// The caller decides whether to try again: the results record the failure.
-			results, _ := metrics.Evaluate(ctx, metric, subject)
-			for _, r := range results {
-				place.Metric, place.Status, place.Score, place.Passed = score.Label(metric.Info().Name, r.Name), r.Status, r.Score, r.Passed
-				place.Reason, place.Details, place.Category = orNil(r.Reason), r.Details, orNil(r.Category)
-				rows[i] = append(rows[i], place)
+		var bundled []int
+		for i, metric := range suite {
+			switch client := judges[metric.Info().Judge]; {
+			case metric.Info().Scope != place.Scope:
+			case client != nil && client.Bundles():
+				bundled = append(bundled, i)
+			default:
+				start(i)
 			}
-			return nil
-		})
+		}
+		start(bundled...)
 	}
 	_ = running.Wait() // none fails
 	return append([]row{}, slices.Concat(rows...)...)
+}
+
+func rowsOf(ctx context.Context, metric metrics.Metric, subject conversation.Batch, place row) (rows []row) {
+	// The caller decides whether to try again: the results record the failure.
+	results, _ := metrics.Evaluate(ctx, metric, subject)
+	for _, r := range results {
+		place.Metric, place.Status, place.Score, place.Passed = score.Label(metric.Info().Name, r.Name), r.Status, r.Score, r.Passed
+		place.Reason, place.Details, place.Category = orNil(r.Reason), r.Details, orNil(r.Category)
+		rows = append(rows, place)
+	}
+	return rows
 }
 
 func orNil(text string) *string {

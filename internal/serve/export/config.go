@@ -21,6 +21,8 @@ type Config struct {
 	Protocol string `yaml:"protocol"`
 	// Headers go with every request. Their values are secrets.
 	Headers map[string]string `yaml:"headers"`
+	// Parent puts each span in the evaluated turn's trace, under its root, instead of in a trace of its own.
+	Parent bool `yaml:"parent"`
 }
 
 // Validate reports the first mistake, beginning with its key. It quotes no value.

@@ -11,20 +11,36 @@ import (
 	"github.com/collector-evaluator/collector-evaluator/internal/data/telemetry"
 )
 
+// Evaluation is a stored evaluation, with the provider's id of the evaluated reply if that is known.
+type Evaluation struct {
+	record.Evaluation
+	ResponseID string
+}
+
+// Evaluated returns the root of the turn that owns the results: the only one, or a batch's last.
+func (e *Evaluation) Evaluated() conversation.SpanRef { return e.Links[len(e.Links)-1] }
+
 // Spans returns a span for each evaluation, with an event for each of its results.
-func Spans(evaluations []record.Evaluation) ptrace.Traces {
+// If parented, each is a child of the evaluated span.
+func Spans(evaluations []Evaluation, parented bool) ptrace.Traces {
 	traces := ptrace.NewTraces()
 	resource := traces.ResourceSpans().AppendEmpty()
 	resource.Resource().Attributes().PutStr("service.name", "collector-evaluator")
 	scope := resource.ScopeSpans().AppendEmpty()
 	scope.Scope().SetName(telemetry.OwnScope)
 	for i := range evaluations {
-		fillSpan(scope.Spans().AppendEmpty(), &evaluations[i])
+		span := scope.Spans().AppendEmpty()
+		fillSpan(span, &evaluations[i])
+		if parented {
+			evaluated := span.Links().At(span.Links().Len() - 1)
+			span.SetTraceID(evaluated.TraceID())
+			span.SetParentSpanID(evaluated.SpanID())
+		}
 	}
 	return traces
 }
 
-func fillSpan(span ptrace.Span, e *record.Evaluation) {
+func fillSpan(span ptrace.Span, e *Evaluation) {
 	const sampled = 1
 	span.SetName("evaluate " + e.Metric)
 	span.SetKind(ptrace.SpanKindInternal)
@@ -55,6 +71,7 @@ func fillSpan(span ptrace.Span, e *record.Evaluation) {
 		event.SetName("gen_ai.evaluation.result")
 		event.SetTimestamp(span.EndTimestamp())
 		fillResult(event.Attributes(), e.ScoreID(result.Name), result)
+		putText(event.Attributes(), "gen_ai.response.id", e.ResponseID)
 		if result.Status == conversation.StatusError {
 			span.Status().SetCode(ptrace.StatusCodeError)
 		}
@@ -66,7 +83,9 @@ func fillResult(attributes pcommon.Map, scoreID string, r *conversation.Result) 
 	if r.Score != nil {
 		attributes.PutDouble("gen_ai.evaluation.score.value", *r.Score)
 	}
-	if r.Passed != nil {
+	if r.Category != "" {
+		attributes.PutStr("gen_ai.evaluation.score.label", r.Category)
+	} else if r.Passed != nil {
 		attributes.PutStr("gen_ai.evaluation.score.label", map[bool]string{true: "pass", false: "fail"}[*r.Passed])
 	}
 	putText(attributes, "gen_ai.evaluation.explanation", r.Reason)

@@ -85,6 +85,9 @@ func (a *advice) onIncident(i inspectdb.RecentIncident) {
 		a.add("Some traces are too large to be grouped whole: start a trace for each turn, or raise limits.max_spans_per_trace.")
 	case record.EvaluationDelayed:
 		a.add("%s is delayed, and will be tried again: %s", i.Subject, i.Detail)
+	case record.JudgeMisconfigured:
+		a.add("Judge %s could not be used as it was set up. Mend that, and restart the server if its config changes. "+
+			"Evaluations wait for up to retry_for, and then need a backfill. The latest: %s", i.Subject, i.Detail)
 	case record.EvaluationDeferred:
 		a.add("Evaluations wait for a judge's budget: raise it, or judge less with when and sample. The latest: %s", i.Detail)
 	case record.ExportDelayed:
@@ -92,7 +95,8 @@ func (a *advice) onIncident(i inspectdb.RecentIncident) {
 	case record.ExportDropped:
 		a.add("Evaluation spans were not exported; their scores are stored. See the export settings: %s", i.Detail)
 	case record.EvaluationFailed:
-		a.add("%s ended in errors. Run check, mend the cause, and repair them with backfill --metric. The latest: %s", i.Subject, i.Detail)
+		a.add("%s ended in errors. Run check, mend the cause, and repair them with backfill --metric %[1]s. "+
+			"Give both commands the server's --config, --judge-model and --judge-url. The latest: %s", i.Subject, i.Detail)
 	}
 }
 

@@ -78,7 +78,7 @@ func (s *site) conversations(r *http.Request, read reader) (page, error) {
 }
 
 func (v *listView) parse(query url.Values, choices pagedb.FilterChoices) (err error) {
-	err = onlyKeys(query, "range", "from", "to", "app", "version", "metric", "metric_version", "name", "show", "id", "q", "sort", "after")
+	err = onlyKeys(query, "range", "from", "to", "app", "version", "metric", "metric_version", "name", "category", "show", "id", "q", "sort", "after")
 	if err != nil {
 		return err
 	}
@@ -103,7 +103,7 @@ func (v *listView) parse(query url.Values, choices pagedb.FilterChoices) (err er
 	}
 	f := &v.Filter
 	*f = pagedb.ThreadFilter{
-		Slice: v.Slice, Metric: query.Get("metric"), MetricVersion: query.Get("metric_version"), Name: query.Get("name"),
+		Slice: v.Slice, Metric: query.Get("metric"), MetricVersion: query.Get("metric_version"), Name: query.Get("name"), Category: query.Get("category"),
 		Outcome: pagedb.ThreadOutcome(outcome), ID: strings.TrimSpace(query.Get("id")), Text: strings.TrimSpace(query.Get("q")),
 	}
 	if len(f.Text) > longestSearch {
@@ -114,7 +114,7 @@ func (v *listView) parse(query url.Values, choices pagedb.FilterChoices) (err er
 	sort.Options[0].Selected, sort.Options[1].Selected = !f.WorstFirst, f.WorstFirst
 
 	v.Menus = append(v.Menus, openMenu("metric", "Metric", "All metrics", choices.Metrics, f.Metric), show, sort)
-	for _, narrowed := range [][2]string{{"metric_version", "Metric version"}, {"name", "Result"}} {
+	for _, narrowed := range [][2]string{{"metric_version", "Metric version"}, {"name", "Result"}, {"category", "Category"}} {
 		if key := narrowed[0]; query.Get(key) != "" {
 			v.Kept.Set(key, query.Get(key))
 			v.Narrowed = append(v.Narrowed, link{Label: narrowed[1], Note: query.Get(key), URL: address("/conversations", query, key, "", "after", "")})
@@ -130,7 +130,7 @@ func newThreadRow(row pagedb.ThreadRow, f pagedb.ThreadFilter) threadRow {
 		shown.URL = conversationURL(row.ConversationID, "batch", row.BatchID)
 	}
 	for _, score := range row.Scores {
-		p := newPill(score.ID, score.Name, score.Status, score.Score, score.Passed)
+		p := newPill(score.ID, score.Name, score.Status, score.Score, score.Category, score.Passed)
 		if p.Chosen = score.Metric == f.Metric; score.Results > 1 {
 			p.Hint = fmt.Sprintf("The worst of %d results, of which %d failed", score.Results, score.Failed)
 		}

@@ -45,8 +45,10 @@ type metricCard struct {
 	Threshold                   *float64
 	sums
 	// Versions counts the versions of this result in the range.
-	Versions                              int
-	Chart                                 chart
+	Versions int
+	Chart    chart
+	// Shares is nil unless the results have categories.
+	Shares                                *shares
 	Releases                              []*release
 	Unlisted                              int
 	URL, FailedURL, SkippedURL, ErrorsURL string

@@ -58,6 +58,10 @@ func (s *site) overview(r *http.Request, read reader) (page, error) {
 	if err != nil {
 		return page{}, err
 	}
+	categories, err := read.CategoryTallies(ctx, slice, times.origin(), times.step)
+	if err != nil {
+		return page{}, err
+	}
 	labelNames, err := read.labels.LabelNames(ctx)
 	if err != nil {
 		return page{}, err
@@ -69,6 +73,7 @@ func (s *site) overview(r *http.Request, read reader) (page, error) {
 	v.addUp(turns, scores)
 	v.drawVolume(turns, times)
 	v.Cards = metricCards(scores, times, &v.traffic)
+	addShares(v.Cards, categories, times, &v.traffic)
 	return page{template: "overview", Title: "Overview", Section: "overview", Live: true, Sample: showsSamples(v.traffic, choices), View: v}, nil
 }
 

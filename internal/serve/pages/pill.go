@@ -1,6 +1,8 @@
 package pages
 
 import (
+	"cmp"
+
 	"github.com/collector-evaluator/collector-evaluator/conversation"
 	"github.com/collector-evaluator/collector-evaluator/internal/serve/pages/pagedb"
 )
@@ -15,8 +17,8 @@ type pill struct {
 	Chosen bool
 }
 
-func newPill(id, name string, status conversation.Status, score *float64, passed *bool) pill {
-	p := pill{ID: id, Name: name, Value: number(score), State: "measured"}
+func newPill(id, name string, status conversation.Status, score *float64, category string, passed *bool) pill {
+	p := pill{ID: id, Name: name, Value: cmp.Or(category, number(score)), State: "measured"}
 	switch {
 	case status != conversation.StatusOK:
 		p.Value, p.State = string(status), string(status)
@@ -30,7 +32,7 @@ func newPill(id, name string, status conversation.Status, score *float64, passed
 
 func pillOf(s pagedb.ScoreBrief) pill {
 	const longestHint = 400
-	p := newPill(s.ID, s.Name, s.Status, s.Score, s.Passed)
+	p := newPill(s.ID, s.Name, s.Status, s.Score, s.Category, s.Passed)
 	var cut int
 	if p.Hint, cut = clip(s.Reason, longestHint); cut > 0 {
 		p.Hint += "…"

@@ -77,8 +77,9 @@ type Server struct {
 	// URL is the judge's base URL.
 	URL string
 
-	mu    sync.Mutex
-	calls []Call
+	mu        sync.Mutex
+	calls     []Call
+	shutdowns []object
 }
 
 // Start serves until the test ends. Answer may be called concurrently.
@@ -86,6 +87,10 @@ func Start(t testing.TB, answer func(Call) Answer) *Server {
 	t.Helper()
 	s := &Server{}
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if strings.HasSuffix(r.URL.Path, "/models") {
+			_, _ = io.WriteString(w, s.models()) // The caller may have gone.
+			return
+		}
 		call, err := s.record(r)
 		if err != nil {
 			http.Error(w, err.Error(), http.StatusBadRequest)
@@ -110,6 +115,19 @@ func Start(t testing.TB, answer func(Call) Answer) *Server {
 	})
 	s.URL = server.URL + "/v1"
 	return s
+}
+
+// ShutDown puts a model in the server's list, with its last day.
+func (s *Server) ShutDown(model, day string) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.shutdowns = append(s.shutdowns, object{"id": model, "shutdown_date": day})
+}
+
+func (s *Server) models() string {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return marshal(object{"data": append([]object{{"id": "lasting", "shutdown_date": nil}}, s.shutdowns...)})
 }
 
 // Calls returns the calls so far, in order of arrival.

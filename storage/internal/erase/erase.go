@@ -119,6 +119,8 @@ func queueSubjectErasure(batch *pgx.Batch, erased *Erased, project string, conve
 			SELECT id::text FROM evaluator.turns`+ofConversations+` UNION SELECT id::text FROM evaluator.batches`+ofConversations+`))`),
 		project, conversationIDs, turnIDs)
 	batch.Queue(`DELETE FROM evaluator.scores`+ofConversations, project, conversationIDs).Exec(counted(&erased.Scores))
+	batch.Queue(`DELETE FROM evaluator.answers`+ofConversations, project, conversationIDs)
+	batch.Queue(`DELETE FROM evaluator.answers WHERE subject_id = ANY($1::uuid[])`, turnIDs)
 	// A turn that stays in another conversation keeps its rows there.
 	batch.Queue(`DELETE FROM evaluator.scores WHERE subject_id = ANY($1::uuid[]) AND conversation_id IS NULL`, turnIDs).Exec(counted(&erased.Scores))
 	batch.Queue(`

@@ -76,6 +76,7 @@ func BlankTurns(ctx context.Context, tx db.Tx, ids []string, before *time.Time) 
 			SELECT r.batch, r.revision FROM timelines k,
 			LATERAL (SELECT id FROM evaluator.batches b WHERE`+batches.InTimeline+` OFFSET 0) b,
 			LATERAL (SELECT batch, revision FROM evaluator.batch_revisions WHERE batch = b.id AND turn_ids && k.ids OFFSET 0) r),
+		answers AS (DELETE FROM evaluator.answers WHERE subject_id = ANY(ARRAY(SELECT id FROM blanked UNION ALL SELECT batch FROM revisions))),
 		scores AS (`+blankScores+`
 			SELECT s.id FROM (SELECT id, revision FROM blanked UNION ALL TABLE revisions) k,
 			LATERAL (SELECT id FROM evaluator.scores WHERE subject_id = k.id AND revision = k.revision OFFSET 0) s)))

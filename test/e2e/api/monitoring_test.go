@@ -20,7 +20,7 @@ func TestMetricsCountSpansCallsAndScores(t *testing.T) {
 		case call.N == 1:
 			return judgetest.Error(http.StatusServiceUnavailable, "overloaded", "try later")
 		case strings.Contains(call.Prompt, "Answer 2."):
-			return judgetest.Error(http.StatusUnauthorized, "invalid_api_key", "wrong key")
+			return judgetest.Error(http.StatusBadRequest, "content_filter", "refused")
 		}
 		return judgetest.Writing(250)(call)
 	})

@@ -59,10 +59,13 @@ func TestBackfillFollowsTheConfigBothWaysAndPaysOnce(t *testing.T) {
 		db.Expect(`SELECT threshold FROM eval.scores`, threshold)
 	}
 	use("0.5", "coherence,0,0,1,0")
+	// The stored score is enough.
+	db.Rows(`DELETE FROM evaluator.answers`)
+	backfill(t, db, judge.Config("metrics: [{type: coherence, threshold: 0.9}]"), "--dry-run", "coherence,0,0,1,0,0,0,0")
 	use("0.9", "coherence,0,0,1,0")
 	use("0.5", "coherence,1,0,0,0")
-	if len(judge.Calls()) != 2 {
-		t.Errorf("two versions took %d calls", len(judge.Calls()))
+	if len(judge.Calls()) != 1 {
+		t.Errorf("two thresholds took %d calls", len(judge.Calls()))
 	}
 }
 
@@ -71,7 +74,7 @@ func TestBackfillRepairsErrors(t *testing.T) {
 	var repaired atomic.Bool
 	judge := judgetest.Start(t, func(call judgetest.Call) judgetest.Answer {
 		if !repaired.Load() && strings.Contains(call.Prompt, "Answer 2.") {
-			return judgetest.Error(http.StatusUnauthorized, "invalid_api_key", "wrong key")
+			return judgetest.Error(http.StatusBadRequest, "content_filter", "refused")
 		}
 		return judgetest.Agreeable(call)
 	})

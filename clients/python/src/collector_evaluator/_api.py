@@ -82,7 +82,7 @@ class ScoresAPI:
 
 
 def _score(row: dict[str, Any]) -> Score:
-    values = {field.name: row[field.name] for field in fields(Score)}
+    values = {field.name: row[field.name] for field in fields(Score) if field.name in row}
     values["links"] = [Link(link["trace_id"], link["span_id"]) for link in row["links"]]
     return Score(**values)
 

@@ -29,6 +29,8 @@ class Score:
     details: dict[str, Any] | None
     links: list[Link]
     """The root spans that it was computed from, in turn order."""
+    category: str | None = None
+    """The class that a metric put it in. Then score may be None."""
 
 
 class EvaluatorError(Exception):

@@ -23,6 +23,7 @@ const (
 type ThreadFilter struct {
 	Slice
 	Metric, MetricVersion, Name string
+	Category                    string
 	Outcome                     ThreadOutcome
 	// ID is a conversation id or a trace id.
 	ID string
@@ -56,7 +57,7 @@ var likeEscapes = strings.NewReplacer(`\`, `\\`, `%`, `\%`, `_`, `\_`)
 
 const (
 	inSlice   = `started_at >= @from AND started_at < @to`
-	ofResult  = `@metric IN ('', metric) AND @metric_version IN ('', metric_version) AND @name IN ('', name)`
+	ofResult  = `@metric IN ('', metric) AND @metric_version IN ('', metric_version) AND @name IN ('', name) AND @category IN ('', category)`
 	holdsText = `(input ILIKE @text OR output ILIKE @text)`
 )
 
@@ -66,6 +67,7 @@ func (r Reader) newThreadScan(ctx context.Context, f ThreadFilter) (*threadScan,
 		shortfall: `0::float8`, order: `started_at DESC, id DESC`, indexed: inSlice, matches: `is_current AND ` + ofSliceApp,
 	}
 	s.args["metric"], s.args["metric_version"], s.args["name"] = f.Metric, f.MetricVersion, f.Name
+	s.args["category"] = f.Category
 	s.args["id"], s.args["text"] = f.ID, "%"+likeEscapes.Replace(f.Text)+"%"
 
 	ofTurn := ""
@@ -75,7 +77,7 @@ func (r Reader) newThreadScan(ctx context.Context, f ThreadFilter) (*threadScan,
 	if f.Text != "" {
 		ofTurn, s.rowCost = ofTurn+` AND `+holdsText, costOfText
 	}
-	if f.WorstFirst || cmp.Or(f.Metric, f.MetricVersion, f.Name) != "" || f.Outcome != "" && f.Outcome != TurnError {
+	if f.WorstFirst || cmp.Or(f.Metric, f.MetricVersion, f.Name, f.Category) != "" || f.Outcome != "" && f.Outcome != TurnError {
 		s.overScores(f, ofTurn)
 	} else {
 		s.overTurns(f, ofTurn)

@@ -24,10 +24,11 @@ type ScoreBrief struct {
 	Reason                      string
 	Current                     bool
 	CreatedAt                   time.Time
+	Category                    string
 }
 
 const scoreBrief = `id, subject_id, revision, metric, metric_version, name, status, score, threshold, passed,
-	coalesce(direction, ''), coalesce(reason, ''), is_current, created_at`
+	coalesce(direction, ''), coalesce(reason, ''), is_current, created_at, coalesce(category, '')`
 
 // ScoresOf returns, for each metric, the results last requested for these very revisions.
 func (r Reader) ScoresOf(ctx context.Context, subjects []record.SubjectRef) ([]ScoreBrief, error) {

@@ -40,6 +40,7 @@ type WorstScore struct {
 	Passed           *bool
 	// Results and Failed count them all.
 	Results, Failed int
+	Category        string
 }
 
 const fromHits = ` FROM unnest($2::text[], $3::uuid[]) WITH ORDINALITY AS k(conversation, turn, n)`
@@ -80,15 +81,15 @@ func (r Reader) ThreadRows(ctx context.Context, hits []ThreadHit, f ThreadFilter
 	var s WorstScore
 	err = db.Each(ctx, r.tx, `
 		SELECT n, s.*`+fromHits+`, LATERAL (
-			SELECT DISTINCT ON (metric, name) id, metric, name, status, score, passed,
+			SELECT DISTINCT ON (metric, name) id, metric, name, status, score, coalesce(category, ''), passed,
 			       count(*) OVER same, count(*) FILTER (WHERE NOT passed) OVER same
 			FROM evaluator.scores
 			WHERE (conversation_id = k.conversation OR subject_id = k.turn) AND project = $1 AND is_current
 			  AND (metric <> $4 OR $5 IN ('', metric_version))
 			WINDOW same AS (PARTITION BY metric, name)
-			ORDER BY metric, name, passed IS FALSE DESC, status = 'error' DESC,
+			ORDER BY metric, name, category IS NOT DISTINCT FROM $6 DESC, passed IS FALSE DESC, status = 'error' DESC,
 			         CASE WHEN direction IS NULL THEN score ELSE evaluator.shortfall(score, threshold, direction) END DESC NULLS LAST, started_at) s`,
-		append(args, f.Metric, f.MetricVersion), []any{&n, &s.ID, &s.Metric, &s.Name, &s.Status, &s.Score, &s.Passed, &s.Results, &s.Failed},
+		append(args, f.Metric, f.MetricVersion, f.Category), []any{&n, &s.ID, &s.Metric, &s.Name, &s.Status, &s.Score, &s.Category, &s.Passed, &s.Results, &s.Failed},
 		func() error { rows[n-1].Scores = append(rows[n-1].Scores, s); return nil })
 	return rows, db.Wrap("read the scores of conversations", err)
 }
