@@ -130,9 +130,11 @@ func (cmd *agreementCommand) scored(ctx context.Context, c *config.Config, fault
 			names[i], _, _ = strings.Cut(name, ".") // METRIC.RESULT
 		}
 	}
-	if scorer.Metrics, err = suite.Choose(names); err != nil {
+	chosen, err := suite.Choose(names)
+	if err != nil {
 		return nil, err
 	}
+	scorer.Narrow(chosen)
 	rows, err := scorer.Labelled(ctx, score.Files(cmd.Files, c.Grouping()), cmd.Label, fault)
 	if err == nil && len(rows) == 0 {
 		err = fmt.Errorf(`no transcript has %q among its "labels"`, cmd.Label)

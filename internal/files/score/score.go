@@ -12,6 +12,7 @@ import (
 	"iter"
 	"maps"
 	"runtime"
+	"slices"
 	"sync"
 	"time"
 
@@ -63,6 +64,18 @@ type Scorer struct {
 	RetryFor time.Duration
 	// Waiting is told, from any goroutine, why evaluations have begun to wait.
 	Waiting func(cause error)
+}
+
+// Narrow keeps the chosen metrics and those that share their calls, so that each is asked as a server would ask it.
+func (s *Scorer) Narrow(chosen []metrics.Metric) {
+	s.Metrics = slices.DeleteFunc(slices.Clone(s.Metrics), func(m metrics.Metric) bool {
+		info := m.Info()
+		bundles := s.Judges[info.Judge] != nil && s.Judges[info.Judge].Bundles()
+		return !slices.ContainsFunc(chosen, func(other metrics.Metric) bool {
+			o := other.Info()
+			return o.Name == info.Name || bundles && o.Judge == info.Judge && o.Scope == info.Scope
+		})
+	})
 }
 
 // Each calls emit for each element of conversations, in order: with its rows,

@@ -3,6 +3,7 @@ package judging
 import (
 	"fmt"
 	"net/http"
+	"slices"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -42,11 +43,25 @@ func TestEveryWayOfScoringBundles(t *testing.T) {
 	}
 	backfill(t, db, config, "", "coherence,0,0,1,0", "completeness,0,0,1,0", "intent,0,0,1,0")
 	s := apptest.Serve(t, apptest.Options{Config: config, DatabaseURL: db.URL})
-	s.CallAPI("POST", "/api/v1/score", chat).Has("results.2.category", "billing")
+	s.CallAPI("POST", "/score", chat).Has("results.2.category", "billing")
 	if out := s.Run("score", apptest.File(t, "chat.json", chat)); out.Status != 0 || !strings.Contains(out.Stderr, "intent: billing 100%") {
 		t.Errorf("got %+v", out)
 	}
 	expectCalls(t, judge, 3)
+}
+
+func TestAgreementAsksABundledMetricInItsBundle(t *testing.T) {
+	t.Parallel()
+	judge := judgetest.Start(t, judgetest.Agreeable)
+	config := apptest.File(t, "config.yaml", fmt.Sprintf(`
+judges: {default: {base_url: %q, model: m, bundle: true}, alone: {base_url: %[1]q, model: m}}
+metrics: [{type: coherence}, {type: completeness}, {type: coherence, name: coherence_alone, judge: alone}, {type: resolution, judge: alone}]`, judge.URL))
+	chats := apptest.File(t, "chats.jsonl", `{"labels": {"good": 1}, "messages": [{"role": "user", "content": "Why?"}, {"role": "assistant", "content": "Because."}]}`)
+	apptest.Run(t, "agreement", "--config", config, "--metric=coherence_alone", "--metric=coherence", "--label=good", chats)
+	expectCalls(t, judge, 2)
+	if !slices.ContainsFunc(judge.Calls(), func(c judgetest.Call) bool { return strings.Contains(c.Prompt, "## completeness") }) {
+		t.Error("it was asked by itself")
+	}
 }
 
 func TestARetryAndARevisionPayOnlyForWhatIsNew(t *testing.T) {

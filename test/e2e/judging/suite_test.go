@@ -86,7 +86,8 @@ func TestCheckTriesEachMetricsOwnSchema(t *testing.T) {
 		}
 		return judgetest.Agreeable(call)
 	})
-	out := apptest.WithoutServer(t).Run(judge.Config("metrics: [{type: coherence}, {type: turn_relevancy}, {type: completeness}]"), "check")
+	config := apptest.File(t, "config.yaml", judge.Config("metrics: [{type: coherence}, {type: turn_relevancy}, {type: completeness}]"))
+	out := apptest.Run(t, "check", "--format=csv", "--config", config, "--database-url", apptest.Database(t))
 	expectOutput(t, out, 1, "judge default,ok", "metric coherence,ok,answered under a simpler schema",
 		"metric turn_relevancy,ok,answered under its schema", "metric completeness,failed")
 }
