@@ -33,7 +33,7 @@ func Bundle(ctx context.Context, suite []Metric, b conversation.Batch) []Metric 
 	}
 	for _, call := range bundlesOf(parts) {
 		if call = where(call, func(p part) bool { return p.metric.failed == nil }); len(call) > 1 {
-			bundle(call).ask(ctx)
+			call.ask(ctx)
 		}
 	}
 	return suite

@@ -105,7 +105,7 @@ func (jm *judgedMetric) findJudge() error {
 		}
 		return paramErrorf("judge", "%s needs a judge, and none is configured", jm.Type)
 	}
-	jm.Info.Judge, jm.Info.JudgeModel, jm.Remote = name, jm.model(), true
+	jm.Info.Judge, jm.JudgeModel, jm.Remote = name, jm.model(), true
 	jm.dependsOn(judgeProtocol, jm.model())
 	if jm.client.Bundles() {
 		jm.bundling = jm.prompt("bundle")

@@ -165,7 +165,7 @@ func TestScoreKeepsTextFromBecomingAFormula(t *testing.T) {
 	const config = `metrics: [{type: expression, scope: turn, expr: "{score: -1, reason: output}"}]`
 	out := scoreInput(t, config, `{"conversation_id":"=1+1","messages":[{"role":"ai","content":"@SUM(A1),\n\"x\""}]}`, "--format=csv")
 	rows, err := csv.NewReader(strings.NewReader(out.Stdout)).ReadAll()
-	want := []string{"'=1+1", "expression", "turn", "1", "ok", "-1", "", "'@SUM(A1),\n\"x\"", ""}
+	want := []string{"'=1+1", "expression", "turn", "1", "ok", "-1", "", "'@SUM(A1),\n\"x\"", "", ""}
 	if err != nil || len(rows) != 2 || !slices.Equal(rows[1], want) {
 		t.Errorf("got %q, %v", rows, err)
 	}
