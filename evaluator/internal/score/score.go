@@ -3,6 +3,7 @@ package score
 
 import (
 	"context"
+	"time"
 
 	"github.com/riverqueue/river"
 
@@ -23,6 +24,8 @@ type Scorer struct {
 	Rules   map[string]*selection.Rule
 	Monitor *monitor.Monitor
 	Jobs    *jobs.Jobs
+	// Settle is the shortest wait before a batch that may change again is judged.
+	Settle time.Duration
 	// Deliveries returns the jobs that send evaluations on.
 	Deliveries func([]record.Evaluation) []river.InsertManyParams
 }
@@ -39,6 +42,8 @@ type Round struct {
 
 	// Run is 0 for live scoring. A backfill has its own, and its jobs wait behind live ones.
 	Run int64
+	// Unsampled evaluates subjects that a sample would leave out, and gives every request a probability of 0.
+	Unsampled bool
 	// Wants, if set, limits which metrics are requested of which subjects.
 	Wants func(*record.Subject, metrics.Info) bool
 }
@@ -83,7 +88,7 @@ func (s *Round) Add(ctx context.Context, subject record.Subject) {
 			s.Evaluations = append(s.Evaluations, Skipped(request, &subject, info, "the conversation was aborted: its context ended with an error"))
 		case rule != nil && !s.choose(ctx, rule, &request, &subject, info, known):
 		case info.Remote && !skips(metric, subject):
-			s.Queued = append(s.Queued, newJob(request, &subject, info))
+			s.Queued = append(s.Queued, s.newJob(request, &subject, info))
 		default:
 			s.Evaluations = append(s.Evaluations, s.compute(ctx, metric, request, &subject, known))
 		}
@@ -91,9 +96,13 @@ func (s *Round) Add(ctx context.Context, subject record.Subject) {
 }
 
 func (s *Round) request(subject *record.Subject, info metrics.Info) record.Request {
+	probability := 1.0
+	if s.Unsampled {
+		probability = 0
+	}
 	return record.Request{
 		Project: subject.Project, Scope: subject.Scope, Subject: subject.SubjectRef,
-		Metric: info.Name, Version: info.Version, Run: s.Run, RequestedAt: s.tx.Now, Probability: 1,
+		Metric: info.Name, Version: info.Version, Run: s.Run, RequestedAt: s.tx.Now, Probability: probability,
 	}
 }
 

@@ -63,6 +63,9 @@ type importer struct {
 
 // Import stores the files as if they had been received, and waits for their scores.
 func (r *Runner) Import(ctx context.Context, request Import) (Imported, error) {
+	if err := r.guardJudged(ctx, r.Suite.Metrics, nil); err != nil {
+		return Imported{}, err
+	}
 	defer r.assist(ctx)()
 	i := &importer{Runner: r, Import: request, held: ptrace.NewTraces(), traced: map[string]bool{}}
 	err := i.load(ctx)
@@ -109,7 +112,7 @@ func (i *importer) addTranscript(ctx context.Context, record input.Record) error
 		return nil
 	}
 	i.Transcripts++
-	given, err := labelsOf(conversationID, record.Transcript)
+	given, err := labelsOf(i.Config.DeclaredLabels(), conversationID, record.Transcript)
 	if err != nil {
 		i.Fault(&input.Error{File: record.File, Line: record.Line, Err: err})
 	}

@@ -44,17 +44,17 @@ func markFaults(root ptrace.Span, turn *conversation.Turn) {
 
 // labelsOf returns a transcript's good labels beside any error. Its labels field
 // only sums up those of the same name that an export lists with their authors.
-func labelsOf(conversationID string, t *input.Transcript) (given []record.Label, fault error) {
+func labelsOf(declared labels.Declared, conversationID string, t *input.Transcript) (given []record.Label, fault error) {
 	rest := maps.Clone(t.Labels)
 	for _, fields := range t.GivenLabels {
 		addressed := map[string]json.RawMessage{"conversation_id": input.Encode(conversationID)}
 		maps.Copy(addressed, fields)
-		label, err := labels.FromJSON(input.Encode(addressed))
+		label, err := declared.FromJSON(input.Encode(addressed))
 		if fault = cmp.Or(fault, err); err == nil {
 			given = append(given, label)
 			delete(rest, label.Name)
 		}
 	}
-	others, err := labels.OfTranscript(conversationID, rest)
+	others, err := declared.OfTranscript(conversationID, rest)
 	return append(given, others...), cmp.Or(fault, err)
 }

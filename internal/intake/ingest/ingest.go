@@ -17,6 +17,7 @@ import (
 	"github.com/collector-evaluator/collector-evaluator/grouping"
 	"github.com/collector-evaluator/collector-evaluator/internal/platform/db"
 	"github.com/collector-evaluator/collector-evaluator/internal/privacy/redact"
+	"github.com/collector-evaluator/collector-evaluator/internal/quality/labels"
 	"github.com/collector-evaluator/collector-evaluator/internal/spans"
 	"github.com/collector-evaluator/collector-evaluator/storage"
 )
@@ -32,7 +33,7 @@ const (
 	watchInterval         = 500 * time.Millisecond
 )
 
-// Settings wire a Writer. All are required, except Keys, Redactor and Erased.
+// Settings wire a Writer. All are required, except Keys, Redactor, Erased and Declared.
 type Settings struct {
 	Store    *storage.Store
 	Keys     grouping.Keys
@@ -42,6 +43,8 @@ type Settings struct {
 	MaxLag time.Duration
 	// Erased is told how many spans were left out because of an erasure.
 	Erased func(spans int)
+	// Declared are the labels that telemetry may bring.
+	Declared labels.Declared
 }
 
 // Writer is the receiver's sink.

@@ -3,11 +3,11 @@ package topics
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"slices"
 	"strings"
 	"time"
 
-	"github.com/collector-evaluator/collector-evaluator/internal/data/dimension"
 	"github.com/collector-evaluator/collector-evaluator/internal/data/filter"
 	"github.com/collector-evaluator/collector-evaluator/internal/data/rollup"
 	"github.com/collector-evaluator/collector-evaluator/internal/platform/db"
@@ -161,4 +161,3 @@ func addExamples(ctx context.Context, tx db.Reader, tallies []*tally) error {
 	}
 	return nil
 }
-

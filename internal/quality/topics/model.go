@@ -6,6 +6,7 @@
 package topics
 
 import (
+	"slices"
 	"strconv"
 
 	"github.com/collector-evaluator/collector-evaluator/internal/quality/topics/cluster"

@@ -3,7 +3,6 @@ package topics
 import (
 	"cmp"
 	"context"
-	"slices"
 	"time"
 
 	"github.com/collector-evaluator/collector-evaluator/internal/platform/db"
@@ -17,9 +16,9 @@ const window = 30 * 24 * time.Hour
 type opening struct {
 	Conversation
 	conversationID, batchID string
-	revision  int
-	arrivedAt time.Time
-	open      bool
+	revision                int
+	arrivedAt               time.Time
+	open                    bool
 	// expired says that some of it is gone, so Said is empty.
 	expired bool
 }

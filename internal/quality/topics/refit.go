@@ -15,8 +15,8 @@ type refit struct {
 	app
 	// conversations is how many the app has had.
 	conversations int64
-	at      time.Time
-	earlier *stored
+	at            time.Time
+	earlier       *stored
 	// edited says that a person has renamed or merged some topic, and judged which keep their names, since the judge has seen them.
 	edited bool
 	judged []int
