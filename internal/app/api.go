@@ -8,6 +8,7 @@ import (
 
 func (s *Server) api() http.Handler {
 	return api.New(api.Settings{
+		TopicEditor: s.TopicEditor(), TopicCount: s.Config.Topics.Count,
 		Store: s.Store, Evaluator: s.Evaluator, Suite: s.Suite, Writer: s.Writer,
 		MaxTurns: s.Config.Limits.MaxBatchTurns, ContextTools: s.Config.ContextTools, Logger: s.Logger,
 	})

@@ -63,6 +63,9 @@ func Check(ctx context.Context, c *config.Config, offline bool, logger *slog.Log
 	for _, name := range slices.Sorted(maps.Keys(suite.Judges)) {
 		findings = append(findings, checkJudge(ctx, suite, name)...)
 	}
+	if suite.Embedder != nil {
+		findings = append(findings, checkEmbedder(ctx, suite.Embedder))
+	}
 	return findings, nil
 }
 

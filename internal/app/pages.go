@@ -14,6 +14,7 @@ func (s *Server) pages() http.Handler {
 		types[metric.Info().Name] = metric.Info().Type
 	}
 	return pages.New(pages.Settings{
+		TopicEditor: s.TopicEditor(), TopicCount: c.Topics.Count,
 		MetricTypes: types,
 		Store:       s.Store, Writer: s.Writer, Grouping: c.Grouping(), TraceURL: c.TraceURL, Receiver: receiver, Logger: s.Logger,
 	})

@@ -11,6 +11,7 @@ import (
 	"github.com/collector-evaluator/collector-evaluator/internal/intake/ingest"
 	"github.com/collector-evaluator/collector-evaluator/internal/platform/inner"
 	"github.com/collector-evaluator/collector-evaluator/internal/platform/wait"
+	"github.com/collector-evaluator/collector-evaluator/internal/quality/topics"
 	"github.com/collector-evaluator/collector-evaluator/internal/serve/monitor"
 	"github.com/collector-evaluator/collector-evaluator/internal/spend/budget"
 	"github.com/collector-evaluator/collector-evaluator/judge"
@@ -25,6 +26,7 @@ type Pipeline struct {
 	Writer    *ingest.Writer
 	Evaluator *evaluator.Evaluator
 	Monitor   *monitor.Monitor
+	Topics    *topics.Keeper
 	Logger    *slog.Logger
 }
 
@@ -42,6 +44,7 @@ func NewPipeline(c *config.Config, store *storage.Store, logger *slog.Logger) (*
 	}
 	watcher.Watch(store, suite.Metrics, suite.Budgets)
 	p := &Pipeline{Config: c, Store: store, Suite: suite, Monitor: watcher, Logger: logger}
+	p.Topics = &topics.Keeper{Finder: TopicFinder(c, suite, logger), Pool: inner.Of(store), Every: c.Topics.Every}
 	if p.Writer, err = newWriter(c, store); err != nil {
 		return nil, err
 	}

@@ -51,7 +51,8 @@ func Start(ctx context.Context, c *config.Config, logger *slog.Logger) (_ *Serve
 		return nil, errors.Join(err, s.db.Close())
 	}
 	if c.Has(config.RoleWork) {
-		if err := running.Record(ctx, inner.Of(s.Store), running.Describe(c, s.Suite)); err != nil {
+		err := errors.Join(running.Record(ctx, inner.Of(s.Store), running.Describe(c, s.Suite)), inner.Of(s.Evaluator).Schedule(s.Topics.Job()))
+		if err != nil {
 			return nil, errors.Join(err, s.db.Close())
 		}
 	}

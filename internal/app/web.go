@@ -35,7 +35,8 @@ func (s *Server) webServer(ctx context.Context) *http.Server {
 		mux.Handle("POST /api/v1/labels", guard.Require(access.Label, api))
 		mux.Handle("POST /labels", guard.Require(access.Label, pages))
 		// These answer with what they find, so they need both rights.
-		for _, path := range []string{"/review", "/review/"} {
+		mux.Handle("PATCH /api/v1/topics/", guard.Require(access.Read, guard.Require(access.Label, api)))
+		for _, path := range []string{"/review", "/review/", "/topics/"} {
 			mux.Handle("POST "+path, guard.Require(access.Read, guard.Require(access.Label, pages)))
 		}
 	}

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/collector-evaluator/collector-evaluator/internal/data/dimension"
 	"github.com/collector-evaluator/collector-evaluator/internal/data/filter"
 	"github.com/collector-evaluator/collector-evaluator/internal/data/rollup"
 	"github.com/collector-evaluator/collector-evaluator/internal/platform/db"
@@ -26,6 +27,8 @@ type Listing struct {
 	Waiting []Waiting `json:"waiting"`
 	// Needed is how many conversations an app must have.
 	Needed int `json:"needed"`
+	// ByMeaning says that any of the project's topics were found by embeddings.
+	ByMeaning bool `json:"embeddings"`
 }
 
 // Waiting is an app without topics.
@@ -64,6 +67,11 @@ type Example struct {
 	Said string `json:"said"`
 }
 
+// FilterKeys are those of a filter that a listing takes in an address.
+func FilterKeys() []string {
+	return append([]string{"range", "from", "to", dimension.App, dimension.Version}, dimension.BuiltIn...)
+}
+
 // List returns the topics of the traffic that a filter chooses. count is the configured number of topics, or 0.
 func List(ctx context.Context, tx db.Reader, f filter.Filter, count int) (*Listing, error) {
 	l := &Listing{Topics: []*Topic{}, Needed: (&Finder{Count: count}).needs()}
@@ -79,6 +87,10 @@ func List(ctx context.Context, tx db.Reader, f filter.Filter, count int) (*Listi
 	known, err := Known(ctx, tx)
 	if len(known) == 0 || err != nil {
 		return l, err
+	}
+	err = tx.QueryRow(ctx, `SELECT EXISTS (SELECT FROM evaluator.topic_models WHERE project = $1 AND embedder <> '')`, tx.Project).Scan(&l.ByMeaning)
+	if err != nil {
+		return nil, db.Wrap("read the topics' models", err)
 	}
 	// Shares are of all topics, also where one is asked for.
 	only := f.Topic

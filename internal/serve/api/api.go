@@ -17,6 +17,7 @@ import (
 	"github.com/collector-evaluator/collector-evaluator/internal/intake/ingest"
 	"github.com/collector-evaluator/collector-evaluator/internal/platform/db"
 	"github.com/collector-evaluator/collector-evaluator/internal/platform/inner"
+	"github.com/collector-evaluator/collector-evaluator/internal/quality/topics"
 	"github.com/collector-evaluator/collector-evaluator/internal/serve/api/apidb"
 	"github.com/collector-evaluator/collector-evaluator/storage"
 )
@@ -26,10 +27,13 @@ var description []byte
 
 // Settings wire the API. All are required.
 type Settings struct {
-	Store     *storage.Store
-	Evaluator *evaluator.Evaluator
-	Suite     *config.Suite
-	Writer    *ingest.Writer
+	Store       *storage.Store
+	Evaluator   *evaluator.Evaluator
+	Suite       *config.Suite
+	Writer      *ingest.Writer
+	TopicEditor topics.Editor
+	// TopicCount is the configured number of topics, or 0.
+	TopicCount int
 	// MaxTurns limits a transcript that is posted to be scored.
 	MaxTurns int
 	// ContextTools name the tools whose results are context in such a transcript.
@@ -53,6 +57,8 @@ var routes = []route{
 	{http.MethodGet, "/api/v1/conversations/{id}/scores", []string{"conversation_id", "batch_id", "wait", "limit", "cursor"}, (*server).getScores},
 	{http.MethodPost, "/api/v1/conversations/{id}/close", []string{"conversation_id"}, (*server).closeConversation},
 	{http.MethodGet, "/api/v1/transcripts", append(filter.Keys(), "limit"), (*server).exportTranscripts},
+	{http.MethodGet, "/api/v1/topics", topics.FilterKeys(), (*server).listTopics},
+	{http.MethodPatch, "/api/v1/topics/{id}", nil, (*server).editTopic},
 	{http.MethodPost, "/api/v1/score", nil, (*server).score},
 	{http.MethodPost, "/api/v1/labels", nil, (*server).addLabel},
 }

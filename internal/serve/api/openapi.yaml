@@ -129,6 +129,50 @@ paths:
           description: A transcript on each line.
           content: {application/x-ndjson: {schema: {$ref: "#/components/schemas/Transcript"}}}
         default: {$ref: "#/components/responses/Error"}
+  /api/v1/topics:
+    get:
+      operationId: listTopics
+      summary: List the topics of the traffic that matches, first those in which most conversations fail
+      parameters:
+        - {name: range, in: query, description: In whole hours. All time by default., schema: {enum: [24h, 7d, 30d, 90d, all]}}
+        - {name: from, in: query, description: "Started at or after this: a date, an RFC 3339 time, or 36h or 7d ago.", schema: {type: string}}
+        - {name: to, in: query, description: Started before this., schema: {type: string}}
+        - {name: app, in: query, schema: {type: string}}
+        - {name: version, in: query, schema: {type: string}}
+        - {name: environment, in: query, schema: {type: string}}
+        - {name: model, in: query, schema: {type: string}}
+        - {name: tool, in: query, schema: {type: string}}
+        - {name: failed_tool, in: query, schema: {type: string}}
+        - {name: language, in: query, schema: {type: string}}
+        - {name: topic, in: query, description: Only this row. Its share is still of all., schema: {type: string}}
+      responses:
+        "200":
+          description: The topics, and the apps that have none yet.
+          content: {application/json: {schema: {$ref: "#/components/schemas/Topics"}}}
+        default: {$ref: "#/components/responses/Error"}
+  /api/v1/topics/{id}:
+    patch:
+      operationId: editTopic
+      summary: Rename a topic, or merge it into another of its app
+      description: The change outlasts refits. It needs the rights read and label.
+      parameters:
+        - {name: id, in: path, required: true, schema: {type: string}, example: t3}
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              additionalProperties: false
+              minProperties: 1
+              properties:
+                name: {type: string, maxLength: 80, description: An empty one goes back to the name that was found.}
+                merged_into: {type: string, description: Another topic's id. An empty one undoes a merge.}
+      responses:
+        "200":
+          description: It is done, and a merged topic's conversations have moved.
+          content: {application/json: {schema: {type: object, properties: {topic: {type: string}}}}}
+        default: {$ref: "#/components/responses/Error"}
   /api/v1/score:
     post:
       operationId: score
@@ -176,6 +220,56 @@ components:
       description: 400, 401, 403, 404, 405, 413, 421, or 503, which is worth a retry.
       content: {application/json: {schema: {$ref: "#/components/schemas/Error"}}}
   schemas:
+    Topics:
+      type: object
+      properties:
+        topics: {type: array, items: {$ref: "#/components/schemas/Topic"}}
+        waiting:
+          type: array
+          description: The apps that have no topics yet.
+          items: {type: object, properties: {app: {type: string}, conversations: {type: integer}}}
+        needed: {type: integer, description: How many conversations an app needs.}
+        embeddings: {type: boolean, description: Whether any topics were found by embeddings.}
+    Topic:
+      type: object
+      properties:
+        topic: {type: string, description: "Its id, such as t3, or other. Each app has its own other."}
+        app: {type: string}
+        name: {type: string}
+        new: {type: boolean, description: "Found in the last seven days, and not with the app's first topics."}
+        merged: {type: array, items: {type: string}, description: The topics that were merged into it.}
+        conversations: {type: integer}
+        share: {type: number, description: Of the app's conversations that have a topic.}
+        failing: {type: integer, description: Conversations with a failed score or a failed turn.}
+        trend:
+          type: object
+          properties:
+            from: {type: string, format: date-time}
+            to: {type: string, format: date-time}
+            conversations: {type: array, items: {type: integer}, description: In 14 equal steps of time.}
+            earlier_share: {type: number}
+            later_share: {type: number}
+            direction: {enum: [rising, falling, steady]}
+        metrics:
+          type: array
+          items:
+            type: object
+            description: One result of a metric, in its latest version. low and high are the 95% interval.
+            properties:
+              metric: {type: string}
+              name: {type: string}
+              n: {type: integer}
+              failure_rate: {type: number}
+              low: {type: number}
+              high: {type: number}
+        typical: {type: array, items: {$ref: "#/components/schemas/TopicExample"}}
+        worst: {type: array, items: {$ref: "#/components/schemas/TopicExample"}}
+    TopicExample:
+      type: object
+      properties:
+        conversation_id: {type: string}
+        batch_id: {type: string}
+        said: {type: string, description: The start of what the user said.}
     Error:
       type: object
       required: [error]

@@ -11,6 +11,7 @@ import (
 
 	"go.yaml.in/yaml/v4"
 
+	"github.com/collector-evaluator/collector-evaluator/internal/quality/topics"
 	"github.com/collector-evaluator/collector-evaluator/internal/serve/api/apidb"
 )
 
@@ -66,7 +67,7 @@ func TestOpenAPIHasEveryField(t *testing.T) {
 	readSpec(t)
 	for name, answer := range map[string]any{
 		"ConversationList": listAnswer{}, "Conversation": conversationAnswer{}, "Scores": scoresAnswer{},
-		"Closed": closeAnswer{}, "Erased": eraseAnswer{}, "Labelled": labelAnswer{}, "Results": resultsAnswer{}, "Pending": apidb.Pending{},
+		"Topics": topics.Listing{}, "Closed": closeAnswer{}, "Erased": eraseAnswer{}, "Labelled": labelAnswer{}, "Results": resultsAnswer{}, "Pending": apidb.Pending{},
 	} {
 		compareFields(t, name, spec.Components.Schemas[name], reflect.TypeOf(answer))
 	}

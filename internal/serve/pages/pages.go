@@ -16,6 +16,7 @@ import (
 
 	"github.com/collector-evaluator/collector-evaluator/grouping"
 	"github.com/collector-evaluator/collector-evaluator/internal/intake/ingest"
+	"github.com/collector-evaluator/collector-evaluator/internal/quality/topics"
 	"github.com/collector-evaluator/collector-evaluator/internal/serve/access"
 	"github.com/collector-evaluator/collector-evaluator/storage"
 )
@@ -24,7 +25,10 @@ import (
 type Settings struct {
 	Store *storage.Store
 	// Grouping is what the status page examines traces with.
-	Grouping grouping.Options
+	Grouping    grouping.Options
+	TopicEditor topics.Editor
+	// TopicCount is the configured number of topics, or 0.
+	TopicCount int
 	// TraceURL is the template of links to the user's trace viewer, if there is one.
 	TraceURL string
 	Receiver Receiver
@@ -49,6 +53,8 @@ func New(settings Settings) http.Handler {
 	mux.Handle("GET /turns/{id}", s.reading(s.turn))
 	mux.Handle("GET /scores/{id}", s.reading(s.score))
 	mux.Handle("GET /traces/{trace}", s.reading(s.trace))
+	mux.Handle("GET /topics", s.reading(s.topics))
+	mux.HandleFunc("POST /topics/{id}", s.postTopic)
 	mux.Handle("GET /agreement", s.reading(s.agreement))
 	mux.Handle("POST /labels", s.postLabel(mux))
 	s.routeReview(mux)

@@ -168,7 +168,8 @@ func queueSubjectErasure(batch *pgx.Batch, erased *Erased, project string, conve
 		SELECT count(*) FROM (TABLE named UNION TABLE loose) t`, project, conversationIDs, turnIDs).
 		QueryRow(func(row pgx.Row) error { return row.Scan(&erased.Turns) })
 	batch.Queue(`
-		WITH gone AS (DELETE FROM evaluator.batches`+ofConversations+` RETURNING id)
+		WITH gone AS (DELETE FROM evaluator.batches`+ofConversations+` RETURNING id),
+		unqueued AS (DELETE FROM evaluator.topic_queue WHERE batch = ANY(ARRAY(TABLE gone)))
 		DELETE FROM evaluator.batch_revisions WHERE batch = ANY(ARRAY(TABLE gone))`, project, conversationIDs)
 	batch.Queue(`DELETE FROM evaluator.boundaries`+ofConversations, project, conversationIDs)
 	batch.Queue(`DELETE FROM evaluator.incidents WHERE project = $1 AND kind = $2 AND subject = ANY($3)`,

@@ -123,6 +123,9 @@ func (t Tx) blankBatches(ctx context.Context, ids []string, before *time.Time) e
 	batch.Queue(`
 		UPDATE evaluator.batch_revisions SET goal = ''
 		WHERE goal <> '' AND batch = ANY(ARRAY(SELECT id FROM evaluator.batches WHERE`+isOld+`))`, ids, before)
+	// A topic's name goes with any text that it rests on.
+	batch.Queue(`DELETE FROM evaluator.topic_examples WHERE batch = ANY($1::uuid[])`, ids)
+	batch.Queue(`DELETE FROM evaluator.topic_meanings WHERE batch = ANY($1::uuid[])`, ids)
 	return db.Wrap("blank goals", t.tx.SendBatch(ctx, &batch).Close())
 }
 
