@@ -80,4 +80,7 @@ type Turn struct {
 	Flags []Flag `json:"flags,omitempty"`
 	// Attributes are the root span's own, less those that hold content.
 	Attributes map[string]any `json:"attributes,omitempty"`
+	// Dimensions are sorted pairs such as language=de. They are no part of what
+	// is scored, so a change in them makes no new revision.
+	Dimensions []string `json:"-"`
 }

@@ -61,6 +61,7 @@ func (d *draft) assemble(o Options) Turn {
 		turn.ResponseID = a.ID(cmp.Or(last.Span.Str("gen_ai.response.id"), evidence.ResponseID(last.Span)))
 	}
 	message.AddContext(&turn.Turn, o.ContextTools)
+	turn.Dimensions = a.dimensions(&turn.Turn, o.Dimensions)
 	for _, n := range a.members {
 		if at := n.arrivedAt(); at.After(turn.ArrivedAt) {
 			turn.ArrivedAt = at

@@ -34,6 +34,9 @@ type Options struct {
 	Keys Keys
 	// ContextTools name the tools whose results are retrieved context.
 	ContextTools []string
+	// Dimensions has, for each name, an attribute of a turn's spans or their resource. It may
+	// go on as a path into the attribute's JSON, and may replace environment, model or language.
+	Dimensions map[string]string
 }
 
 // Keys are an application's own attribute names. They take precedence over

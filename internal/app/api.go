@@ -9,6 +9,6 @@ import (
 func (s *Server) api() http.Handler {
 	return api.New(api.Settings{
 		Store: s.Store, Evaluator: s.Evaluator, Suite: s.Suite, Writer: s.Writer,
-		MaxTurns: s.Config.Limits.MaxBatchTurns, ContextTools: s.Config.ContextTools, Logger: s.Logger,
+		MaxTurns: s.Config.Limits.MaxBatchTurns, ContextTools: s.Config.ContextTools, Dimensions: s.Config.DimensionNames(s.Suite), Logger: s.Logger,
 	})
 }

@@ -48,6 +48,8 @@ type Config struct {
 	// ContextTools name the tools whose results are retrieved context.
 	ContextTools []string `yaml:"context_tools"`
 	Limits       Limits   `yaml:"limits"`
+	// Dimensions has, for each name, the attribute that gives its value.
+	Dimensions map[string]string `yaml:"dimensions"`
 
 	Access  `yaml:",inline"`
 	Pages   `yaml:",inline"`
@@ -131,7 +133,7 @@ func (c *Config) Validate() error {
 	require(len(c.Roles) > 0 && !slices.ContainsFunc(c.Roles, unknownRole), "roles", "must be one or more of receive, work and web")
 	_, suiteErr := c.Suite(nil)
 	return errors.Join(append(errs, c.source.within("limits", c.Limits.Validate()),
-		c.validateAccess(), c.validatePages(), c.validatePrivacy(), c.validateExport(), c.validateLabels(), suiteErr)...)
+		c.validateAccess(), c.validatePages(), c.validateDimensions(), c.validatePrivacy(), c.validateExport(), c.validateLabels(), suiteErr)...)
 }
 
 // Has reports whether this replica has the role.
@@ -140,7 +142,7 @@ func (c *Config) Has(role string) bool { return slices.Contains(c.Roles, role) }
 // Grouping returns the settings of grouping.
 func (c *Config) Grouping() grouping.Options {
 	return grouping.Options{
-		Settle: c.Settle, Idle: c.Idle, Gap: c.Gap, Keys: c.Attributes, ContextTools: c.ContextTools,
+		Settle: c.Settle, Idle: c.Idle, Gap: c.Gap, Keys: c.Attributes, Dimensions: c.Dimensions, ContextTools: c.ContextTools,
 		MaxTurns: c.Limits.MaxBatchTurns, MaxDuration: c.Limits.MaxBatchDuration, MaxSpans: c.Limits.MaxSpansPerTrace,
 	}
 }

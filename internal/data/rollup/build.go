@@ -103,6 +103,7 @@ func (b *building) readTurns(ctx context.Context, periods []time.Time) error {
 		[]any{b.project, periods}, []any{&id, &hash, &start, &end, &key.conversation, &key.id, &app, &version, &d.Opens, &d.Failed, &d.set, &d.Tokens, &d.Cost},
 		func() error {
 			d.Conversation, d.At, d.Millis, d.Cost = uint32(hash), start.Unix(), max(0, end.Sub(start).Milliseconds()), min(d.Cost, largestScore)
+			d.Alone = key.conversation == ""
 			b.add(id, d, key, app, version)
 			b.sets[d.set] = nil
 			return nil

@@ -17,6 +17,7 @@ const format = 1
 const (
 	isTurn = 1 << iota
 	opens
+	alone
 	failed
 	hasCost
 	// sameConversation saves repeating the hash.
@@ -57,7 +58,7 @@ func (t *Traffic) encode(start int64, subjects []Subject) []byte {
 	var body, set writer
 	for i, s := range subjects {
 		same := i > 0 && subjects[i-1].Conversation == s.Conversation
-		body = append(body, flag(s.IsTurn, isTurn)|flag(s.Opens, opens)|flag(s.Failed, failed)|flag(s.Cost != 0, hasCost)|flag(same, sameConversation))
+		body = append(body, flag(s.IsTurn, isTurn)|flag(s.Opens, opens)|flag(s.Alone, alone)|flag(s.Failed, failed)|flag(s.Cost != 0, hasCost)|flag(same, sameConversation))
 		if !same {
 			body = binary.LittleEndian.AppendUint32(body, s.Conversation)
 		}
@@ -156,7 +157,7 @@ func (d *decoder) decode(start int64, data []byte) (err error) {
 		if flags&sameConversation == 0 {
 			id = binary.LittleEndian.Uint32(r.take(4))
 		}
-		s := Subject{Conversation: id, IsTurn: flags&isTurn != 0, Opens: flags&opens != 0, Failed: flags&failed != 0}
+		s := Subject{Conversation: id, IsTurn: flags&isTurn != 0, Opens: flags&opens != 0, Alone: flags&alone != 0, Failed: flags&failed != 0}
 		s.At = start + int64(r.number())
 		s.Pairs = sets[r.number()]
 		if s.IsTurn {

@@ -4,13 +4,10 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"slices"
-	"strings"
 	"time"
 
 	"github.com/jackc/pgx/v5/pgtype"
 
-	"github.com/collector-evaluator/collector-evaluator/internal/data/dimension"
 	"github.com/collector-evaluator/collector-evaluator/internal/data/filter"
 	"github.com/collector-evaluator/collector-evaluator/internal/data/filter/filterdb"
 	"github.com/collector-evaluator/collector-evaluator/internal/platform/db"
@@ -101,20 +98,7 @@ func newDecoder(f filter.Filter) *decoder {
 	d.wantsMeasure = func(m Measure) bool {
 		return cmp.Or(f.Metric, m.Metric) == m.Metric && cmp.Or(f.MetricVersion, m.Version) == m.Version && cmp.Or(f.Name, m.Name) == m.Name
 	}
-	var wanted []int32
-	var lacking []string
-	for _, pair := range f.Pairs() {
-		if name, value := dimension.Split(pair); value == dimension.None && name != dimension.App && name != dimension.Version {
-			lacking = append(lacking, name+"=")
-		} else {
-			wanted = append(wanted, d.pair(pair))
-		}
-	}
-	d.wantsPairs = func(pairs []int32) bool {
-		return HasAll(pairs, wanted) && !slices.ContainsFunc(lacking, func(prefix string) bool {
-			return slices.ContainsFunc(pairs, func(pair int32) bool { return strings.HasPrefix(d.Pairs[pair], prefix) })
-		})
-	}
+	d.wantsPairs = d.Chooser(f.Pairs())
 	return d
 }
 

@@ -10,6 +10,7 @@ package rollup
 import (
 	"iter"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/collector-evaluator/collector-evaluator/conversation"
@@ -54,10 +55,10 @@ type Subject struct {
 	At int64
 	// Conversation is a hash of its id, or of the turn's without one.
 	Conversation uint32
-	// Opens says that the turn is the first of its batch.
-	IsTurn, Opens, Failed bool
-	Millis, Tokens        int64
-	Cost                  float64
+	// Opens says that the turn is the first of its batch, and Alone that it has none.
+	IsTurn, Opens, Alone, Failed bool
+	Millis, Tokens               int64
+	Cost                         float64
 	// Pairs are places in Traffic.Pairs. Repeats are next to each other.
 	Pairs   []int32
 	Results []Result
@@ -110,6 +111,24 @@ func (t *Traffic) ByConversation() iter.Seq[*Subject] {
 				}
 			}
 		}
+	}
+}
+
+// Chooser returns the test of whether a subject's pairs include some, as a filter means it.
+func (t *Traffic) Chooser(some []string) func(pairs []int32) bool {
+	var wanted []int32
+	var lacking []string
+	for _, pair := range some {
+		if name, value := dimension.Split(pair); value == dimension.None && name != dimension.App && name != dimension.Version {
+			lacking = append(lacking, name+"=")
+		} else {
+			wanted = append(wanted, t.pair(pair))
+		}
+	}
+	return func(pairs []int32) bool {
+		return HasAll(pairs, wanted) && !slices.ContainsFunc(lacking, func(prefix string) bool {
+			return slices.ContainsFunc(pairs, func(pair int32) bool { return strings.HasPrefix(t.Pairs[pair], prefix) })
+		})
 	}
 }
 

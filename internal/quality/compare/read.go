@@ -3,10 +3,15 @@ package compare
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
+	"maps"
 	"math"
 	"slices"
+	"strings"
 
+	"github.com/collector-evaluator/collector-evaluator/internal/data/dimension"
+	"github.com/collector-evaluator/collector-evaluator/internal/data/dimension/dimensiondb"
 	"github.com/collector-evaluator/collector-evaluator/internal/data/filter"
 	"github.com/collector-evaluator/collector-evaluator/internal/data/rollup"
 	"github.com/collector-evaluator/collector-evaluator/internal/platform/db"
@@ -34,12 +39,13 @@ func Run(ctx context.Context, tx db.Reader, metric string, base, candidate filte
 	for i, f := range []filter.Filter{base, candidate} {
 		var err error
 		f.Metric = cmp.Or(metric, f.Metric)
-		if sides[i], err = Read(ctx, tx, f); err != nil {
+		if sides[i], err = Read(ctx, tx, f); errors.Is(err, rollup.ErrTooMuch) {
+			return nil, Refusal(err.Error())
+		} else if err != nil {
 			return nil, err
 		}
 		if len(sides[i]) == 0 {
-			return nil, Refusal(fmt.Sprintf("the %s (%s) has no scores of %s",
-				[]string{"base", "candidate"}[i], cmp.Or(Describe(f), "all traffic"), cmp.Or(f.Metric, "any metric")))
+			return nil, explainEmpty(ctx, tx, []string{"base", "candidate"}[i], f)
 		}
 	}
 	var matched [][2]*Sample
@@ -62,6 +68,26 @@ func Run(ctx context.Context, tx db.Reader, metric string, base, candidate filte
 	}
 	slices.SortStableFunc(all, func(a, b Comparison) int { return cmp.Compare(b.concern(), a.concern()) })
 	return all, nil
+}
+
+// explainEmpty names what a side may have misspelt.
+func explainEmpty(ctx context.Context, tx db.Reader, side string, f filter.Filter) error {
+	values, err := dimensiondb.Choices(ctx, tx)
+	if err != nil {
+		return err
+	}
+	var metrics []string
+	if err := tx.QueryRow(ctx, `SELECT array_agg(DISTINCT metric) FROM evaluator.score_tallies WHERE project = $1`, tx.Project).Scan(&metrics); err != nil {
+		return db.Wrap("list metrics", err)
+	}
+	if metrics = append(metrics, BuiltIn...); f.Metric != "" && !slices.Contains(metrics, f.Metric) {
+		return Refusal(fmt.Sprintf("no metric named %.60q has scores; there are %s", f.Metric, strings.Join(metrics, ", ")))
+	}
+	own := slices.DeleteFunc(slices.Sorted(maps.Keys(values)), func(name string) bool { return slices.Contains(dimension.BuiltIn, name) })
+	if err := f.CheckDimensions(own); err != nil {
+		return Refusal(fmt.Sprint(side, ": ", err))
+	}
+	return Refusal(fmt.Sprintf("the %s (%s) has no scores of %s", side, cmp.Or(Describe(f), "all traffic"), cmp.Or(f.Metric, "any metric")))
 }
 
 func (c Comparison) concern() float64 {

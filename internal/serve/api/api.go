@@ -9,10 +9,12 @@ import (
 	"fmt"
 	"log/slog"
 	"net/http"
+	"slices"
 	"strings"
 
 	"github.com/collector-evaluator/collector-evaluator/evaluator"
 	"github.com/collector-evaluator/collector-evaluator/internal/config"
+	"github.com/collector-evaluator/collector-evaluator/internal/data/dimension"
 	"github.com/collector-evaluator/collector-evaluator/internal/data/filter"
 	"github.com/collector-evaluator/collector-evaluator/internal/intake/ingest"
 	"github.com/collector-evaluator/collector-evaluator/internal/platform/db"
@@ -34,7 +36,9 @@ type Settings struct {
 	MaxTurns int
 	// ContextTools name the tools whose results are context in such a transcript.
 	ContextTools []string
-	Logger       *slog.Logger
+	// Dimensions are the further keys of each route that filters by the built-in ones.
+	Dimensions []string
+	Logger     *slog.Logger
 }
 
 type server struct{ Settings }
@@ -47,12 +51,14 @@ type route struct {
 }
 
 var routes = []route{
-	{http.MethodGet, "/api/v1/conversations", []string{"app", "since", "until", "state", "metric", "passed", "limit", "cursor"}, (*server).listConversations},
+	{http.MethodGet, "/api/v1/conversations", []string{"app", "since", "until", "state", "metric", "passed", "limit", "cursor",
+		"version", "environment", "model", "tool", "failed_tool", "language", "topic", "user"}, (*server).listConversations},
 	{http.MethodGet, "/api/v1/conversations/{id}", []string{"conversation_id", "limit", "cursor"}, (*server).getConversation},
 	{http.MethodDelete, "/api/v1/conversations/{id}", []string{"conversation_id"}, (*server).eraseConversation},
 	{http.MethodGet, "/api/v1/conversations/{id}/scores", []string{"conversation_id", "batch_id", "wait", "limit", "cursor"}, (*server).getScores},
 	{http.MethodPost, "/api/v1/conversations/{id}/close", []string{"conversation_id"}, (*server).closeConversation},
 	{http.MethodGet, "/api/v1/transcripts", append(filter.Keys(), "limit"), (*server).exportTranscripts},
+	{http.MethodGet, "/api/v1/compare", []string{"metric", "base", "candidate"}, (*server).compare},
 	{http.MethodPost, "/api/v1/score", nil, (*server).score},
 	{http.MethodPost, "/api/v1/labels", nil, (*server).addLabel},
 }
@@ -83,6 +89,9 @@ func New(settings Settings) http.Handler {
 
 func (s *server) serve(w http.ResponseWriter, r *http.Request, route route) {
 	r.Body = http.MaxBytesReader(w, r.Body, maxBodyBytes)
+	if slices.Contains(route.query, dimension.Environment) {
+		route.query = slices.Concat(route.query, s.Dimensions)
+	}
 	answer, err := route.answer(s, newRequest(r, route.query))
 	if lines, ok := answer.(download); ok {
 		err = lines.send(w)

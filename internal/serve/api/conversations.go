@@ -3,8 +3,10 @@ package api
 import (
 	"errors"
 	"net/http"
+	"slices"
 
 	"github.com/collector-evaluator/collector-evaluator/evaluator"
+	"github.com/collector-evaluator/collector-evaluator/internal/data/dimension"
 	"github.com/collector-evaluator/collector-evaluator/internal/data/record"
 	"github.com/collector-evaluator/collector-evaluator/internal/serve/api/apidb"
 	"github.com/collector-evaluator/collector-evaluator/storage"
@@ -34,13 +36,19 @@ func (s *server) listConversations(r *request) (any, error) {
 		App: r.query.Get("app"), State: r.oneOf("state", "open", "closed", "aborted"),
 		Since: r.time("since"), Until: r.time("until"), Metric: r.query.Get("metric"), Passed: r.boolean("passed"),
 	}
+	var dimensions []string
+	for _, name := range slices.Concat([]string{dimension.Version, "user"}, dimension.BuiltIn, s.Dimensions) {
+		if value := r.query.Get(name); value != "" {
+			dimensions = append(dimensions, name+"="+value)
+		}
+	}
 	page := r.page(50, 500)
 	if r.err != nil {
 		return nil, r.err
 	}
 	var answer listAnswer
 	return &answer, s.read(r.Context(), r.project, func(read apidb.Reader) error {
-		batches, err := read.LatestBatches(r.Context(), filter, page.after, page.limit+1)
+		batches, err := read.LatestBatchesWith(r.Context(), filter, dimensions, page.after, page.limit+1)
 		if err != nil {
 			return err
 		}

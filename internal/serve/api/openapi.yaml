@@ -5,6 +5,7 @@ info:
   description: >-
     Reads conversations and their scores, closes and erases conversations, scores transcripts, and takes labels.
     Later releases may add fields and values. An unknown query parameter is refused.
+    A route that takes environment also takes each dimension of the config, and each metric's name with one of its categories.
 servers:
   - url: http://127.0.0.1:4380
 security:
@@ -29,6 +30,14 @@ paths:
           schema: {type: boolean}
         - {name: limit, in: query, schema: {type: integer, minimum: 1, maximum: 500, default: 50}}
         - $ref: "#/components/parameters/cursor"
+        - {name: version, in: query, schema: {type: string}}
+        - $ref: "#/components/parameters/environment"
+        - $ref: "#/components/parameters/model"
+        - $ref: "#/components/parameters/tool"
+        - $ref: "#/components/parameters/failed_tool"
+        - $ref: "#/components/parameters/language"
+        - $ref: "#/components/parameters/topic"
+        - {name: user, in: query, schema: {type: string}}
       responses:
         "200":
           description: A page of batches, without their turns.
@@ -115,6 +124,12 @@ paths:
         - {name: to, in: query, description: Started before this., schema: {type: string}}
         - {name: app, in: query, schema: {type: string}}
         - {name: version, in: query, schema: {type: string}}
+        - $ref: "#/components/parameters/environment"
+        - $ref: "#/components/parameters/model"
+        - $ref: "#/components/parameters/tool"
+        - $ref: "#/components/parameters/failed_tool"
+        - $ref: "#/components/parameters/language"
+        - $ref: "#/components/parameters/topic"
         - {name: user, in: query, schema: {type: string}}
         - {name: id, in: query, description: "Of a conversation, a trace or a user.", schema: {type: string}}
         - {name: q, in: query, description: A phrase in a message of the conversation., schema: {type: string, maxLength: 500}}
@@ -128,6 +143,19 @@ paths:
         "200":
           description: A transcript on each line.
           content: {application/x-ndjson: {schema: {$ref: "#/components/schemas/Transcript"}}}
+        default: {$ref: "#/components/responses/Error"}
+  /api/v1/compare:
+    get:
+      operationId: compare
+      summary: Tell whether one part of the traffic is worse than another, and in which segments
+      parameters:
+        - {name: metric, in: query, description: "A metric, or turn_errors, tool_errors, latency or cost. Without it, every metric.", schema: {type: string}}
+        - {name: base, in: query, description: "A filter on one line, such as version=2.3, from=7d.", schema: {type: string}}
+        - {name: candidate, in: query, description: Another., schema: {type: string}}
+      responses:
+        "200":
+          description: For each metric the whole, and then the segments that explain its change.
+          content: {application/json: {schema: {$ref: "#/components/schemas/Comparison"}}}
         default: {$ref: "#/components/responses/Error"}
   /api/v1/score:
     post:
@@ -169,6 +197,18 @@ components:
       in: query
       description: The id, for one that cannot stand in a path (".", ".." or "/"). Write - in the path.
       schema: {type: string}
+    environment:
+      {name: environment, in: query, description: "A turn ran in this environment. (none) means without any.", schema: {type: string}}
+    model:
+      {name: model, in: query, description: "This model answered a turn. (none) means without any.", schema: {type: string}}
+    tool:
+      {name: tool, in: query, description: "A turn called this tool. (none) means without any.", schema: {type: string}}
+    failed_tool:
+      {name: failed_tool, in: query, description: "A call of this tool failed. (none) means without any.", schema: {type: string}}
+    language:
+      {name: language, in: query, description: "A turn is in this language, such as de. (none) means without any.", schema: {type: string}}
+    topic:
+      {name: topic, in: query, description: "It has this topic. (none) means without any.", schema: {type: string}}
     cursor:
       {name: cursor, in: query, description: The next_cursor of the previous page., schema: {type: string}}
   responses:
@@ -255,6 +295,43 @@ components:
         batch_id: {type: string}
         metric: {type: string}
         count: {type: integer}
+    Comparison:
+      type: object
+      properties:
+        rows:
+          type: array
+          items:
+            type: object
+            properties:
+              metric: {type: string}
+              name: {type: string}
+              metric_version: {type: string}
+              segment: {type: object, description: Dimensions and their values. Empty for the whole., additionalProperties: {type: string}}
+              base: {type: [number, "null"], description: "The failure rate, or null where nothing passes or fails."}
+              candidate: {type: [number, "null"]}
+              base_n: {type: integer}
+              candidate_n: {type: integer}
+              low: {type: number, description: "With high, the interval of candidate less base, or else of their means."}
+              high: {type: number}
+              verdict: {enum: [worse, better, unclear]}
+              base_mean: {type: [number, "null"]}
+              candidate_mean: {type: [number, "null"]}
+              new: {type: boolean, description: "The base lacks the segment, so its figures are those of the whole."}
+              conversations: {type: string, description: The path of the page that lists the candidate's.}
+              summary: {type: string, description: "On the whole: what was found, in words."}
+              cause: {enum: [quality, mix, both], description: On a whole that has changed.}
+              mix:
+                type: object
+                description: On the whole, if a shift in the traffic matters. change, low, high and verdict compare like with like.
+                properties:
+                  dimension: {type: string}
+                  value: {type: string}
+                  base_share: {type: number}
+                  candidate_share: {type: number}
+                  change: {type: number}
+                  low: {type: number}
+                  high: {type: number}
+                  verdict: {enum: [worse, better, unclear]}
     Batch:
       type: object
       description: As in the view eval.conversations.
@@ -277,6 +354,7 @@ components:
         input_tokens: {type: [integer, "null"]}
         output_tokens: {type: [integer, "null"]}
         cost: {type: [number, "null"]}
+        dimensions: {type: object, description: "The value of each, or an array for tools and where there are several."}
         scores: {type: array, description: Of conversation scope., items: {$ref: "#/components/schemas/Score"}}
         turns: {type: array, description: Absent in the list of conversations., items: {$ref: "#/components/schemas/Turn"}}
     Turn:

@@ -15,7 +15,7 @@ import (
 type download func(io.Writer) error
 
 func (s *server) exportTranscripts(r *request) (any, error) {
-	f, err := filter.FromValues(r.query)
+	f, err := filter.FromValues(r.query, s.Dimensions...)
 	r.require(err == nil, "%v", err)
 	limit, err := strconv.Atoi(cmp.Or(r.query.Get("limit"), "0"))
 	r.require(err == nil && (limit > 0 || r.query.Get("limit") == ""), "limit must be a whole number from 1")

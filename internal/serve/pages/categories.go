@@ -39,7 +39,7 @@ func addShares(cards []*metricCard, tallies []pagedb.CategoryTally, times timeli
 		byResult[key] = append(byResult[key], t)
 	}
 	for _, card := range cards {
-		if own := byResult[[3]string{card.Metric, card.MetricVersion, card.Name}]; own != nil {
+		if own := byResult[[3]string{card.Metric, card.Version, card.Name}]; own != nil {
 			card.Shares = card.sharesOf(own, times, filters)
 		}
 	}
@@ -90,5 +90,5 @@ func (c *metricCard) sharesOf(tallies []pagedb.CategoryTally, times timeline, fi
 func (c *metricCard) categoryURL(filters *traffic, category string, pairs ...string) string {
 	unranked := *c
 	unranked.Direction = ""
-	return unranked.listURL(filters, "", append(pairs, "category", category)...)
+	return unranked.listURL(filters, "", append(pairs, c.Metric, category)...)
 }

@@ -6,24 +6,26 @@ import (
 	"strconv"
 	"strings"
 	"time"
-
-	"github.com/collector-evaluator/collector-evaluator/conversation"
 )
 
-// timeline cuts a range into equal steps of whole hours.
+// timeline cuts a range into equal steps, which start at round times of its zone.
 type timeline struct {
 	from, to time.Time
 	step     time.Duration
+	zone     *time.Location
+	// start is where the first step would start if it were whole, in Unix seconds.
+	start int64
 }
 
 const mostSteps = 48
 
-func newTimeline(from, to time.Time) timeline {
-	t := timeline{from: drawable(from).Truncate(time.Hour), to: drawable(to).Add(time.Hour - 1).Truncate(time.Hour)}
+func newTimeline(from, to time.Time, zone *time.Location) (t timeline) {
+	t = timeline{from: drawable(from), to: drawable(to.Add(time.Second - 1)), zone: zone}
 	length := t.to.Sub(t.from)
 	if length == 0 {
 		t.from = t.to.Add(-time.Hour)
 	}
+	defer func() { t.start = t.truncate(t.from, t.step).Unix() }()
 	for _, t.step = range []time.Duration{time.Hour, 2 * time.Hour, 6 * time.Hour, 12 * time.Hour, day, 2 * day, 7 * day} {
 		if length <= mostSteps*t.step {
 			return t
@@ -39,8 +41,19 @@ func drawable(t time.Time) time.Time {
 	return time.Unix(min(max(t.Unix(), 0), year2200), 0).UTC()
 }
 
-// origin is where the first step would start if it were whole, so that steps start at round times.
-func (t timeline) origin() time.Time { return t.from.Truncate(t.step) }
+// truncate rounds down by the zone's clock as it stands at the end of the range.
+func (t timeline) truncate(at time.Time, to time.Duration) time.Time {
+	_, seconds := t.to.In(t.zone).Zone()
+	offset := time.Duration(seconds) * time.Second
+	return at.Add(offset).Truncate(to).Add(-offset)
+}
+
+func (t timeline) origin() time.Time { return time.Unix(t.start, 0).UTC() }
+
+// stepOf returns the step of a time in Unix seconds.
+func (t timeline) stepOf(at int64) int { return int((at - t.start) / int64(t.step/time.Second)) }
+
+func (t timeline) steps() int { return t.stepOf(t.to.Unix()-1) + 1 }
 
 // bounds returns the part of the range that the step starting at start covers.
 func (t timeline) bounds(start time.Time) (from, to time.Time) {
@@ -56,7 +69,7 @@ func (t timeline) bounds(start time.Time) (from, to time.Time) {
 
 // x is in percent of the width.
 func (t timeline) x(at time.Time) float64 {
-	end := t.to.Add(-1).Truncate(t.step).Add(t.step)
+	end := t.origin().Add(time.Duration(t.steps()) * t.step)
 	return round(100 * float64(at.Unix()-t.origin().Unix()) / float64(end.Unix()-t.origin().Unix()))
 }
 
@@ -70,15 +83,35 @@ func (t timeline) ticks() (ticks []tick) {
 	if t.to.Sub(t.from) > 16*t.step {
 		every = 8 * t.step
 	}
-	if every < day {
-		layout = "15:04"
-	} else if t.step >= 7*day {
-		layout = "Jan 2006"
+	if t.to.Sub(t.from) <= 6*t.step {
+		every = t.step
+	} else if every < day && t.to.Sub(t.from) > 2*day {
+		every = day
 	}
-	for at := t.from.Truncate(every); at.Before(t.to); at = at.Add(every) {
-		if x := t.x(at); x >= 3 && x <= 97 {
-			ticks = append(ticks, tick{x, at.Format(layout)})
+	if t.step >= 7*day {
+		layout = "Jan"
+	}
+	var last time.Time
+	for at := t.truncate(t.from, every); at.Before(t.to); at = at.Add(every) {
+		x, local := t.x(at), at.In(t.zone)
+		if x < 3 || x > 97 {
+			continue
 		}
+		if every >= day {
+			local = local.Add(2 * time.Hour) // so that a change of the clocks leaves it in its day
+		}
+		// A tick names the year and the day where they differ from the last one's.
+		var words []string
+		if every >= day || local.YearDay() != last.YearDay() || last.IsZero() {
+			words = append(words, local.Format(layout))
+		}
+		if local.Year() != last.Year() {
+			words = append(words, local.Format("2006"))
+		}
+		if every < day {
+			words = append(words, local.Format("15:04"))
+		}
+		ticks, last = append(ticks, tick{x, strings.Join(words, " ")}), local
 	}
 	return ticks
 }
@@ -91,11 +124,7 @@ type chart struct {
 	XTicks, YTicks []tick
 	Lines          []line
 	Bars           []bar
-	// Failing is the band on the bad side of the threshold.
-	Failing *band
 }
-
-type band struct{ Edge, Top, Height float64 }
 
 type line struct {
 	Colour int
@@ -105,7 +134,8 @@ type line struct {
 type point struct {
 	X, Y       float64
 	Label, URL string
-	Failing    bool
+	// top and bottom bound its interval, and are equal without one.
+	top, bottom float64
 	// afterGap breaks the line, so that it claims nothing for steps without scores.
 	afterGap bool
 }
@@ -122,13 +152,27 @@ func (l line) Path() string {
 	return path.String()
 }
 
+// Intervals is the path of a stroke through each point.
+func (l line) Intervals() string {
+	var path strings.Builder
+	for _, p := range l.Points {
+		if p.top != p.bottom {
+			fmt.Fprintf(&path, "M%g %gV%g", p.X, p.top, p.bottom)
+		}
+	}
+	return path.String()
+}
+
 type bar struct {
 	X, Width, Y, Height float64
 	Label, URL          string
 }
 
-// scale is a vertical axis. It always holds 0 and 1.
-type scale struct{ low, high float64 }
+// scale is a vertical axis. It always holds 0.
+type scale struct {
+	low, high float64
+	percent   bool
+}
 
 func (s *scale) include(v float64) {
 	if v < s.low {
@@ -155,7 +199,9 @@ func (s scale) y(v float64) float64 { return round(100 * (s.high - v) / (s.high 
 func (s scale) ticks() (ticks []tick) {
 	for _, v := range []float64{s.low, (s.low + s.high) / 2, s.high} {
 		label := strconv.FormatFloat(v, 'g', 3, 64)
-		if v >= 1e6 && v < 1e9 {
+		if s.percent {
+			label = fmt.Sprintf("%.3g%%", 100*v)
+		} else if v >= 1e6 && v < 1e9 {
 			label = fmt.Sprintf("%.3gM", v/1e6)
 		} else if v >= 1e3 && v < 1e6 {
 			label = fmt.Sprintf("%.3gk", v/1e3)
@@ -163,12 +209,4 @@ func (s scale) ticks() (ticks []tick) {
 		ticks = append(ticks, tick{s.y(v), label})
 	}
 	return ticks
-}
-
-func (s scale) failing(threshold float64, direction conversation.Direction) *band {
-	edge := s.y(threshold)
-	if direction == conversation.LowerIsBetter {
-		return &band{edge, 0, edge}
-	}
-	return &band{edge, edge, round(100 - edge)}
 }

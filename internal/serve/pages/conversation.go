@@ -8,8 +8,10 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/collector-evaluator/collector-evaluator/internal/data/dimension"
 	"github.com/collector-evaluator/collector-evaluator/internal/data/record"
 	"github.com/collector-evaluator/collector-evaluator/internal/demo"
+	"github.com/collector-evaluator/collector-evaluator/internal/quality/compare"
 	"github.com/collector-evaluator/collector-evaluator/internal/serve/pages/pagedb"
 )
 
@@ -35,6 +37,7 @@ type conversationView struct {
 	Merged     []link
 	Transcript transcript
 	Labels     labelsView
+	Dimensions []link
 }
 
 func (s *site) conversation(r *http.Request, read reader) (page, error) {
@@ -73,6 +76,14 @@ func (s *site) conversation(r *http.Request, read reader) (page, error) {
 		return page{}, err
 	}
 	v.Labels.markTurns(&v.Transcript)
+	pairs, err := read.Dimensions(ctx, v.ID, v.Batch.BatchID)
+	if err != nil {
+		return page{}, err
+	}
+	for _, pair := range pairs {
+		name, value := dimension.Split(pair)
+		v.Dimensions = append(v.Dimensions, link{Note: dimensionLabel(name), Label: compare.ValueName(pair), URL: address("/conversations", nil, name, value)})
+	}
 	v.listBatches(batches)
 	v.listRevisions()
 	if v.Earlier {

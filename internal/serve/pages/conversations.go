@@ -2,7 +2,9 @@ package pages
 
 import (
 	"cmp"
+	"context"
 	"fmt"
+	"maps"
 	"math"
 	"net/http"
 	"net/url"
@@ -12,6 +14,7 @@ import (
 
 	"github.com/google/uuid"
 
+	"github.com/collector-evaluator/collector-evaluator/internal/data/dimension"
 	"github.com/collector-evaluator/collector-evaluator/internal/data/filter"
 	"github.com/collector-evaluator/collector-evaluator/internal/serve/pages/pagedb"
 )
@@ -20,6 +23,8 @@ const threadsPerPage = 50
 
 type listView struct {
 	traffic
+	// User is set on a user's page.
+	User       *pagedb.User
 	Filter     filter.Filter
 	WorstFirst bool
 	// Narrowed are the filters without a control, each with the link that removes it.
@@ -45,12 +50,15 @@ type threadRow struct {
 }
 
 func (s *site) conversations(r *http.Request, read reader) (page, error) {
-	ctx, query := r.Context(), r.URL.Query()
-	choices, err := read.FilterChoices(ctx)
+	return s.list(r.Context(), read, r.URL.Query(), nil)
+}
+
+func (s *site) list(ctx context.Context, read reader, query url.Values, user *pagedb.User) (page, error) {
+	choices, err := s.choices(ctx, read)
 	if err != nil {
 		return page{}, err
 	}
-	var v listView
+	v := listView{User: user}
 	if err := v.parse(query, choices); err != nil {
 		return page{}, err
 	}
@@ -61,6 +69,9 @@ func (s *site) conversations(r *http.Request, read reader) (page, error) {
 	search, err := read.NewSearch(ctx, v.Filter)
 	if err != nil {
 		return page{}, err
+	}
+	if user != nil {
+		search.Within(user.ConversationIDs)
 	}
 	found, err := search.Page(ctx, after, threadsPerPage)
 	if err != nil {
@@ -97,14 +108,17 @@ func (s *site) conversations(r *http.Request, read reader) (page, error) {
 }
 
 func (v *listView) parse(query url.Values, choices pagedb.FilterChoices) (err error) {
-	if err := onlyKeys(query, append(filter.Keys(), "after")...); err != nil {
+	own := dimensionNames(choices)[len(dimension.BuiltIn):]
+	if err := onlyKeys(query, append(filter.Keys(own...), "tz", "after")...); err != nil {
 		return err
-	}
-	if v.Filter, err = filter.FromValues(query); err != nil {
-		return badAddress("%v.", err)
 	}
 	if v.traffic, err = parseTraffic(query, choices, "all", time.Now()); err != nil {
 		return err
+	}
+	query = maps.Clone(query)
+	query["range"], query["from"], query["to"] = []string{strings.TrimSuffix(v.Chosen.Range, "all")}, []string{v.Chosen.From}, []string{v.Chosen.To}
+	if v.Filter, err = filter.FromValues(query, own...); err != nil {
+		return badAddress("%v.", err)
 	}
 	show := menu{"show", "Show", []option{
 		{Label: "Everything"},

@@ -2,14 +2,17 @@ package pages
 
 import (
 	"cmp"
-	"fmt"
+	"context"
 	"maps"
 	"net/url"
 	"slices"
 	"strings"
 	"time"
 
+	"github.com/collector-evaluator/collector-evaluator/internal/data/dimension"
+	"github.com/collector-evaluator/collector-evaluator/internal/data/dimension/dimensiondb"
 	"github.com/collector-evaluator/collector-evaluator/internal/data/filter"
+	"github.com/collector-evaluator/collector-evaluator/internal/quality/compare"
 	"github.com/collector-evaluator/collector-evaluator/internal/serve/pages/pagedb"
 )
 
@@ -74,48 +77,87 @@ var earliest, latest = filter.Earliest, filter.Latest
 // traffic is the filters that the overview and the list share.
 type traffic struct {
 	pagedb.Slice
-	Menus []menu
+	// Chosen has only the time and the dimensions.
+	Chosen filter.Filter
+	// Times are the range and the time zone, and Menus the rest.
+	Times, Menus []menu
+	// FromInput and ToInput are the bounds in that zone.
+	FromInput, ToInput string
 	// Kept are the filters that have no control, which a form passes on.
 	Kept url.Values
-	// query has only these filters.
+	zone *time.Location
+	// query has only these filters, and the time zone.
 	query url.Values
 }
 
-// parseTraffic reads the time, app and version. A range of "custom" means from and to.
-func parseTraffic(query url.Values, choices pagedb.FilterChoices, defaultRange string, now time.Time) (t traffic, err error) {
-	f := filter.Filter{Range: query.Get("range"), From: query.Get("from"), To: query.Get("to"), App: query.Get("app"), Version: query.Get("version")}
-	if !f.Custom() {
-		f.Range, f.From, f.To = cmp.Or(f.Range, defaultRange), "", ""
+// choices adds the dimensions to what filters can take. Each known one has an entry.
+func (s *site) choices(ctx context.Context, read reader) (pagedb.FilterChoices, error) {
+	choices, err := read.FilterChoices(ctx)
+	if err != nil {
+		return choices, err
 	}
-	t = traffic{Slice: pagedb.Slice{App: f.App, Version: f.Version}, Kept: url.Values{}, query: f.Values()}
+	values, err := dimensiondb.Choices(ctx, read.tx)
+	choices.Dimensions = map[string][]string{}
+	for _, name := range slices.Concat(dimension.BuiltIn, s.Dimensions) {
+		choices.Dimensions[name] = values[name]
+	}
+	choices.Dimensions[dimension.FailedTool] = values[dimension.Tool]
+	return choices, err
+}
+
+// dimensionNames lists those other than app and version, the built-in ones first.
+func dimensionNames(choices pagedb.FilterChoices) []string {
+	own := slices.DeleteFunc(slices.Sorted(maps.Keys(choices.Dimensions)), func(name string) bool { return slices.Contains(dimension.BuiltIn, name) })
+	return slices.Concat(dimension.BuiltIn, own)
+}
+
+// trafficKeys are those that parseTraffic reads.
+func trafficKeys(choices pagedb.FilterChoices) []string {
+	return append([]string{"range", "from", "to", "tz", dimension.App, dimension.Version}, dimensionNames(choices)...)
+}
+
+// parseTraffic reads the time and the dimensions. A range of "custom" means from and to.
+func parseTraffic(query url.Values, choices pagedb.FilterChoices, defaultRange string, now time.Time) (t traffic, err error) {
+	if t.zone, err = zoneOf(query.Get("tz")); err != nil {
+		return t, err
+	}
+	f := filter.Filter{Range: query.Get("range"), From: inZone(query.Get("from"), t.zone), To: inZone(query.Get("to"), t.zone)}
+	if !f.Custom() {
+		f = filter.Filter{Range: cmp.Or(strings.TrimSuffix(f.Range, "custom"), defaultRange)}
+	} else {
+		f.Range = ""
+	}
+	for _, name := range append(dimensionNames(choices), dimension.App, dimension.Version) {
+		if value := query.Get(name); value != "" {
+			f = f.With(name + "=" + value)
+		}
+	}
+	t.Chosen, t.App, t.Version, t.Kept, t.query = f, f.App, f.Version, url.Values{}, f.Values()
 	if t.From, t.To, err = f.Bounds(now); err != nil {
 		return t, badAddress("%v.", err)
 	}
-	times := menu{Name: "range", Label: "Time"}
-	for _, p := range periods {
-		times.Options = append(times.Options, option{p.value, p.label, p.value == f.Range})
-	}
-	if f.Custom() {
-		t.Kept = filter.Filter{From: f.From, To: f.To}.Values()
-		times.Options = append(times.Options, option{"custom", describeRange(t.From, t.To), true})
-	}
-	t.Menus = []menu{times,
+	t.offerTimes(query.Get("tz"))
+	t.Menus = append(t.Menus,
 		openMenu("app", "App", "All apps", choices.Apps, t.App),
-		openMenu("version", "Version", "All versions", choices.Versions, t.Version)}
+		openMenu("version", "Version", "All versions", choices.VersionsOf(t.App), t.Version))
+	for _, name := range dimensionNames(choices) {
+		// A menu of one value chooses nothing, and failed tools are reached from the breakdown.
+		if values := choices.Dimensions[name]; len(values) > 1 && name != dimension.FailedTool || query.Get(name) != "" {
+			m := openMenu(name, dimensionLabel(name), "All", values, query.Get(name))
+			for i, o := range m.Options[1:] {
+				m.Options[i+1].Label = compare.ValueName(dimension.Pair(name, o.Value))
+			}
+			t.Menus = append(t.Menus, m)
+		}
+	}
 	return t, nil
 }
 
-func describeRange(from, to time.Time) string {
-	const layout = "2 Jan 15:04"
-	switch {
-	case from.Equal(earliest):
-		return "Before " + to.Format(layout) + " UTC"
-	case to.Equal(latest):
-		return "Since " + from.Format(layout) + " UTC"
-	case from.Truncate(day).Equal(to.Truncate(day)):
-		return fmt.Sprintf("%s–%s UTC", from.Format(layout), to.Format("15:04"))
+func dimensionLabel(name string) string {
+	if name == dimension.App || name == dimension.Version || slices.Contains(dimension.BuiltIn, name) {
+		return strings.ToUpper(name[:1]) + strings.ReplaceAll(name[1:], "_", " ")
 	}
-	return fmt.Sprintf("%s – %s UTC", from.Format(layout), to.Format(layout))
+	return name
 }
 
 // onlyKeys refuses a misspelt filter, which would otherwise seem to match everything.

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/collector-evaluator/collector-evaluator/conversation"
+	"github.com/collector-evaluator/collector-evaluator/internal/quality/compare"
 )
 
 // unknown stands where there is no number, which is not the same as 0.
@@ -97,6 +98,14 @@ func percent(share *float64) string {
 		return fmt.Sprintf("%.1f%%", 100**share)
 	}
 	return fmt.Sprintf("%.0f%%", 100**share)
+}
+
+// rate is percent with a decimal, for a figure that is compared.
+func rate(share *float64) string {
+	if share == nil {
+		return unknown
+	}
+	return compare.Percent(*share)
 }
 
 func money(dollars *float64) string {

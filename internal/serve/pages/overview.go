@@ -1,65 +1,80 @@
 package pages
 
 import (
+	"cmp"
+	"context"
+	"errors"
 	"fmt"
 	"net/http"
 	"slices"
+	"strings"
 	"time"
 
+	"github.com/collector-evaluator/collector-evaluator/internal/data/dimension"
+	"github.com/collector-evaluator/collector-evaluator/internal/data/filter"
+	"github.com/collector-evaluator/collector-evaluator/internal/data/record"
+	"github.com/collector-evaluator/collector-evaluator/internal/data/rollup"
 	"github.com/collector-evaluator/collector-evaluator/internal/demo"
 	"github.com/collector-evaluator/collector-evaluator/internal/serve/pages/pagedb"
 )
 
+// Past these, reading the rollups takes seconds, and the plain overview uses the hourly tallies.
+const mostStored, mostStale = 3_000_000, 50_000
+
 type overviewView struct {
 	traffic
-	Total                  pagedb.TurnTally
-	MeanSeconds            *float64
-	Cost                   *float64
-	JudgeTokens            float64
-	JudgeCost              *float64
-	Backlog                pagedb.PageBacklog
-	Volume                 chart
-	Cards                  []*metricCard
-	ListURL, TurnErrorsURL string
-	Agreement              agreementView
+	By []menu
+	// GroupedBy heads the column of groups.
+	GroupedBy string
+	// Covers is the time in words, and FixedURL the same page for good.
+	Covers, FixedURL string
+	Lead             *lead
+	// Warnings say why the figures may not be the whole story.
+	Warnings     []link
+	Environments []link
+	// Rough says that the figures come from the hourly tallies.
+	Rough                            bool
+	Total                            usage
+	JudgeTokens                      float64
+	JudgeCost                        *float64
+	Backlog                          pagedb.PageBacklog
+	Volume                           chart
+	Groups                           []*group
+	Cards                            []*metricCard
+	ListURL, TurnErrorsURL, ToolsURL string
+	Agreement                        agreementView
 	// Latest is the last hour with traffic, for a range that has none.
 	Latest time.Time
 }
 
 func (s *site) overview(r *http.Request, read reader) (page, error) {
-	ctx, query, now := r.Context(), r.URL.Query(), time.Now().UTC()
-	if err := onlyKeys(query, "range", "from", "to", "app", "version"); err != nil {
+	ctx, query, now := r.Context(), r.URL.Query(), read.tx.Now.UTC()
+	choices, err := s.choices(ctx, read)
+	if err != nil {
 		return page{}, err
 	}
-	choices, err := read.FilterChoices(ctx)
-	if err != nil {
+	if err := onlyKeys(query, append(trafficKeys(choices), "by")...); err != nil {
 		return page{}, err
 	}
 	var v overviewView
 	if v.traffic, err = parseTraffic(query, choices, "7d", now); err != nil {
 		return page{}, err
 	}
+	by, err := v.offerBreakdowns(query.Get("by"), choices)
+	if err != nil {
+		return page{}, err
+	}
 	if v.Backlog, err = read.Backlog(ctx); err != nil {
 		return page{}, err
 	}
+	if err := v.warnOfTrouble(ctx, read); err != nil {
+		return page{}, err
+	}
 	if choices.Latest == nil {
-		return s.welcome(), nil
+		return s.welcome(v.Warnings), nil
 	}
 	v.Latest = *choices.Latest
-
-	times := v.timeline(choices, now)
-	slice := v.Slice
-	slice.From, slice.To = times.from, times.to
-	turns, err := read.TurnTallies(ctx, slice, times.origin(), times.step)
-	if err != nil {
-		return page{}, err
-	}
-	scores, err := read.ScoreTallies(ctx, slice, times.origin(), times.step)
-	if err != nil {
-		return page{}, err
-	}
-	categories, err := read.CategoryTallies(ctx, slice, times.origin(), times.step)
-	if err != nil {
+	if err := v.fill(ctx, read, &board{times: v.timeline(choices, now)}, by, choices); err != nil {
 		return page{}, err
 	}
 	labelNames, err := read.labels.LabelNames(ctx)
@@ -69,12 +84,104 @@ func (s *site) overview(r *http.Request, read reader) (page, error) {
 	if v.Agreement, err = s.firstAgreement(ctx, read, labelNames); err != nil {
 		return page{}, err
 	}
-	v.ListURL, v.TurnErrorsURL = v.listURL(), v.listURL("show", string(pagedb.TurnError))
-	v.addUp(turns, scores)
-	v.drawVolume(turns, times)
-	v.Cards = metricCards(scores, times, &v.traffic)
-	addShares(v.Cards, categories, times, &v.traffic)
 	return page{template: "overview", Title: "Overview", Section: "overview", Live: true, Sample: showsSamples(v.traffic, choices), View: v}, nil
+}
+
+func (v *overviewView) offerBreakdowns(by string, choices pagedb.FilterChoices) (string, error) {
+	v.GroupedBy = "App and version"
+	v.By = []menu{{"by", "Break down by", []option{{Label: v.GroupedBy}}}}
+	for _, name := range append([]string{dimension.App, dimension.Version}, dimensionNames(choices)...) {
+		if name == by || name == dimension.App || len(choices.Dimensions[name]) > 0 {
+			v.By[0].Options = append(v.By[0].Options, option{Value: name, Label: dimensionLabel(name)})
+		}
+	}
+	if by != "" {
+		v.GroupedBy = dimensionLabel(by)
+	}
+	return v.By[0].choose(map[string][]string{"by": {by}})
+}
+
+func (v *overviewView) fill(ctx context.Context, read reader, b *board, by string, choices pagedb.FilterChoices) error {
+	slice, chosen := v.Slice, v.Chosen
+	slice.From, slice.To = b.times.from, b.times.to
+	chosen.Range, chosen.From, chosen.To = "", slice.From.Format(time.RFC3339), slice.To.Format(time.RFC3339)
+	size, err := rollup.SizeOf(ctx, read.tx, slice.From, slice.To)
+	if err != nil {
+		return err
+	}
+	var traffic *rollup.Traffic
+	isPlain := by == "" && len(chosen.With("app=", "version=").Pairs()) == 0
+	if v.Rough = isPlain && (size.Stored > mostStored || size.Stale > mostStale); v.Rough {
+		err = b.sumTallies(ctx, read, slice, choices.Releases)
+	} else if traffic, err = rollup.Read(ctx, read.tx, chosen); err == nil {
+		b.sumTraffic(traffic, by, choices.Releases)
+	}
+	if errors.Is(err, rollup.ErrTooMuch) {
+		return badAddress("%v.", err)
+	} else if err != nil {
+		return err
+	}
+	metrics, err := read.MetricTallies(ctx, slice)
+	if err != nil {
+		return err
+	}
+	b.finishCards(metrics, &v.traffic)
+	if by == "" && !v.Rough {
+		v.Lead = b.leadOf(traffic, &v.traffic)
+	}
+	if v.Rough {
+		b.groups = nil
+	}
+	v.Total, v.Cards, v.Groups, v.Covers = b.total, b.cards, b.groups, describeRange(slice.From, slice.To, v.zone)
+	if !v.Chosen.Custom() {
+		v.FixedURL = address("/", v.query, "range", "", "from", chosen.From, "to", chosen.To, "by", by)
+	}
+	v.link(b)
+	v.addSpend(metrics)
+	v.drawVolume(b.volume, b.times)
+	v.warnOfGaps()
+	return nil
+}
+
+func (v *overviewView) link(b *board) {
+	v.ListURL, v.TurnErrorsURL = v.listURL(), v.listURL("show", filter.TurnError)
+	v.ToolsURL = address("/", v.query, "by", dimension.Tool) + "#traffic"
+	for _, g := range v.Groups {
+		g.URL, g.ErrorsURL = v.listURL(g.filters()...), v.listURL(append(g.filters(), "show", filter.TurnError)...)
+		g.ToolErrorsURL = address("/", v.query, append(g.filters(), "by", dimension.Tool)...) + "#traffic"
+		if len(g.pairs) == 1 && strings.HasPrefix(g.pairs[0], dimension.Tool+"=") {
+			g.ToolErrorsURL = v.listURL(dimension.FailedTool, g.value(0))
+		}
+	}
+	for _, pair := range b.environments {
+		if _, name := dimension.Split(pair); len(b.environments) > 1 && len(v.Environments) < mostLines {
+			v.Environments = append(v.Environments, link{Label: name, URL: address("/", v.query, dimension.Environment, name)})
+		}
+	}
+}
+
+func (v *overviewView) warnOfTrouble(ctx context.Context, read reader) error {
+	trouble, err := read.Trouble(ctx)
+	if n := trouble[record.Refused] + trouble[record.TraceSetAside] + trouble[record.ConversationSetAside]; n > 0 {
+		v.Warnings = append(v.Warnings, link{Label: "Some of what arrived in the last 15 minutes was refused or set aside, and is missing here.", URL: "/status"})
+	}
+	if trouble[record.EvaluationDelayed]+trouble[record.JudgeMisconfigured]+trouble[record.EvaluationDeferred] > 0 && v.Backlog.Count > 0 {
+		v.Warnings = append(v.Warnings, link{Label: "A judge is failing or out of budget, so its latest scores are missing here.", URL: "/status"})
+	}
+	return err
+}
+
+func (v *overviewView) warnOfGaps() {
+	var failed int64
+	for _, card := range v.Cards {
+		failed += card.Errors
+	}
+	if failed > 0 {
+		v.Warnings = append(v.Warnings, link{Label: plural(int(failed), "evaluation") + " ended in an error, with no score.", URL: v.listURL("show", filter.ScoreError)})
+	}
+	if v.Total.Alone > 0 {
+		v.Warnings = append(v.Warnings, link{Label: plural(int(v.Total.Alone), "turn") + " came without a conversation id, and no conversation metric sees such turns.", URL: "/status"})
+	}
 }
 
 // timeline closes a range that is open at either end.
@@ -96,7 +203,7 @@ func (t *traffic) timeline(choices pagedb.FilterChoices, now time.Time) timeline
 			from, to = t.To.Add(-time.Hour), t.To
 		}
 	}
-	return newTimeline(from.UTC(), to.UTC())
+	return newTimeline(from, to, cmp.Or(t.zone, time.UTC))
 }
 
 // listURL leads to the conversations of this traffic, narrowed further.
@@ -107,26 +214,14 @@ func (t *traffic) listURL(pairs ...string) string {
 // during gives the filters for a step of time, and its name.
 func during(times timeline, start time.Time) (pairs []string, label string) {
 	from, to := times.bounds(start)
-	return []string{"range", "", "from", from.Format(time.RFC3339), "to", to.Format(time.RFC3339)}, describeRange(from, to)
+	return []string{"range", "", "from", from.Format(time.RFC3339), "to", to.Format(time.RFC3339)}, describeRange(from, to, times.zone)
 }
 
-func (v *overviewView) addUp(turns []pagedb.TurnTally, scores []pagedb.ScoreTally) {
-	for _, t := range turns {
-		v.Total.Turns += t.Turns
-		v.Total.Batches += t.Batches
-		v.Total.Errors += t.Errors
-		v.Total.Seconds += t.Seconds
-		v.Total.Tokens += t.Tokens
-		v.Total.Cost += t.Cost
-	}
-	v.MeanSeconds = ratio(v.Total.Seconds, float64(v.Total.Turns))
-	if v.Total.Cost > 0 {
-		v.Cost = &v.Total.Cost
-	}
+func (v *overviewView) addSpend(metrics []pagedb.MetricTally) {
 	var spent float64
-	for _, s := range scores {
-		v.JudgeTokens += s.JudgeTokens
-		spent += s.JudgeCost
+	for _, m := range metrics {
+		v.JudgeTokens += m.JudgeTokens
+		spent += m.JudgeCost
 	}
 	// Tokens without a cost have no known price.
 	if spent > 0 || v.JudgeTokens == 0 {
@@ -134,15 +229,19 @@ func (v *overviewView) addUp(turns []pagedb.TurnTally, scores []pagedb.ScoreTall
 	}
 }
 
-func (v *overviewView) drawVolume(turns []pagedb.TurnTally, times timeline) {
+func (v *overviewView) drawVolume(steps []pagedb.TurnTally, times timeline) {
 	axis := scale{high: 2}
-	for _, t := range turns {
+	for _, t := range steps {
 		axis.include(float64(t.Turns))
 	}
 	v.Volume = chart{Label: "Turns over time", XTicks: times.ticks(), YTicks: axis.ticks()}
-	for _, t := range turns {
-		pairs, when := during(times, t.At)
-		left, width, top := times.x(t.At), times.x(t.At.Add(times.step))-times.x(t.At), min(axis.y(float64(t.Turns)), 99)
+	for i, t := range steps {
+		if t.Turns == 0 {
+			continue
+		}
+		start := times.origin().Add(time.Duration(i) * times.step)
+		pairs, when := during(times, start)
+		left, width, top := times.x(start), times.x(start.Add(times.step))-times.x(start), min(axis.y(float64(t.Turns)), 99)
 		v.Volume.Bars = append(v.Volume.Bars, bar{
 			X: round(left + 0.12*width), Width: round(0.76 * width), Y: top, Height: round(100 - top),
 			Label: fmt.Sprintf("%s: %s, %s failed", when, plural(int(t.Turns), "turn"), count(t.Errors)), URL: v.listURL(pairs...),

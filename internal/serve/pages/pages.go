@@ -28,6 +28,8 @@ type Settings struct {
 	// TraceURL is the template of links to the user's trace viewer, if there is one.
 	TraceURL string
 	Receiver Receiver
+	// Dimensions are the names beyond the built-in ones that a filter may have.
+	Dimensions []string
 	// MetricTypes has the type of each configured metric, by its name.
 	MetricTypes map[string]string
 	Writer      *ingest.Writer
@@ -46,6 +48,8 @@ func New(settings Settings) http.Handler {
 	mux.Handle("GET /{$}", s.reading(s.overview))
 	mux.Handle("GET /conversations", s.reading(s.conversations))
 	mux.Handle("GET /conversations/{id...}", s.reading(s.conversation))
+	mux.Handle("GET /compare", s.reading(s.compare))
+	mux.Handle("GET /users/{id...}", s.reading(s.user))
 	mux.Handle("GET /turns/{id}", s.reading(s.turn))
 	mux.Handle("GET /scores/{id}", s.reading(s.score))
 	mux.Handle("GET /traces/{trace}", s.reading(s.trace))

@@ -17,7 +17,7 @@ var files embed.FS
 var functions = template.FuncMap{
 	"asset": assetURL, "conversationURL": conversationURL, "spanURL": spanURL,
 	"number": number, "count": count[int64], "tally": count[int], "incidentURL": incidentURL, "quantity": quantity, "plural": plural, "percent": percent, "money": money,
-	"exactly": exactly, "latency": latency, "dir": directionOf,
+	"exactly": exactly, "userURL": userURL, "rate": rate, "latency": latency, "dir": directionOf,
 	"seconds": seconds, "moment": moment, "age": age, "short": short, "flag": explainFlag, "closing": explainClosing,
 }
 

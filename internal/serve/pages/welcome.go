@@ -24,7 +24,13 @@ func (r Receiver) Endpoint() string {
 	return "http://" + net.JoinHostPort(host, port)
 }
 
+type welcomeView struct {
+	Receiver
+	IdleSeconds float64
+	Warnings    []link
+}
+
 // welcome stands in for the overview until there is a turn.
-func (s *site) welcome() page {
-	return page{template: "welcome", Title: "Send some traces", Section: "overview", Live: true, View: s.Receiver}
+func (s *site) welcome(warnings []link) page {
+	return page{template: "welcome", Title: "Send some traces", Section: "overview", Live: true, View: welcomeView{s.Receiver, s.Grouping.Idle.Seconds(), warnings}}
 }

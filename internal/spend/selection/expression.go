@@ -81,6 +81,11 @@ func (e *expression) findMetrics(scope conversation.Scope, suite []metrics.Metri
 		}
 	}
 	for _, m := range e.members {
+		// A metric's category is a dimension.
+		if m.of == "dimensions" && slices.ContainsFunc(suite, func(metric metrics.Metric) bool { return metric.Info().Name == m.key }) {
+			m.of = "scores"
+			unnamed++
+		}
 		if !holdsResults(m.of) {
 			continue
 		}
@@ -139,12 +144,16 @@ func (e *expression) seen(f *facts) string {
 			add(name, f.App)
 		case "app_version":
 			add(name, f.AppVersion)
+		case "environment", "model", "language":
+			add(name, f.Dimensions[name])
 		}
 	}
 	for _, m := range e.members {
 		switch m.of {
 		case "attributes":
 			add(fmt.Sprintf("attributes[%q]", m.key), f.Attributes[m.key])
+		case "dimensions":
+			add(fmt.Sprintf("dimensions[%q]", m.key), f.Dimensions[m.key])
 		case "metadata":
 			add(fmt.Sprintf("metadata[%q]", m.key), f.Metadata[m.key])
 		}

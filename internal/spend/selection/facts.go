@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/collector-evaluator/collector-evaluator/conversation"
+	"github.com/collector-evaluator/collector-evaluator/internal/data/dimension"
 )
 
 // facts are what an expression sees. Of a batch's turns, the latest that has a value gives it.
@@ -19,6 +20,15 @@ type facts struct {
 	Metadata       map[string]any `expr:"metadata"`
 	TurnCount      int            `expr:"turn_count"`
 
+	Environment string   `expr:"environment"`
+	Model       string   `expr:"model"`
+	Language    string   `expr:"language"`
+	Topic       string   `expr:"topic"`
+	Tools       []string `expr:"tools"`
+	FailedTools []string `expr:"failed_tools"`
+	// Dimensions has them all by name, the two above as the lists tool and failed_tool.
+	Dimensions map[string]any `expr:"dimensions"`
+
 	Scores map[string]any  `expr:"scores"`
 	Passed map[string]bool `expr:"passed"`
 	Failed map[string]bool `expr:"failed"`
@@ -31,6 +41,7 @@ func (e *expression) facts(s Subject) *facts {
 		t := &s.Batch.Turns[i]
 		f.App, f.AppVersion, f.UserID = cmp.Or(t.App, f.App), cmp.Or(t.AppVersion, f.AppVersion), cmp.Or(t.UserID, f.UserID)
 	}
+	f.addDimensions(s.Batch.Turns)
 	if e.reads("attributes") {
 		f.Attributes = merged(s.Batch.Turns, func(t *conversation.Turn) map[string]any { return t.Attributes })
 	}
@@ -44,6 +55,25 @@ func (e *expression) facts(s Subject) *facts {
 		f.addResults(metric.Info().Name, s.Results(metric))
 	}
 	return f
+}
+
+func (f *facts) addDimensions(turns []conversation.Turn) {
+	var all []string
+	latest := map[string]string{}
+	for i := range turns {
+		all = append(all, turns[i].Dimensions...)
+		for _, pair := range turns[i].Dimensions {
+			name, value := dimension.Split(pair)
+			latest[name] = value
+		}
+	}
+	f.Environment, f.Model, f.Language, f.Topic = latest[dimension.Environment], latest[dimension.Model], latest[dimension.Language], latest[dimension.Topic]
+	values := dimension.Values(all)
+	f.Tools, f.FailedTools, f.Dimensions = values[dimension.Tool], values[dimension.FailedTool], map[string]any{}
+	for name, value := range latest {
+		f.Dimensions[name] = value
+	}
+	f.Dimensions[dimension.Tool], f.Dimensions[dimension.FailedTool] = f.Tools, f.FailedTools
 }
 
 func merged(turns []conversation.Turn, of func(*conversation.Turn) map[string]any) map[string]any {
@@ -60,6 +90,9 @@ func (f *facts) addResults(metric string, results []conversation.Result) {
 		key := metric
 		if r.Name != metric {
 			key += "." + r.Name
+		}
+		if r.Category != "" {
+			f.Dimensions[metric] = r.Category
 		}
 		if r.Score != nil {
 			f.Scores[key] = *r.Score

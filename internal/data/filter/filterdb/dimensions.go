@@ -20,9 +20,9 @@ func (q *Query) askOfDimensions(f filter.Filter) {
 	}
 }
 
-// hasPairs returns the conditions that a batch, or a turn without one, has each dimension asked for.
+// HasPairs returns the conditions that a batch, or a turn without one, has each dimension asked for.
 // Pass batch_id as the batch for any of the conversation's.
-func (q *Query) hasPairs(conversation, turn, batch string) string {
+func (q *Query) HasPairs(conversation, turn, batch string) string {
 	var conditions strings.Builder
 	for i, pair := range q.pairs {
 		name, value := dimension.Split(pair)
@@ -32,7 +32,7 @@ func (q *Query) hasPairs(conversation, turn, batch string) string {
 			SELECT * FROM evaluator.turns WHERE conversation_id = %s UNION ALL SELECT * FROM evaluator.turns WHERE id = %s) t WHERE is_current AND %s`,
 			conversation, turn, ofBatch)}
 		if name == dimension.Topic {
-			sources = []string{fmt.Sprintf(`SELECT unnest(assigned) FROM evaluator.batches WHERE conversation_id = %s AND turn_count > 0 AND %s`, conversation, ofBatch)}
+			sources = []string{fmt.Sprintf(`SELECT unnest(assigned) FROM evaluator.batches assigning WHERE conversation_id = %s AND turn_count > 0 AND %s`, conversation, ofBatch)}
 		} else if !slices.Contains(dimension.BuiltIn, name) {
 			// It may be a metric's category, unless spans bear a dimension of that name.
 			sources = append(sources, fmt.Sprintf(`SELECT metric || '=' || left(category, 200) FROM evaluator.scores

@@ -146,7 +146,7 @@ func (q *Query) askOfScore(f filter.Filter) {
 // or, where that is NULL, a turn id. It reads text, so ask it once of a
 // conversation and not of each score.
 func (q *Query) HasTurn(conversation, turn string) string {
-	return q.hasTurn(conversation, turn) + q.hasPairs(conversation, turn, `batch_id`)
+	return q.hasTurn(conversation, turn) + q.HasPairs(conversation, turn, `batch_id`)
 }
 
 func (q *Query) hasTurn(conversation, turn string) string {

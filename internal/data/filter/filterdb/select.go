@@ -37,7 +37,7 @@ func (q *Query) Matching() string {
 			LEFT JOIN evaluator.batches b ON (b.conversation_id, b.batch_id, b.project) = (m.conversation_id, m.batch_id, @project) AND b.turn_count > 0
 			WHERE b.id IS NOT NULL OR EXISTS (SELECT FROM evaluator.turns WHERE id = m.lone AND is_current OFFSET 0)
 			ORDER BY shortfall DESC, at DESC, subject_id DESC OFFSET 0) m
-		WHERE ` + q.hasTurn(`m.conversation_id`, `m.subject_id`) + q.hasPairs(`m.conversation_id`, `m.subject_id`, `m.batch_id`) + `
+		WHERE ` + q.hasTurn(`m.conversation_id`, `m.subject_id`) + q.HasPairs(`m.conversation_id`, `m.subject_id`, `m.batch_id`) + `
 		 ORDER BY shortfall DESC, at DESC, subject_id DESC`
 }
 

@@ -2,8 +2,15 @@ package apidb
 
 import (
 	"context"
+	"encoding/json"
+	"maps"
+	"strings"
 	"time"
 
+	"github.com/jackc/pgx/v5"
+
+	"github.com/collector-evaluator/collector-evaluator/internal/data/filter"
+	"github.com/collector-evaluator/collector-evaluator/internal/data/filter/filterdb"
 	"github.com/collector-evaluator/collector-evaluator/internal/platform/db"
 )
 
@@ -34,6 +41,8 @@ type BatchResult struct {
 	InputTokens    *int64    `json:"input_tokens"`
 	OutputTokens   *int64    `json:"output_tokens"`
 	Cost           *float64  `json:"cost"`
+	// Dimensions is a JSON object. A pointer keeps the struct comparable.
+	Dimensions *json.RawMessage `json:"dimensions"`
 }
 
 // PageKey returns the batch's place in a listing.
@@ -43,7 +52,8 @@ const batchResults = `
 	SELECT id, conversation_id, batch_id, state, nullif(closed_by, ''), revision, turn_count,
 	       nullif(app, ''), nullif(app_version, ''), nullif(user_id, ''), nullif(goal, ''), started_at, ended_at,
 	       CASE WHEN incomplete THEN 'incomplete'::text || turn_flags ELSE turn_flags END,
-	       latency_ns / 1e6::float8, nullif(input_tokens, 0), nullif(output_tokens, 0), cost
+	       latency_ns / 1e6::float8, nullif(input_tokens, 0), nullif(output_tokens, 0), cost,
+	       evaluator.batch_dimensions(project, conversation_id, batch_id)
 	FROM evaluator.batches b WHERE project = $1 AND turn_count > 0`
 
 // BatchFilter chooses batches. Zero fields choose all.
@@ -58,17 +68,31 @@ type BatchFilter struct {
 
 // LatestBatches lists batches, the latest to start first.
 func (s Reader) LatestBatches(ctx context.Context, f BatchFilter, after PageKey, limit int) ([]BatchResult, error) {
-	batches, err := db.Collect[BatchResult](ctx, s.tx, batchResults+`
-		AND ($2 = '' OR app = $2) AND ($3 = '' OR state = $3)
-		AND ($4::timestamptz IS NULL OR started_at >= $4) AND ($5::timestamptz IS NULL OR started_at < $5)
-		AND ($6 = '' AND $7::boolean IS NULL OR (
-			SELECT count(*) > 0 AND ($7 IS NULL OR bool_and(passed) = $7) FROM evaluator.scores s
-			WHERE is_current AND ($6 = '' OR metric = $6) AND subject_id = ANY(b.id || ARRAY(
+	return s.LatestBatchesWith(ctx, f, nil, after, limit)
+}
+
+// LatestBatchesWith lists only those that have some pairs, which may include the version and the user.
+func (s Reader) LatestBatchesWith(ctx context.Context, f BatchFilter, pairs []string, after PageKey, limit int) ([]BatchResult, error) {
+	chosen := filter.Filter{}.With(pairs...)
+	q, err := filterdb.Compile(ctx, s.tx, chosen)
+	if err != nil {
+		return nil, err
+	}
+	maps.Copy(q.Args, pgx.NamedArgs{
+		"app": f.App, "state": f.State, "since": db.OrNull(f.Since), "until": db.OrNull(f.Until), "metric": f.Metric, "passed": f.Passed,
+		"user": chosen.User, "at": after.StartedAt, "after": db.UUID(after.ID), "limit": limit,
+	})
+	batches, err := db.Collect[BatchResult](ctx, s.tx, strings.Replace(batchResults, "$1", "@project", 1)+`
+		AND @version IN ('', coalesce(nullif(app_version, ''), '(none)')) AND @user IN ('', user_id)`+q.HasPairs(`b.conversation_id`, `NULL`, `b.batch_id`)+`
+		AND (@app = '' OR app = @app) AND (@state = '' OR state = @state)
+		AND (@since::timestamptz IS NULL OR started_at >= @since) AND (@until::timestamptz IS NULL OR started_at < @until)
+		AND (@metric = '' AND @passed::boolean IS NULL OR (
+			SELECT count(*) > 0 AND (@passed IS NULL OR bool_and(passed) = @passed) FROM evaluator.scores s
+			WHERE is_current AND (@metric = '' OR metric = @metric) AND subject_id = ANY(b.id || ARRAY(
 				SELECT id FROM evaluator.turns t WHERE t.conversation_id = b.conversation_id AND t.batch_id = b.batch_id
 				  AND t.project = b.project AND t.is_current))))
-		AND ($9::uuid IS NULL OR started_at <= $8 AND (started_at, id) < ($8, $9))
-		ORDER BY started_at DESC, id DESC LIMIT $10`,
-		s.tx.Project, f.App, f.State, db.OrNull(f.Since), db.OrNull(f.Until), f.Metric, f.Passed, after.StartedAt, db.UUID(after.ID), limit)
+		AND (@after::uuid IS NULL OR started_at <= @at AND (started_at, id) < (@at, @after))
+		ORDER BY started_at DESC, id DESC LIMIT @limit`, q.Args)
 	return batches, db.Wrap("list batches", err)
 }
 

@@ -7,7 +7,8 @@ let byPointer = false;
 addEventListener("pointerdown", () => (byPointer = true));
 addEventListener("keydown", () => (byPointer = false));
 addEventListener("change", ({ target }) => {
-  if (byPointer && target.matches(".filters select")) target.form.requestSubmit();
+  if (target.matches(".date input")) target.form.elements.range.value = "custom";
+  else if (byPointer && target.matches(".filters select") && target.value !== "custom") target.form.requestSubmit();
 });
 
 // Back brings a page as it was left, with the menu at the filter that led away from it.
@@ -19,7 +20,16 @@ addEventListener("pageshow", ({ persisted }) => {
 addEventListener("formdata", ({ formData, target }) => {
   if (target.method !== "get") return;
   for (const [key, value] of [...formData]) if (value === "") formData.delete(key);
+  if (formData.has("range")) for (const key of formData.get("range") === "custom" ? ["range"] : ["from", "to"]) formData.delete(key);
 });
+
+// Only the browser knows the reader's time zone.
+function offerZone() {
+  const menu = document.querySelector("select[name=tz]");
+  const zone = Intl.DateTimeFormat().resolvedOptions().timeZone;
+  if (menu && zone && zone !== "UTC" && menu.value !== zone) menu.add(new Option(zone, zone));
+}
+offerZone();
 
 // A link to a folded turn opens the fold.
 function reveal() {
@@ -53,8 +63,13 @@ function prepareCharts() {
 prepareCharts();
 
 // A live page refreshes itself, but not under its reader's hands.
+// A menu that was closed, with Escape too, keeps the focus but is not in use.
+const changed = (menu) => menu.selectedIndex !== Math.max(0, [...menu.options].findIndex((option) => option.defaultSelected));
+const isOpen = (menu) => CSS.supports("selector(:open)") && menu.matches(":open");
 const inUse = () =>
-  document.hidden || document.querySelector("main :focus-visible") || !getSelection().isCollapsed;
+  document.hidden || document.querySelector("main :focus-visible:not(select)") || !getSelection().isCollapsed ||
+  [...document.querySelectorAll("main select:focus")].some((menu) => isOpen(menu) || changed(menu)) ||
+  [...document.querySelectorAll("main .date input")].some((input) => input.value.slice(0, 16) !== input.defaultValue.slice(0, 16));
 
 async function refresh() {
   if (inUse()) return;
@@ -68,8 +83,11 @@ async function refresh() {
   document.querySelector(".stale").hidden = Boolean(fresh);
   if (fresh && !inUse()) {
     document.title = fresh.title;
+    const menu = document.querySelector("main select:focus")?.name;
     for (const part of ["main", ".tags"]) document.querySelector(part).replaceWith(fresh.querySelector(part));
     prepareCharts();
+    offerZone();
+    if (menu) document.querySelector(`select[name="${menu}"]`)?.focus({ preventScroll: true });
   }
 }
 if (document.querySelector("[data-live]")) {

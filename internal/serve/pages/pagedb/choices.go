@@ -2,6 +2,7 @@ package pagedb
 
 import (
 	"context"
+	"slices"
 	"time"
 
 	"github.com/collector-evaluator/collector-evaluator/internal/platform/db"
@@ -14,6 +15,24 @@ type FilterChoices struct {
 	Measures []string
 	// Earliest and Latest are the first and last hours with traffic, and nil if there has been none.
 	Earliest, Latest *time.Time
+	// Releases are in the order in which they were first seen.
+	Releases []Release
+	// Dimensions has the values of those other than app and version. It is the caller's to fill.
+	Dimensions map[string][]string
+}
+
+// Release is one version of one app.
+type Release struct{ App, Version string }
+
+// VersionsOf lists an app's versions, or for "" those of all, the newest first.
+func (c FilterChoices) VersionsOf(app string) (versions []string) {
+	listed := map[string]bool{}
+	for _, r := range slices.Backward(c.Releases) {
+		if (app == "" || r.App == app) && !listed[r.Version] {
+			versions, listed[r.Version] = append(versions, r.Version), true
+		}
+	}
+	return versions
 }
 
 // FilterChoices lists what the project has stored. It hops along an index from
@@ -41,12 +60,19 @@ func (r Reader) FilterChoices(ctx context.Context) (c FilterChoices, err error) 
 			UNION ALL
 			SELECT app, app_version, hour, (
 				SELECT max(hour) FROM evaluator.turn_tallies WHERE (project, app, app_version) = ($1, t.app, t.app_version))
-			FROM talked t)
+			FROM talked t
+		), releases AS (
+			SELECT app, app_version, min(first) AS first, count(*) OVER (PARTITION BY app, min(first)) BETWEEN 2 AND 50 AS tied FROM seen GROUP BY 1, 2)
 		SELECT ARRAY(SELECT DISTINCT app FROM seen ORDER BY 1),
-		       ARRAY(SELECT app_version FROM seen GROUP BY 1 ORDER BY min(first) DESC, 1 DESC),
+		       ARRAY(SELECT ROW(app, app_version) FROM releases r ORDER BY first,
+		             -- Within an hour the turns tell, and failing that the numbers in the names.
+		             (SELECT started_at FROM evaluator.turns WHERE tied AND started_at >= first AND started_at < first + interval '1 hour'
+		              AND (project, app, app_version) = ($1, r.app, r.app_version) ORDER BY 1 LIMIT 1),
+		             ARRAY(SELECT n[1]::numeric FROM regexp_matches(app_version, '[0-9]+', 'g') n), app_version),
 		       ARRAY(SELECT DISTINCT metric FROM scored ORDER BY 1),
 		       ARRAY(SELECT metric FROM scored GROUP BY 1 HAVING max(direction) = ''),
 		       min(first), max(last) FROM seen`,
-		r.tx.Project).Scan(&c.Apps, &c.Versions, &c.Metrics, &c.Measures, &c.Earliest, &c.Latest)
+		r.tx.Project).Scan(&c.Apps, &c.Releases, &c.Metrics, &c.Measures, &c.Earliest, &c.Latest)
+	c.Versions = c.VersionsOf("")
 	return c, db.Wrap("list apps and metrics", err)
 }

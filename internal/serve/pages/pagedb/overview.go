@@ -87,3 +87,21 @@ func (r Reader) TurnTallies(ctx context.Context, s Slice, origin time.Time, step
 		GROUP BY 1 HAVING sum(turns) > 0 ORDER BY 1`, args)
 	return tallies, db.Wrap("read turn tallies", err)
 }
+
+// MetricTally is what only the tallies know of one result of one metric version.
+type MetricTally struct {
+	Metric, MetricVersion, Name string
+	// Threshold is nil unless all had the same.
+	Threshold              *float64
+	JudgeTokens, JudgeCost float64
+}
+
+// MetricTallies sums the hours that a slice touches.
+func (r Reader) MetricTallies(ctx context.Context, s Slice) ([]MetricTally, error) {
+	tallies, err := db.Collect[MetricTally](ctx, r.tx, `
+		SELECT metric, metric_version, name,
+		       CASE WHEN min(threshold) FILTER (WHERE scored > 0) = max(threshold) FILTER (WHERE scored > 0) THEN min(threshold) FILTER (WHERE scored > 0) END,
+		       `+finite("sum(judge_tokens)")+`, `+finite("sum(judge_cost)")+`
+		FROM evaluator.score_tallies WHERE `+sliceHours+` AND `+ofSliceApp+` GROUP BY 1, 2, 3`, r.sliceArgs(s))
+	return tallies, db.Wrap("read the judges' spend", err)
+}
