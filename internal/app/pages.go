@@ -15,7 +15,7 @@ func (s *Server) pages() http.Handler {
 	}
 	return pages.New(pages.Settings{
 		TopicEditor: s.TopicEditor(), TopicCount: c.Topics.Count,
-		MetricTypes: types,
-		Store:       s.Store, Writer: s.Writer, Grouping: c.Grouping(), TraceURL: c.TraceURL, Receiver: receiver, Logger: s.Logger,
+		MetricTypes: types, Dimensions: c.DimensionNames(s.Suite),
+		Store: s.Store, Writer: s.Writer, Grouping: c.Grouping(), TraceURL: c.TraceURL, Receiver: receiver, Logger: s.Logger,
 	})
 }

@@ -11,6 +11,7 @@ import (
 	"testing"
 
 	"github.com/collector-evaluator/collector-evaluator/internal/testkit/apptest"
+	"github.com/collector-evaluator/collector-evaluator/internal/testkit/errands"
 	"github.com/collector-evaluator/collector-evaluator/internal/testkit/judgetest"
 )
 
@@ -27,14 +28,18 @@ var scenarioSteps = []func(*scenario){
 	reviewAChat,
 	sendFeedback,
 	importATranscript,
+	findTopics,
 	leaveJobsWaiting,
 	leaveTracesQueued,
+	leaveTopicsQueued,
 }
 
 const scenarioConfig = `
 judges:
   default: {model: fake, base_url: %q, budget: {daily_tokens: 10000000}}
 export: {endpoint: %q}
+embeddings: {model: fake, base_url: %[1]q}
+topics: {every: 0s, judge: none}
 labels: {thumb: {by_response_id: true}}
 metrics:
   - {type: non_answer}
@@ -66,6 +71,9 @@ func newScenario(t *testing.T) *scenario {
 
 // judge quotes what it was shown, in its reasons and in its errors.
 func (s *scenario) judge(call judgetest.Call) judgetest.Answer {
+	if call.Body["input"] != nil {
+		return errands.Embed(call)
+	}
 	if s.judgeDown.Load() {
 		return judgetest.Error(http.StatusInternalServerError, "server_error", "could not read "+private)
 	}
@@ -125,6 +133,25 @@ func importATranscript(s *scenario) {
 		  "messages": [{"role": "user", "content": "To %[1]s?"}, {"role": "assistant", "content": "To %[1]s."}]}`, private))))
 	s.erase = append(s.erase, "--conversation="+private+"-imported") // a transcript names no user
 	awaitIdle(s.DB)
+}
+
+// findTopics needs several users, and a conversation without a user id counts as one.
+func findTopics(s *scenario) {
+	var spans []apptest.Span
+	for i := range 30 {
+		id := fmt.Sprint(private, "-topic-", i)
+		chat := apptest.Chat(id, 1)
+		spans, s.erase = append(spans, chat[0].With("input.value", "Flights to "+private), chat[1]), append(s.erase, "--conversation="+id)
+	}
+	s.Send(spans...)
+	awaitIdle(s.DB)
+	succeeded(s.t, s.Run("topics", "--refit"))
+	s.Expect(`SELECT count(*) FROM eval.topics WHERE name LIKE '%flights%' AND name LIKE '%`+private+`%'`, "1")
+}
+
+// leaveTopicsQueued stands in for a refit that was cut short. No worker is left to take them.
+func leaveTopicsQueued(s *scenario) {
+	s.Rows(`INSERT INTO evaluator.topic_queue (batch, project, app) SELECT id, project, app FROM evaluator.batches ON CONFLICT DO NOTHING`)
 }
 
 func leaveJobsWaiting(s *scenario) {

@@ -11,6 +11,7 @@ import (
 	"github.com/collector-evaluator/collector-evaluator/internal/data/record"
 	"github.com/collector-evaluator/collector-evaluator/internal/platform/inner"
 	"github.com/collector-evaluator/collector-evaluator/internal/platform/jobs"
+	"github.com/collector-evaluator/collector-evaluator/internal/quality/topics"
 	"github.com/collector-evaluator/collector-evaluator/internal/serve/monitor"
 	"github.com/collector-evaluator/collector-evaluator/internal/spend/selection"
 	"github.com/collector-evaluator/collector-evaluator/metrics"
@@ -28,6 +29,8 @@ type Scorer struct {
 	Settle time.Duration
 	// Deliveries returns the jobs that send evaluations on.
 	Deliveries func([]record.Evaluation) []river.InsertManyParams
+
+	topics topics.Models
 }
 
 // Round collects what one transaction makes due: the results of metrics that
@@ -60,11 +63,21 @@ func (s *Round) AddTurns(ctx context.Context, turns []storage.NewTurn) {
 
 // AddBatches adds batches that have just closed. It reads them as they are stored,
 // so that a score does not depend on which of their turns came last, or together.
+// Each gets its topic first, which a rule may read.
 func (s *Round) AddBatches(ctx context.Context, closed []record.SubjectRef) error {
-	return s.tx.EachSubject(ctx, conversation.ScopeConversation, closed, func(subject record.Subject) error {
+	closing, err := s.topics.Begin(ctx, inner.Of(s.tx), closed)
+	if err != nil {
+		return err
+	}
+	err = s.tx.EachSubject(ctx, conversation.ScopeConversation, closed, func(subject record.Subject) error {
+		closing.Place(&subject)
 		s.Add(ctx, subject)
 		return nil
 	})
+	if err != nil {
+		return err
+	}
+	return closing.Store(ctx, inner.Of(s.tx))
 }
 
 // Add requests every metric of the subject's scope, or records why its rule

@@ -2,6 +2,7 @@ package topics
 
 import (
 	"context"
+	"slices"
 	"sync"
 
 	"github.com/jackc/pgx/v5"
@@ -92,12 +93,14 @@ func (m *Models) get(ctx context.Context, tx db.Tx, a app, revision int) (*store
 	return model, nil
 }
 
-// Place returns a batch's topic by its words, or "" if its app has no topics. It does not use the transaction.
-func (c *Closing) Place(subject *record.Subject) string {
+// Place adds to a batch's dimensions its topic by its words, if its app has topics. It does not use the transaction.
+func (c *Closing) Place(subject *record.Subject) {
 	if m, ok := c.models[subject.ID]; ok && m.Model != nil {
 		c.topics[subject.ID] = m.topicOf(new(Of(subject.Batch)), "")
+		// Of a batch's turns, the last has the say.
+		last := &subject.Batch.Turns[len(subject.Batch.Turns)-1]
+		last.Dimensions = append(slices.Clip(last.Dimensions), dimension.Pair(dimension.Topic, c.topics[subject.ID]))
 	}
-	return c.topics[subject.ID]
 }
 
 // Store writes the topics, and queues the batches whose embeddings are to have the last word.

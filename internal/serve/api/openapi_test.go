@@ -67,7 +67,8 @@ func TestOpenAPIHasEveryField(t *testing.T) {
 	readSpec(t)
 	for name, answer := range map[string]any{
 		"ConversationList": listAnswer{}, "Conversation": conversationAnswer{}, "Scores": scoresAnswer{},
-		"Topics": topics.Listing{}, "Closed": closeAnswer{}, "Erased": eraseAnswer{}, "Labelled": labelAnswer{}, "Results": resultsAnswer{}, "Pending": apidb.Pending{},
+		"Comparison": compareAnswer{}, "Closed": closeAnswer{}, "Erased": eraseAnswer{}, "Labelled": labelAnswer{}, "Results": resultsAnswer{}, "Pending": apidb.Pending{},
+		"Topics": topics.Listing{},
 	} {
 		compareFields(t, name, spec.Components.Schemas[name], reflect.TypeOf(answer))
 	}

@@ -12,18 +12,16 @@ import (
 
 	"github.com/collector-evaluator/collector-evaluator/internal/data/filter"
 	"github.com/collector-evaluator/collector-evaluator/internal/data/rollup"
-	"github.com/collector-evaluator/collector-evaluator/internal/platform/inner"
 	"github.com/collector-evaluator/collector-evaluator/internal/quality/topics"
 	"github.com/collector-evaluator/collector-evaluator/internal/serve/access"
 )
 
 type topicsView struct {
+	traffic
 	*topics.Listing
 	Rows []topicRow
 	// Columns name the results that have a rate in any topic.
 	Columns     []string
-	Menus       []menu
-	Kept        url.Values
 	SeveralApps bool
 	// Query is passed on by the forms, which lead back to this listing.
 	Query string
@@ -47,38 +45,28 @@ type rateCell struct {
 
 func (s *site) topics(r *http.Request, read reader) (page, error) {
 	query := r.URL.Query()
-	if err := onlyKeys(query, append(topics.FilterKeys(), "open")...); err != nil {
-		return page{}, err
-	}
-	choices, err := read.FilterChoices(r.Context())
+	choices, err := s.choices(r.Context(), read)
 	if err != nil {
 		return page{}, err
 	}
-	open := query.Get("open")
-	query.Del("open")
-	tx := inner.Of(read.spans)
-	chosen, err := parseTraffic(query, choices, "30d", tx.Now)
-	if err != nil {
+	if err := onlyKeys(query, append(trafficKeys(choices), "open")...); err != nil {
 		return page{}, err
 	}
-	for key := range chosen.query {
-		query.Set(key, chosen.query.Get(key))
+	v := &topicsView{}
+	if v.traffic, err = parseTraffic(query, choices, "30d", read.tx.Now); err != nil {
+		return page{}, err
 	}
-	f, err := filter.FromValues(query)
-	if err != nil {
-		return page{}, badAddress("%v.", err)
-	}
-	v := &topicsView{Menus: chosen.Menus, Kept: chosen.Kept, Query: query.Encode()}
-	if v.Listing, err = topics.List(r.Context(), tx, f, s.TopicCount); errors.Is(err, rollup.ErrTooMuch) {
+	if v.Listing, err = topics.List(r.Context(), read.tx, v.Chosen, s.TopicCount); errors.Is(err, rollup.ErrTooMuch) {
 		return page{}, badAddress("%v.", err)
 	} else if err != nil {
 		return page{}, err
 	}
-	v.addRows(query, open)
+	v.Query = v.query.Encode()
+	v.addRows(query.Get("open"))
 	return page{template: "topics", Title: "Topics", Section: "topics", View: v}, nil
 }
 
-func (v *topicsView) addRows(query url.Values, open string) {
+func (v *topicsView) addRows(open string) {
 	failed, graded := map[string]float64{}, map[string]float64{}
 	for _, t := range v.Topics {
 		v.SeveralApps = v.SeveralApps || t.App != v.Topics[0].App
@@ -90,7 +78,7 @@ func (v *topicsView) addRows(query url.Values, open string) {
 	v.Columns = slices.Sorted(maps.Keys(graded))
 	for i, t := range v.Topics {
 		list := func(pairs ...string) string {
-			return address("/conversations", query, append(pairs, "topic", t.ID, "app", t.App)...)
+			return address("/conversations", v.query, append(pairs, "topic", t.ID, "app", t.App)...)
 		}
 		row := topicRow{
 			Topic: t, URL: list(), FailingURL: list("show", filter.ScoreFailed, "sort", filter.Worst), Line: trendLine(t.Trend.Conversations),

@@ -1,0 +1,9 @@
+package topics
+
+import (
+	"testing"
+
+	"github.com/collector-evaluator/collector-evaluator/internal/testkit/apptest"
+)
+
+func TestMain(m *testing.M) { apptest.Main(m) }
