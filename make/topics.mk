@@ -16,3 +16,7 @@ $(EMBEDDINGS_ENV)/installed:
 	python3 -m venv "$(EMBEDDINGS_ENV)"
 	"$(EMBEDDINGS_ENV)/bin/pip" install -q onnxruntime==1.32.0 tokenizers==0.22.1
 	touch "$@"
+
+.PHONY: bench-topics
+bench-topics: ## Time a refit of 100,000 stored conversations, with ingest going on
+	go test -run '^$$' -bench Refit -benchtime 1x -timeout 20m ./test/e2e/topics

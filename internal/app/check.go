@@ -51,9 +51,9 @@ func Check(ctx context.Context, c *config.Config, offline bool, logger *slog.Log
 	var servers running.Suite
 	db, err := Connect(ctx, c, logger)
 	if err == nil {
+		servers, err = running.Servers(ctx, inner.Of(db.Store))
 		pool := inner.Of(db.Store)
-		servers, err = running.Servers(ctx, pool)
-		err = cmp.Or(pool.CheckSessions(ctx), pool.Writable(ctx), err, db.Close())
+		err = cmp.Or(err, pool.CheckSessions(ctx), pool.Writable(ctx), db.Close())
 	}
 	database.Err = err
 	findings = append(findings, database)

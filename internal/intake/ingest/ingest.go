@@ -33,7 +33,7 @@ const (
 	watchInterval         = 500 * time.Millisecond
 )
 
-// Settings wire a Writer. All are required, except Keys, Redactor, Erased and Declared.
+// Settings wire a Writer. All are required, except Keys, Redactor, Declared and Erased.
 type Settings struct {
 	Store    *storage.Store
 	Keys     grouping.Keys
@@ -41,10 +41,10 @@ type Settings struct {
 	Settle   time.Duration
 	// MaxLag is how far grouping may fall behind before senders are told to wait.
 	MaxLag time.Duration
-	// Erased is told how many spans were left out because of an erasure.
-	Erased func(spans int)
 	// Declared are the labels that telemetry may bring.
 	Declared labels.Declared
+	// Erased is told how many spans were left out because of an erasure.
+	Erased func(spans int)
 }
 
 // Writer is the receiver's sink.

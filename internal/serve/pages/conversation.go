@@ -11,7 +11,6 @@ import (
 	"github.com/collector-evaluator/collector-evaluator/internal/data/dimension"
 	"github.com/collector-evaluator/collector-evaluator/internal/data/record"
 	"github.com/collector-evaluator/collector-evaluator/internal/demo"
-	"github.com/collector-evaluator/collector-evaluator/internal/quality/compare"
 	"github.com/collector-evaluator/collector-evaluator/internal/serve/pages/pagedb"
 )
 
@@ -80,9 +79,13 @@ func (s *site) conversation(r *http.Request, read reader) (page, error) {
 	if err != nil {
 		return page{}, err
 	}
+	names, err := readTopicNames(ctx, read)
+	if err != nil {
+		return page{}, err
+	}
 	for _, pair := range pairs {
 		name, value := dimension.Split(pair)
-		v.Dimensions = append(v.Dimensions, link{Note: dimensionLabel(name), Label: compare.ValueName(pair), URL: address("/conversations", nil, name, value)})
+		v.Dimensions = append(v.Dimensions, link{Note: dimensionLabel(name), Label: names.of(pair), URL: address("/conversations", nil, name, value)})
 	}
 	v.listBatches(batches)
 	v.listRevisions()

@@ -12,7 +12,6 @@ import (
 	"github.com/collector-evaluator/collector-evaluator/internal/data/dimension"
 	"github.com/collector-evaluator/collector-evaluator/internal/data/dimension/dimensiondb"
 	"github.com/collector-evaluator/collector-evaluator/internal/data/filter"
-	"github.com/collector-evaluator/collector-evaluator/internal/quality/compare"
 	"github.com/collector-evaluator/collector-evaluator/internal/serve/pages/pagedb"
 )
 
@@ -96,6 +95,9 @@ func (s *site) choices(ctx context.Context, read reader) (pagedb.FilterChoices, 
 	if err != nil {
 		return choices, err
 	}
+	if choices.TopicNames, err = readTopicNames(ctx, read); err != nil {
+		return choices, err
+	}
 	values, err := dimensiondb.Choices(ctx, read.tx)
 	choices.Dimensions = map[string][]string{}
 	for _, name := range slices.Concat(dimension.BuiltIn, s.Dimensions) {
@@ -145,7 +147,7 @@ func parseTraffic(query url.Values, choices pagedb.FilterChoices, defaultRange s
 		if values := choices.Dimensions[name]; len(values) > 1 && name != dimension.FailedTool || query.Get(name) != "" {
 			m := openMenu(name, dimensionLabel(name), "All", values, query.Get(name))
 			for i, o := range m.Options[1:] {
-				m.Options[i+1].Label = compare.ValueName(dimension.Pair(name, o.Value))
+				m.Options[i+1].Label = topicNames(choices.TopicNames).of(dimension.Pair(name, o.Value))
 			}
 			t.Menus = append(t.Menus, m)
 		}

@@ -19,6 +19,8 @@ type FilterChoices struct {
 	Releases []Release
 	// Dimensions has the values of those other than app and version. It is the caller's to fill.
 	Dimensions map[string][]string
+	// TopicNames are by pair, and also the caller's to fill.
+	TopicNames map[string]string
 }
 
 // Release is one version of one app.
