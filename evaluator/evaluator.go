@@ -20,6 +20,7 @@ import (
 	"github.com/collector-evaluator/collector-evaluator/evaluator/internal/remote"
 	"github.com/collector-evaluator/collector-evaluator/evaluator/internal/score"
 	"github.com/collector-evaluator/collector-evaluator/grouping"
+	"github.com/collector-evaluator/collector-evaluator/internal/data/rollup"
 	"github.com/collector-evaluator/collector-evaluator/internal/platform/inner"
 	"github.com/collector-evaluator/collector-evaluator/internal/platform/jobs"
 	"github.com/collector-evaluator/collector-evaluator/internal/platform/wait"
@@ -83,6 +84,9 @@ func (e *Evaluator) Run(ctx context.Context) {
 	const tidyEvery = 10 * time.Minute
 	err := inner.Of(e).Schedule(
 		jobs.Periodic{Name: "compact tallies", Every: time.Minute, Run: e.Store.CompactTallies},
+		jobs.Periodic{Name: "store rollups", Every: rollup.Quiet, Run: func(ctx context.Context) error {
+			return rollup.Refresh(ctx, inner.Of(e.Store), rollup.Quiet, rollup.Overdue)
+		}},
 		jobs.Periodic{Name: "adopt jobs", Every: tidyEvery, Run: e.remote.AdoptJobs},
 		jobs.Periodic{Name: "forget old answers", Every: tidyEvery, Run: e.remote.ForgetAnswers},
 		jobs.Periodic{Name: "forget old incidents", Every: tidyEvery, Run: e.Store.ForgetIncidents},

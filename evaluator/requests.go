@@ -2,12 +2,17 @@ package evaluator
 
 import (
 	"context"
+	"slices"
 
 	"github.com/collector-evaluator/collector-evaluator/conversation"
 	"github.com/collector-evaluator/collector-evaluator/evaluator/internal/backfill"
 	"github.com/collector-evaluator/collector-evaluator/evaluator/internal/batch"
+	"github.com/collector-evaluator/collector-evaluator/evaluator/internal/compare"
 	"github.com/collector-evaluator/collector-evaluator/evaluator/internal/erase"
+	"github.com/collector-evaluator/collector-evaluator/evaluator/internal/gather"
+	"github.com/collector-evaluator/collector-evaluator/internal/data/dimension/dimensiondb"
 	"github.com/collector-evaluator/collector-evaluator/internal/data/record"
+	"github.com/collector-evaluator/collector-evaluator/internal/platform/inner"
 	"github.com/collector-evaluator/collector-evaluator/internal/privacy/erasure"
 	"github.com/collector-evaluator/collector-evaluator/storage"
 )
@@ -32,6 +37,27 @@ func (e *Evaluator) Erase(ctx context.Context, r erasure.Request) (storage.Erase
 	return erase.Eraser{Store: e.Store, Grouping: e.Grouping, Closed: func(ctx context.Context, tx *storage.Tx, closed []record.SubjectRef) error {
 		return finish(ctx, e.scorer.Begin(tx), closed)
 	}}.Do(ctx, r)
+}
+
+// FillDimensions gives the stored turns of some traces the dimensions that their
+// spans bear, and changes nothing else. A trace that a worker holds is left to it.
+func (e *Evaluator) FillDimensions(ctx context.Context, traces []record.TraceKey) (err error) {
+	for more := true; more && err == nil; {
+		err = e.write(ctx, func(tx *storage.Tx) error {
+			found, err := gather.Traces(ctx, tx, gather.Whole(traces...), e.Grouping)
+			if err != nil {
+				return err
+			}
+			stamps, err := compare.Stamps(ctx, tx, found.Groups)
+			if err != nil {
+				return err
+			}
+			done := gather.TracesOf(found.Groups)
+			traces, more = slices.DeleteFunc(traces, func(key record.TraceKey) bool { return slices.Contains(done, key) }), found.Heavy && len(done) > 0
+			return dimensiondb.Restamp(ctx, inner.Of(tx), stamps)
+		})
+	}
+	return err
 }
 
 // BackfillPage scores subjects of one scope in one transaction, and returns how

@@ -24,6 +24,7 @@ type backfillCommand struct {
 	Metric       []string `env:"-" placeholder:"NAME" help:"Only these configured metrics."`
 	Conversation []string `env:"-" sep:"none" placeholder:"ID" help:"Only this conversation. May be repeated."`
 	Labelled     string   `env:"-" placeholder:"NAME" help:"Only what has this label, whatever the sampling. The results stay out of the weighted rates."`
+	Dimensions   bool     `env:"-" help:"Only fill in dimensions from the stored spans, and score nothing."`
 	Regroup      bool     `env:"-" help:"First rebuild turns from the stored spans."`
 	DryRun       bool     `help:"Change nothing; estimate calls, tokens and cost."`
 }
@@ -43,17 +44,28 @@ func (cmd *backfillCommand) Run(ctx context.Context, g *globals) error {
 	if cmd.Labelled != "" && cmd.Regroup {
 		return errors.New("--regroup cannot be kept to what is labelled: run it on its own")
 	}
+	if cmd.Dimensions && (len(cmd.Metric) > 0 || cmd.Regroup || cmd.DryRun) {
+		return errors.New("--dimensions goes without --metric, --regroup and --dry-run")
+	}
 	return cmd.with(ctx, g, func(r *history.Runner) error {
 		chosen, err := r.Suite.Choose(cmd.Metric)
 		if err != nil {
 			return fmt.Errorf("--metric: %w", err)
 		}
+		if cmd.Dimensions {
+			chosen = nil
+		}
 		done, err := r.Backfill(ctx, history.Backfill{
-			Since: cmd.Since.at, Until: cmd.Until.at, ConversationIDs: cmd.Conversation,
+			Dimensions: len(cmd.Metric) == 0,
+			Since:      cmd.Since.at, Until: cmd.Until.at, ConversationIDs: cmd.Conversation,
 			Metrics: chosen, Regroup: cmd.Regroup, DryRun: cmd.DryRun, Labelled: cmd.Labelled,
 		})
 		if err != nil {
 			return err
+		}
+		if cmd.Dimensions {
+			fmt.Fprintln(os.Stderr, "The stored turns now have the dimensions of their spans.")
+			return nil
 		}
 		if err := cmd.printOutcomes(done.Metrics); err != nil {
 			return err

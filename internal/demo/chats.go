@@ -18,8 +18,13 @@ var chatsFile []byte
 type library struct {
 	SystemPrompt string `yaml:"system_prompt"`
 	Items        []string
-	Good, Poor   []script
+	English      scripts `yaml:",inline"`
+	German       scripts
+	// BrokenRefund is what becomes of a German refund in the second release.
+	BrokenRefund []script `yaml:"broken_refund"`
 }
+
+type scripts struct{ Good, Poor, Refund []script }
 
 type script struct {
 	ID, Goal string
@@ -47,17 +52,21 @@ type release struct {
 	version     string
 	from, until time.Duration
 	chats       int
-	poorShare   float64
+	// brokenShare of the German refunds fail.
+	brokenShare float64
 	slowness    float64
 }
 
 const day = 24 * time.Hour
 
-// The second release is the regression. Its chats stop early enough that the
-// longest still ends in the past.
+// The shares of chats that go badly in any release, that are in German, and that ask for a refund.
+const poorShare, germanShare, refundShare = 0.08, 0.25, 0.35
+
+// The second release hides a regression: its refund tool fails, for German users only.
+// Its chats stop early enough that the longest still ends in the past.
 var releases = []release{
-	{version: "1.4.0", from: 7 * day, until: 3 * day, chats: 168, poorShare: 0.08, slowness: 1},
-	{version: "1.5.0", from: 3 * day, until: time.Hour, chats: 126, poorShare: 0.45, slowness: 1.5},
+	{version: "1.4.0", from: 7 * day, until: 3 * day, chats: 400, slowness: 1},
+	{version: "1.5.0", from: 3 * day, until: time.Hour, chats: 350, brokenShare: 0.9, slowness: 1.1},
 }
 
 var samples = func() (l library) {
@@ -77,7 +86,7 @@ func Showcase() []string {
 }
 
 func showcase() []script {
-	return slices.DeleteFunc(slices.Concat(samples.Good, samples.Poor), func(s script) bool { return s.ID == "" })
+	return slices.DeleteFunc(slices.Concat(samples.English.Good, samples.English.Poor), func(s script) bool { return s.ID == "" })
 }
 
 // schedule spreads a release's chats over its time, and the poor ones evenly
@@ -86,16 +95,28 @@ func (r release) schedule(random *rand.Rand, now time.Time) []chat {
 	chats := make([]chat, r.chats)
 	slot := (r.from - r.until) / time.Duration(r.chats)
 	for i := range chats {
-		scripts := samples.Good
-		if int(float64(i+1)*r.poorShare) > int(float64(i)*r.poorShare) {
-			scripts = samples.Poor
-		}
-		s := pick(random, scripts)
+		s := r.choose(random, int(float64(i+1)*poorShare) > int(float64(i)*poorShare))
 		s.ID = fmt.Sprintf("chat-%010x", random.Int64N(1<<40))
 		age := r.from - time.Duration((float64(i)+random.Float64())*float64(slot))
 		chats[i] = newChat(s, random, now.Add(-age))
 	}
 	return chats
+}
+
+func (r release) choose(random *rand.Rand, poor bool) script {
+	language, german := samples.English, random.Float64() < germanShare
+	if german {
+		language = samples.German
+	}
+	switch refund := random.Float64() < refundShare; {
+	case poor:
+		return pick(random, language.Poor)
+	case refund && german && random.Float64() < r.brokenShare:
+		return pick(random, samples.BrokenRefund)
+	case refund:
+		return pick(random, language.Refund)
+	}
+	return pick(random, language.Good)
 }
 
 func newChat(s script, random *rand.Rand, start time.Time) chat {

@@ -141,3 +141,62 @@ poor:
         reply: Please try the code again. Please try the code again. Please try the code again. Please try the code again.
       - user: I tried that already and it still doesn't work.
         error: the model returned 529 overloaded
+
+refund:
+  - goal: Refund the returned item
+    turns:
+      - user: I sent back the {item} from order {order} last week. Could I have my refund, please?
+        tools:
+          - {name: refund, arguments: '{"order":"{order}"}', result: '{"refunded":{price}}'}
+        reply: The returned {item} has arrived, so I have issued your refund of ${price} for order {order}.
+      - user: Thanks, that was quick.
+        reply: You're welcome. The refund for the returned item reaches your card within 5 working days.
+  - goal: Refund the delivery fee
+    turns:
+      - user: Order {order} came three days late. Can you refund the express delivery fee?
+        tools:
+          - {name: refund, arguments: '{"order":"{order}","part":"delivery"}', result: '{"refunded":9}'}
+        reply: I'm sorry that it came late. I have issued a refund of the $9 express delivery fee for order {order}.
+
+german:
+  good:
+    - turns:
+        - user: Guten Tag, wo ist meine Bestellung {order}? Ich brauche sie noch in dieser Woche.
+          tools:
+            - {name: find_order, arguments: '{"order":"{order}"}', result: '{"status":"shipped"}'}
+          reply: Ihre Bestellung {order} ist unterwegs und kommt noch in dieser Woche bei Ihnen an.
+        - user: Danke, das ist eine gute Nachricht.
+          reply: Sehr gern. Sie erhalten eine Nachricht, sobald die Bestellung zugestellt ist.
+    - turns:
+        - user: Wie lange habe ich Garantie auf ein Zelt, und was ist damit abgedeckt?
+          context:
+            - Our own-brand gear has a two-year warranty against faults in materials and workmanship.
+          reply: Auf das Zelt haben Sie zwei Jahre Garantie. Abgedeckt sind Fehler im Material und in der Verarbeitung.
+  poor:
+    - turns:
+        - user: Ich möchte die Adresse für meine Bestellung {order} ändern, geht das noch?
+          reply: Unsere neue Winterkollektion ist da, mit Rabatten auf Skibrillen.
+        - user: Das habe ich nicht gefragt. Das ist nutzlos, ich will mit einem Menschen sprechen!
+          reply: Unsere neue Winterkollektion ist da, mit Rabatten auf Skibrillen.
+  refund:
+    - turns:
+        - user: Ich habe die Bestellung {order} zurückgeschickt und möchte bitte eine Erstattung.
+          tools:
+            - {name: refund, arguments: '{"order":"{order}","amount":"{price}.00"}', result: '{"refunded":{price}}'}
+          reply: Die Bestellung {order} ist bei uns angekommen. Ich habe die Erstattung von {price},00 € veranlasst.
+        - user: Vielen Dank, das ist ja schnell gegangen.
+          reply: Sehr gern. Die Erstattung ist in fünf Werktagen auf Ihrer Karte.
+
+# The second release writes a German amount with a comma, which the tool refuses.
+broken_refund:
+  - turns:
+      - user: Ich habe die Bestellung {order} zurückgeschickt und möchte bitte eine Erstattung.
+        tools:
+          - {name: refund, arguments: '{"order":"{order}","amount":"{price},00"}', error: 'amount is not a number'}
+        reply: Die Erstattung für die Bestellung {order} hat gerade nicht geklappt. Soll ich es noch einmal versuchen?
+      - user: Ja, bitte. Ich warte schon seit zwei Wochen auf die Erstattung.
+        tools:
+          - {name: refund, arguments: '{"order":"{order}","amount":"{price},00"}', error: 'amount is not a number'}
+        reply: Die Erstattung ist leider wieder fehlgeschlagen. Versuchen Sie es bitte später.
+      - user: Das ist lächerlich! Das funktioniert immer noch nicht, ich will mit einem Menschen sprechen!
+        reply: Das tut mir leid. Unser Team erreichen Sie werktags am Telefon, um die Erstattung zu klären.

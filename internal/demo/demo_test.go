@@ -44,8 +44,8 @@ func (c *received) add(t *testing.T, span ptrace.Span) {
 	switch text(attributes, "openinference.span.kind") {
 	case "AGENT":
 		c.turns++
-		c.failed = c.failed || span.Status().Code() == ptrace.StatusCodeError
 	case "TOOL":
+		c.failed = c.failed || span.Name() == "refund" && span.Status().Code() == ptrace.StatusCodeError
 		if arguments := text(attributes, "input.value"); !json.Valid([]byte(arguments)) {
 			t.Errorf("tool arguments are not JSON: %s", arguments)
 		}
@@ -92,8 +92,8 @@ func TestSend(t *testing.T) {
 			failures[c.version]++
 		}
 	}
-	if failures[releases[1].version] <= 2*failures[releases[0].version] {
-		t.Errorf("failed chats by version show no regression: %v", failures)
+	if failures[releases[0].version] > 0 || failures[releases[1].version] < 20 {
+		t.Errorf("failed refunds by version show no regression: %v", failures)
 	}
 	if len(Showcase()) < 3 {
 		t.Errorf("the showcase is %v", Showcase())

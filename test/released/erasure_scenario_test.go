@@ -23,6 +23,7 @@ const private = "zanzibar"
 var scenarioSteps = []func(*scenario){
 	sendChats,
 	reviseATurn,
+	rollUpDimensions,
 	addLabels,
 	reviewAChat,
 	sendFeedback,
@@ -35,6 +36,7 @@ const scenarioConfig = `
 judges:
   default: {model: fake, base_url: %q, budget: {daily_tokens: 10000000}}
 export: {endpoint: %q}
+dimensions: {tenant: app.tenant}
 labels: {thumb: {by_response_id: true}}
 metrics:
   - {type: non_answer}
@@ -94,6 +96,11 @@ func reviseATurn(s *scenario) {
 	s.Send(s.tool(s.turn(private+"-full", 1), "late"))
 	awaitIdle(s.DB)
 	s.Expect(`SELECT max(revision) FROM eval.turns`, "2")
+}
+
+func rollUpDimensions(s *scenario) {
+	s.Send(s.turn(private+"-tenant", 1).With("app.tenant", private))
+	s.Await(`SELECT count(*) > 0 FROM evaluator.rollups WHERE position('tenant=`+private+`' IN data) > 0`, "t")
 }
 
 func addLabels(s *scenario) { labelEveryWay(s.t, s.Server, private+"-full", "context", private) }

@@ -9,9 +9,11 @@ import (
 
 	"github.com/collector-evaluator/collector-evaluator/evaluator/internal/compare"
 	"github.com/collector-evaluator/collector-evaluator/grouping"
+	"github.com/collector-evaluator/collector-evaluator/internal/data/dimension/dimensiondb"
 	"github.com/collector-evaluator/collector-evaluator/internal/data/record"
 	"github.com/collector-evaluator/collector-evaluator/internal/data/timeline"
 	"github.com/collector-evaluator/collector-evaluator/internal/platform/db"
+	"github.com/collector-evaluator/collector-evaluator/internal/platform/inner"
 	"github.com/collector-evaluator/collector-evaluator/storage"
 )
 
@@ -59,6 +61,9 @@ func update(ctx context.Context, tx *storage.Tx, changed []storage.LaneChange, c
 		return nil, err
 	}
 	if err := tx.InsertTurns(ctx, c.Turns); err != nil {
+		return nil, err
+	}
+	if err := dimensiondb.Restamp(ctx, inner.Of(tx), c.Stamps); err != nil {
 		return nil, err
 	}
 	if err := tx.MoveTurns(ctx, p.moves); err != nil {

@@ -12,6 +12,7 @@ import (
 	"github.com/collector-evaluator/collector-evaluator/conversation"
 	"github.com/collector-evaluator/collector-evaluator/evaluator/internal/gather"
 	"github.com/collector-evaluator/collector-evaluator/grouping"
+	"github.com/collector-evaluator/collector-evaluator/internal/data/dimension/dimensiondb"
 	"github.com/collector-evaluator/collector-evaluator/internal/data/record"
 	"github.com/collector-evaluator/collector-evaluator/internal/data/timeline"
 	"github.com/collector-evaluator/collector-evaluator/internal/data/turnrow"
@@ -32,6 +33,8 @@ type Change struct {
 	Revised, Retired []string
 	NewEnds          []storage.NewBoundary
 	GoneEnds         []storage.StoredEnd
+	// Stamps are for the turns that are unchanged, but perhaps for their dimensions.
+	Stamps []dimensiondb.Stamp
 
 	// Timelines holds the earliest place at which each changes.
 	Timelines map[timeline.Key]int64
@@ -117,7 +120,7 @@ func (c *Change) compareTurns(g gather.Group, stored map[string]storage.TurnHead
 	var unready []*grouping.Turn
 	for i := range g.Turns {
 		turn := &g.Turns[i]
-		id := ids.Derive("turn", g.Project, turn.Root.TraceID, turn.Root.SpanID)
+		id := idOf(g.Project, turn)
 		head := stored[id]
 		delete(stored, id)
 		if head.Frozen() || !head.Current && remainsOf(frozen, turn) {
@@ -130,6 +133,7 @@ func (c *Change) compareTurns(g gather.Group, stored map[string]storage.TurnHead
 		}
 		switch {
 		case head.Current && head.Digest == digest:
+			c.Stamps = append(c.Stamps, stampOf(id, g.Project, turn))
 			continue
 		case turn.ReadyAt.After(now):
 			unready = append(unready, turn)

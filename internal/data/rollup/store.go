@@ -51,7 +51,7 @@ func inChunks(all []stale, fn func(project string, periods []time.Time) error) e
 func Refresh(ctx context.Context, pool *db.Pool, quiet, overdue time.Duration) error {
 	var due []stale
 	err := pool.Write(ctx, func(tx db.Tx) (err error) {
-		if err := lock(ctx, tx); err != nil {
+		if err := db.Rollups.Wait(ctx, tx); err != nil {
 			return err
 		}
 		// This also leaves one mark of each period's many.
@@ -72,14 +72,9 @@ func Refresh(ctx context.Context, pool *db.Pool, quiet, overdue time.Duration) e
 	})
 }
 
-// lock keeps a rebuild that read the tables before an erasure from being stored after it.
-func lock(ctx context.Context, tx db.Tx) error {
-	_, err := tx.Exec(ctx, `SELECT pg_advisory_xact_lock(1702259712, 7)`)
-	return err
-}
-
 func rebuild(ctx context.Context, tx db.Tx, project string, periods []time.Time) error {
-	if err := lock(ctx, tx); err != nil {
+	// The lock keeps what was read before an erasure from being stored after it.
+	if err := db.Rollups.Wait(ctx, tx); err != nil {
 		return err
 	}
 	// Whatever is committed from here on leaves a new mark.
@@ -130,7 +125,7 @@ func Forget(ctx context.Context, tx db.Tx, project string, conversationIDs, turn
 }
 
 func forget(ctx context.Context, tx db.Tx, project string, periods []time.Time, hashes []int32) error {
-	if err := lock(ctx, tx); err != nil {
+	if err := db.Rollups.Wait(ctx, tx); err != nil {
 		return err
 	}
 	slices.Sort(hashes)

@@ -8,7 +8,9 @@ import (
 	"github.com/collector-evaluator/collector-evaluator/conversation"
 	"github.com/collector-evaluator/collector-evaluator/evaluator"
 	"github.com/collector-evaluator/collector-evaluator/grouping"
+	"github.com/collector-evaluator/collector-evaluator/internal/data/record"
 	"github.com/collector-evaluator/collector-evaluator/internal/data/timeline"
+	"github.com/collector-evaluator/collector-evaluator/internal/platform/db"
 	"github.com/collector-evaluator/collector-evaluator/metrics"
 	"github.com/collector-evaluator/collector-evaluator/storage"
 )
@@ -30,6 +32,8 @@ type Backfill struct {
 	ConversationIDs []string
 	Metrics         []metrics.Metric
 	Regroup, DryRun bool
+	// Dimensions has those of stored turns read from their spans again. Regroup does that too.
+	Dimensions bool
 	// Labelled, if set, names a label. Only what bears it is evaluated, whatever the sampling.
 	Labelled string
 }
@@ -77,6 +81,10 @@ func (r *Runner) Backfill(ctx context.Context, request Backfill) (Backfilled, er
 func (r *Runner) backfill(ctx context.Context, request Backfill, selection storage.Selection, awaited []metrics.Metric) (done Backfilled, err error) {
 	if request.Regroup {
 		if done.Traces, err = r.regroup(ctx, selection, request.DryRun); err != nil {
+			return done, err
+		}
+	} else if request.Dimensions && !request.DryRun {
+		if err := r.fillDimensions(ctx, selection); err != nil {
 			return done, err
 		}
 	}
@@ -147,6 +155,15 @@ func withinTurns(page []storage.Listed) []storage.Listed {
 		}
 	}
 	return page
+}
+
+func (r *Runner) fillDimensions(ctx context.Context, selection storage.Selection) error {
+	traces := 0
+	return r.Store.EachStoredTrace(ctx, selection, pageSubjects, func(page []storage.StoredKey) error {
+		traces += len(page)
+		r.progress("reading dimensions", "traces", traces, "of", page[0].Total)
+		return r.Evaluator.FillDimensions(ctx, db.Column(page, func(k *storage.StoredKey) record.TraceKey { return k.TraceKey }))
+	})
 }
 
 // regroup has the selected traces grouped again, and returns how many there are.

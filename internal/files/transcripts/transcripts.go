@@ -39,6 +39,7 @@ type line struct {
 	App            string            `json:"app,omitempty"`
 	AppVersion     string            `json:"app_version,omitempty"`
 	UserID         string            `json:"user_id,omitempty"`
+	Dimensions     json.RawMessage   `json:"dimensions,omitempty"`
 	StartedAt      time.Time         `json:"started_at"`
 	Goal           string            `json:"goal,omitempty"`
 	Aborted        bool              `json:"aborted,omitempty"`
@@ -132,8 +133,9 @@ func read(ctx context.Context, tx db.Reader, m filterdb.Match) (*line, error) {
 		return nil, err
 	}
 	l.App, l.AppVersion, l.UserID, l.StartedAt = turns[0].App, turns[0].AppVersion, turns[0].UserID, turns[0].StartedAt
-	err = db.Each(ctx, tx, `SELECT goal, state = 'aborted', app, app_version, user_id FROM evaluator.batches WHERE id = $1`,
-		[]any{db.UUID(m.SubjectID)}, []any{&l.Goal, &l.Aborted, &l.App, &l.AppVersion, &l.UserID}, func() error { return nil })
+	err = db.Each(ctx, tx, `SELECT goal, state = 'aborted', app, app_version, user_id,
+		nullif(evaluator.batch_dimensions(project, conversation_id, batch_id), '{}') FROM evaluator.batches WHERE id = $1`,
+		[]any{db.UUID(m.SubjectID)}, []any{&l.Goal, &l.Aborted, &l.App, &l.AppVersion, &l.UserID, &l.Dimensions}, func() error { return nil })
 	if err != nil || l.expired {
 		return l, err
 	}

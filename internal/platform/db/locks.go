@@ -81,6 +81,7 @@ const (
 	Compaction
 	Retention
 	Removal
+	Rollups
 )
 
 // Key returns the arguments of Postgres's advisory lock functions.

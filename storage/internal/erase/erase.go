@@ -12,7 +12,9 @@ import (
 	"go.opentelemetry.io/collector/pdata/ptrace"
 
 	"github.com/collector-evaluator/collector-evaluator/conversation"
+	"github.com/collector-evaluator/collector-evaluator/internal/data/dimension/dimensiondb"
 	"github.com/collector-evaluator/collector-evaluator/internal/data/record"
+	"github.com/collector-evaluator/collector-evaluator/internal/data/rollup"
 	"github.com/collector-evaluator/collector-evaluator/internal/data/turnrow"
 	"github.com/collector-evaluator/collector-evaluator/internal/platform/db"
 	"github.com/collector-evaluator/collector-evaluator/internal/platform/jobs"
@@ -104,6 +106,13 @@ func (t Tx) Erase(ctx context.Context, project string, going []erasure.Span, con
 	if err != nil {
 		return erased, db.Wrap("find the texts to erase", err)
 	}
+	if err := rollup.Forget(ctx, t.tx, project, conversationIDs, slices.Concat(turnIDs, blanked)); err != nil {
+		return erased, err
+	}
+	sets, err := dimensiondb.Release(ctx, t.tx, project, conversationIDs, turnIDs, blanked)
+	if err != nil {
+		return erased, err
+	}
 	if err := retention.BlankTurns(ctx, t.tx, blanked, nil); err != nil {
 		return erased, err
 	}
@@ -120,6 +129,9 @@ func (t Tx) Erase(ctx context.Context, project string, going []erasure.Span, con
 	queueSpanErasure(&batch, rooted, going)
 	if err := t.tx.SendBatch(ctx, &batch).Close(); err != nil {
 		return erased, db.Wrap("erase", err)
+	}
+	if err := dimensiondb.Prune(ctx, t.tx, sets); err != nil {
+		return erased, err
 	}
 	return erased, turnrow.RemoveUnusedTexts(ctx, t.tx, periods)
 }

@@ -3,6 +3,7 @@ package retention
 import (
 	"context"
 
+	"github.com/collector-evaluator/collector-evaluator/internal/data/dimension/dimensiondb"
 	"github.com/collector-evaluator/collector-evaluator/internal/data/turnrow"
 )
 
@@ -39,6 +40,10 @@ func (t Tx) expireRemains(ctx context.Context, s *sweep) (bool, error) {
 		AND project IN (SELECT project FROM turns)
 		AND NOT EXISTS (SELECT FROM evaluator.span_rows WHERE trace_id = k.trace_id AND project = k.project OFFSET 0)`, ids)
 	return true, err
+}
+
+func (t Tx) expireDimensions(ctx context.Context, s *sweep) (bool, error) {
+	return dimensiondb.Expire(ctx, t.tx, s.cutoff, rowsAtOnce)
 }
 
 // expireBoundaries deletes the old end signals and cuts that no batch comes

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/collector-evaluator/collector-evaluator/internal/data/record"
+	"github.com/collector-evaluator/collector-evaluator/internal/data/rollup"
 	"github.com/collector-evaluator/collector-evaluator/internal/platform/db"
 )
 
@@ -50,6 +51,12 @@ func (s Store) Expire(ctx context.Context, r Retention) error {
 	if min(r.Spans, r.Transcripts, r.Scores) > 0 {
 		everything = max(r.Spans, r.Transcripts, r.Scores)
 	}
+	// A score is in its period's rollup before it goes, so that the trends keep it.
+	if r.Scores > 0 {
+		if err := rollup.Refresh(ctx, s.pool, r.Scores/2, r.Scores/2); err != nil {
+			return err
+		}
+	}
 	type stage struct {
 		age   time.Duration
 		chunk func(Tx, context.Context, *sweep) (more bool, err error)
@@ -69,6 +76,7 @@ func (s Store) Expire(ctx context.Context, r Retention) error {
 		{age: r.Transcripts, chunk: Tx.expireGoals},
 		{age: r.Scores, chunk: Tx.expireScores},
 		{age: everything, chunk: Tx.expireRemains},
+		{age: everything, chunk: Tx.expireDimensions},
 		{age: everything, chunk: Tx.expireBoundaries},
 		{age: everything, chunk: Tx.expireLabels},
 	}, func(s *stage) bool { return s.age == 0 })

@@ -49,11 +49,11 @@ func eachSubject(ctx context.Context, q db.Querier, scope conversation.Scope, re
 	}
 	const fromRefs = ` FROM unnest($1::uuid[], $2::int[]) WITH ORDINALITY AS k(id, revision, n)`
 	query := `
-		SELECT k.n, t.project, '', coalesce(t.goal, ''), false, NOT t.is_current, t.expired, ` + turnrow.Summary + `, ` + turnrow.Content + fromRefs + `,
+		SELECT k.n, t.project, '', coalesce(t.goal, ''), false, NOT t.is_current, t.expired, NULL::text[], ` + turnrow.Summary + `, ` + turnrow.Content + fromRefs + `,
 		LATERAL (SELECT * FROM evaluator.turns WHERE id = k.id AND revision = k.revision OFFSET 0) t`
 	if scope == conversation.ScopeConversation {
 		query = `
-		SELECT k.n, b.project, b.batch_id, r.goal, r.aborted, b.revision > r.revision OR b.turn_count = 0, t.expired, ` +
+		SELECT k.n, b.project, b.batch_id, r.goal, r.aborted, b.revision > r.revision OR b.turn_count = 0, t.expired, b.assigned, ` +
 			turnrow.Summary + `, ` + turnrow.Content + fromRefs + `,
 		LATERAL (SELECT * FROM evaluator.batches WHERE id = k.id OFFSET 0) b,
 		LATERAL (SELECT * FROM evaluator.batch_revisions WHERE batch = k.id AND revision = k.revision OFFSET 0) r,
@@ -67,6 +67,7 @@ func eachSubject(ctx context.Context, q db.Querier, scope conversation.Scope, re
 		row, subject record.Subject
 		scanner      turnrow.Scanner
 		turnExpired  bool
+		assigned     []string
 	)
 	finish := func() error {
 		if reading == 0 {
@@ -79,9 +80,10 @@ func eachSubject(ctx context.Context, q db.Querier, scope conversation.Scope, re
 			db.Column(refs, func(r *record.SubjectRef) pgtype.UUID { return db.UUID(r.ID) }),
 			db.Column(refs, func(r *record.SubjectRef) int { return r.Revision }),
 		},
-		append([]any{&n, &row.Project, &row.Batch.ID, &row.Batch.Goal, &row.Aborted, &row.Superseded, &turnExpired}, scanner.Whole()...),
+		append([]any{&n, &row.Project, &row.Batch.ID, &row.Batch.Goal, &row.Aborted, &row.Superseded, &turnExpired, &assigned}, scanner.Whole()...),
 		func() error {
 			turn := scanner.Take()
+			turn.Dimensions = append(turn.Dimensions, assigned...)
 			if n != reading {
 				if err := finish(); err != nil {
 					return err

@@ -10,6 +10,7 @@ import (
 	"github.com/jackc/pgx/v5/pgtype"
 
 	"github.com/collector-evaluator/collector-evaluator/conversation"
+	"github.com/collector-evaluator/collector-evaluator/internal/data/dimension/dimensiondb"
 	"github.com/collector-evaluator/collector-evaluator/internal/data/record"
 	"github.com/collector-evaluator/collector-evaluator/internal/data/timeline"
 	"github.com/collector-evaluator/collector-evaluator/internal/data/turnrow"
@@ -73,9 +74,15 @@ type NewTurn struct {
 func (t Tx) InsertTurns(ctx context.Context, turns []NewTurn) error {
 	const columns = `id revision position started_at ended_at started_ns arrived_at digest input_tokens output_tokens cost
 		project trace_id span_id conversation_id context_id batch_id app app_version user_id flags goal
-		input output error context first_arrived_at system_prompt system_prompt_id tools tools_id tool_calls metadata messages attributes`
+		input output error context first_arrived_at system_prompt system_prompt_id tools tools_id tool_calls metadata messages attributes dimension_set`
+	sets, err := dimensiondb.Store(ctx, t.tx, db.Column(turns, func(n *NewTurn) dimensiondb.Set {
+		return dimensiondb.Set{Project: n.Lane.Project, StartedAt: n.StartedAt, Pairs: n.Dimensions}
+	}))
+	if err != nil {
+		return err
+	}
 	texts := turnrow.Texts{}
-	err := db.Copy(ctx, t.tx, "turns", columns, turns, func(n *NewTurn) ([]any, error) {
+	err = db.Copy(ctx, t.tx, "turns", columns, turns, func(n *NewTurn) ([]any, error) {
 		row := []any{
 			db.UUID(n.ID), n.Revision, db.OrNull(n.Position), n.StartedAt, n.EndedAt, n.StartedAt.UnixNano(), n.ArrivedAt, n.Digest,
 			db.OrNull(n.Usage.InputTokens), db.OrNull(n.Usage.OutputTokens), n.Usage.Cost,
@@ -91,6 +98,7 @@ func (t Tx) InsertTurns(ctx context.Context, turns []NewTurn) error {
 			encoded, err := db.JSONB(v)
 			row, errs = append(row, encoded), errors.Join(errs, err)
 		}
+		row, sets = append(row, db.OrNull(sets[0])), sets[1:]
 		return row, errs
 	})
 	if err != nil {

@@ -99,13 +99,16 @@ type Stamp struct {
 }
 
 // Restamp changes turns' dimensions. That is no new revision of them, so nothing is scored again.
-// The ids are those that Store gave for the stamps' sets.
-func Restamp(ctx context.Context, tx db.Tx, stamps []Stamp, sets []int64) error {
+func Restamp(ctx context.Context, tx db.Tx, stamps []Stamp) error {
 	if len(stamps) == 0 {
 		return nil
 	}
+	sets, err := Store(ctx, tx, db.Column(stamps, func(s *Stamp) Set { return s.Set }))
+	if err != nil {
+		return err
+	}
 	var former []int64
-	err := tx.QueryRow(ctx, `
+	err = tx.QueryRow(ctx, `
 		WITH stamped AS (
 			UPDATE evaluator.turns t SET dimension_set = nullif(s.set, 0)
 			FROM unnest($1::uuid[], $2::bigint[]) AS s(id, set),
@@ -119,13 +122,15 @@ func Restamp(ctx context.Context, tx db.Tx, stamps []Stamp, sets []int64) error 
 	return Prune(ctx, tx, former)
 }
 
-// SetsOf returns the sets of some conversations and turns, to be pruned once those are erased.
-func SetsOf(ctx context.Context, tx db.Tx, project string, conversationIDs, turnIDs []string) (sets []int64, err error) {
+// Release returns the sets of conversations and turns that are about to be erased, for Prune.
+// The blanked turns keep their rows, and lose their dimensions now.
+func Release(ctx context.Context, tx db.Tx, project string, conversationIDs, turnIDs, blanked []string) (sets []int64, err error) {
 	err = tx.QueryRow(ctx, `
+		WITH blanked AS (UPDATE evaluator.turns SET dimension_set = NULL WHERE id = ANY($4::uuid[]))
 		SELECT array_agg(dimension_set) FROM (
 			SELECT dimension_set FROM evaluator.turns WHERE conversation_id = ANY($2) AND project = $1
-			UNION SELECT dimension_set FROM evaluator.turns WHERE id = ANY($3::uuid[])) t
-		WHERE dimension_set IS NOT NULL`, project, conversationIDs, turnIDs).Scan(&sets)
+			UNION SELECT dimension_set FROM evaluator.turns WHERE id = ANY($3::uuid[] || $4::uuid[])) t
+		WHERE dimension_set IS NOT NULL`, project, conversationIDs, turnIDs, blanked).Scan(&sets)
 	return sets, db.Wrap("find the dimensions to erase", err)
 }
 
@@ -148,6 +153,19 @@ func Prune(ctx context.Context, tx db.Tx, sets []int64) error {
 		WHERE (v.project, v.name, v.value) = (g.project, split_part(pair, '=', 1), substr(pair, strpos(pair, '=') + 1)) AND NOT EXISTS (
 			SELECT FROM evaluator.dimension_sets WHERE project = g.project AND g.pair = ANY(pairs) AND id <> ALL(ARRAY(SELECT id FROM gone)) OFFSET 0)`, sets)
 	return db.Wrap("prune dimensions", err)
+}
+
+// Expire prunes up to limit sets of the hours before a time that have no turn left, and says whether there may be more.
+func Expire(ctx context.Context, tx db.Tx, before time.Time, limit int) (more bool, err error) {
+	var sets []int64
+	err = tx.QueryRow(ctx, `
+		SELECT ARRAY(SELECT id FROM evaluator.dimension_sets s WHERE hour < $1 AND NOT EXISTS (
+			SELECT FROM evaluator.turns WHERE started_at >= s.hour AND started_at < s.hour + interval '1 hour' AND project = s.project OFFSET 0)
+		LIMIT $2 FOR UPDATE SKIP LOCKED)`, before, limit).Scan(&sets)
+	if err != nil {
+		return false, db.Wrap("find unused dimensions", err)
+	}
+	return len(sets) == limit, Prune(ctx, tx, sets)
 }
 
 // Assign gives batches, by their own ids, a value of a dimension that no span

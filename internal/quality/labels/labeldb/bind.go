@@ -45,8 +45,8 @@ const turnsAround = `
 			SELECT s.trace_id
 			UNION
 			SELECT other.trace_id FROM linked,
-			LATERAL (SELECT key FROM evaluator.trace_links WHERE trace_id = linked.trace_id AND project = s.project OFFSET 0) own,
-			LATERAL (SELECT trace_id FROM evaluator.trace_links WHERE key = own.key AND project = s.project OFFSET 0) other)
+			LATERAL (SELECT key FROM evaluator.links WHERE trace_id = linked.trace_id AND project = s.project OFFSET 0) own,
+			LATERAL (SELECT trace_id FROM evaluator.links WHERE key = own.key AND project = s.project OFFSET 0) other)
 		TABLE linked LIMIT 100) k,
 	LATERAL (SELECT * FROM evaluator.turns WHERE trace_id = k.trace_id AND project = s.project AND is_current OFFSET 0) t`
 
