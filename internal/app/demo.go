@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/collector-evaluator/collector-evaluator/internal/demo"
+	"github.com/collector-evaluator/collector-evaluator/internal/serve/access"
 	"github.com/collector-evaluator/collector-evaluator/storage"
 )
 
@@ -19,6 +20,9 @@ func (s *Server) Demonstrate(ctx context.Context) (int, []storage.Digest, error)
 		case <-time.After(100 * time.Millisecond):
 		}
 		done, err = s.Store.AllScored(ctx)
+	}
+	if err == nil {
+		err = s.Topics.Refit(ctx, access.DefaultProject, demo.App)
 	}
 	if err != nil {
 		return 0, nil, err

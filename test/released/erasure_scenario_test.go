@@ -24,6 +24,7 @@ const private = "zanzibar"
 var scenarioSteps = []func(*scenario){
 	sendChats,
 	reviseATurn,
+	rollUpDimensions,
 	addLabels,
 	reviewAChat,
 	sendFeedback,
@@ -40,6 +41,7 @@ judges:
 export: {endpoint: %q}
 embeddings: {model: fake, base_url: %[1]q}
 topics: {every: 0s, judge: none}
+dimensions: {tenant: app.tenant}
 labels: {thumb: {by_response_id: true}}
 metrics:
   - {type: non_answer}
@@ -102,6 +104,11 @@ func reviseATurn(s *scenario) {
 	s.Send(s.tool(s.turn(private+"-full", 1), "late"))
 	awaitIdle(s.DB)
 	s.Expect(`SELECT max(revision) FROM eval.turns`, "2")
+}
+
+func rollUpDimensions(s *scenario) {
+	s.Send(s.turn(private+"-tenant", 1).With("app.tenant", private))
+	s.Await(`SELECT count(*) > 0 FROM evaluator.rollups WHERE position('tenant=`+private+`' IN data) > 0`, "t")
 }
 
 func addLabels(s *scenario) { labelEveryWay(s.t, s.Server, private+"-full", "context", private) }

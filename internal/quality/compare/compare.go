@@ -10,6 +10,7 @@ import (
 	"math"
 
 	"github.com/collector-evaluator/collector-evaluator/conversation"
+	"github.com/collector-evaluator/collector-evaluator/internal/data/dimension"
 	"github.com/collector-evaluator/collector-evaluator/internal/data/rollup"
 )
 
@@ -128,8 +129,12 @@ func Samples(base, candidate *Sample, o Options) Comparison {
 		alpha = hiddenAlpha / among
 	}
 	s := newSearch(base, candidate, c.Whole)
-	c.Mix = s.mix(WholeAlpha / among)
+	mix, mixWithTopics := s.mix(WholeAlpha/among, dimension.Topic), s.mix(WholeAlpha/among, "")
 	c.Segments, c.Tried = s.explain(alpha, cmp.Or(o.Segments, 5))
+	// A fault changes what users say, and so their topics. Those count as mix only where nothing else explains the change.
+	if c.Mix = mix; len(c.Segments) == 0 {
+		c.Mix = mixWithTopics
+	}
 	return c
 }
 

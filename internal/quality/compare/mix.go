@@ -25,9 +25,10 @@ type Mix struct {
 	Verdict           Verdict
 }
 
-// mix returns the dimension whose shift accounts for most, if that is more than noise could.
-func (s *search) mix(alpha float64) (best *Mix) {
+// mix returns the dimension, but for one, whose shift accounts for most, if that is more than noise could.
+func (s *search) mix(alpha float64, except string) (best *Mix) {
 	shifted := s.shifted()
+	delete(shifted, except)
 	most := max(math.Sqrt(s.all[0].Variance+s.all[1].Variance), 0.2*math.Abs(s.whole.Change()))
 	for _, name := range slices.Sorted(maps.Keys(shifted)) {
 		m := shifted[name]

@@ -180,7 +180,7 @@ func (s *search) explain(alpha float64, most int) (rows []Row, tried int) {
 			corrected := alpha / 2 / float64(max(len(ofSize), 1))
 			needed := quantile(corrected)
 			for _, g := range ofSize {
-				if merit := s.merit(g, needed); merit > bestMerit {
+				if merit := s.merit(g, needed) * s.trust(g); merit > bestMerit {
 					best, bestMerit, bestAlpha = g, merit, corrected
 				}
 			}
@@ -203,6 +203,17 @@ func (s *search) explain(alpha float64, most int) (rows []Row, tried int) {
 	}
 	slices.SortStableFunc(rows, func(a, b Row) int { return against(a) - against(b) })
 	return rows, len(candidates[0]) + len(candidates[1])
+}
+
+// trust is lower for a topic, which often only mirrors a tool or a language that
+// says more, and none for a new one, which may be the complaints that a fault brings.
+func (s *search) trust(g segment) float64 {
+	for _, place := range g {
+		if name, _ := dimension.Split(s.values[place]); name == dimension.Topic {
+			return min(0.5, float64(s.cells[0][cell(place, place)].n))
+		}
+	}
+	return 1
 }
 
 // merit is 0 unless a segment has changed, and by more than the rest of the traffic.

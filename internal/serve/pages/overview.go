@@ -115,6 +115,11 @@ func (v *overviewView) fill(ctx context.Context, read reader, b *board, by strin
 		err = b.sumTallies(ctx, read, slice, choices.Releases)
 	} else if traffic, err = rollup.Read(ctx, read.tx, chosen); err == nil {
 		b.sumTraffic(traffic, by, choices.Releases)
+		for _, g := range b.groups {
+			if by == dimension.Topic && g.pairs != nil {
+				g.Name = topicNames(choices.TopicNames).of(g.pairs[0])
+			}
+		}
 	}
 	if errors.Is(err, rollup.ErrTooMuch) {
 		return badAddress("%v.", err)

@@ -78,7 +78,9 @@ func TestFilesNeedNoDatabase(t *testing.T) {
 	}
 	apptest.ExpectFailure(t, apptest.Run(t, "topics", "--topics=0", file), "--topics must be")
 	apptest.ExpectFailure(t, apptest.Run(t, "topics", "--refit", file), "without files")
-	apptest.ExpectFailure(t, apptest.Run(t, "topics", file, apptest.File(t, "bad.jsonl", "{")), "bad.jsonl:1")
+	if out := apptest.Run(t, "topics", file, apptest.File(t, "bad.jsonl", "{")); out.Status != 1 || !strings.Contains(out.Stderr, "bad.jsonl:1") || !strings.Contains(out.Stdout, "parcel") {
+		t.Errorf("beside a broken file, got %+v", out)
+	}
 }
 
 func TestEmbeddingsSeeOnlyRedactedText(t *testing.T) {
@@ -105,7 +107,7 @@ metrics: [{type: non_answer}, {type: turn_count, when: 'topic == "t2"'}]`})
 	send(s, first[:12])
 	expectPage(t, s, "/topics", "It needs 30 conversations", "and has 12")
 	send(s, first[12:], "invoice")
-	if listed := strings.Split(run(t, s, "topics"), "\n"); !strings.HasPrefix(listed[1], "t3") || !strings.Contains(listed[1], "non_answer 100%") {
+	if listed := strings.Split(run(t, s, "topics"), "\n"); !strings.HasPrefix(listed[2], "t3") || !strings.Contains(listed[2], "non_answer 100%") {
 		t.Errorf("the first row is not the one that fails: %q", listed)
 	}
 	s.Expect(bySubject, "invoice t3 20", "parcel t1 40", "password t2 30")
