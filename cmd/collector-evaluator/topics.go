@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"math"
 	"os"
 	"slices"
 
@@ -117,7 +116,7 @@ func (cmd *topicsCommand) print(l *topics.Listing) (err error) {
 				most = fmt.Sprintf("%s %.0f%% (%.0f to %.0f)", r.Name, 100*r.Rate, 100*r.Low, 100*r.High)
 			}
 		}
-		err = cmp.Or(err, rows.Row(t.ID, t.Name, t.App, t.Conversations, rounded(t.Share), t.Trend.Direction, t.Failing, most))
+		err = cmp.Or(err, rows.Row(t.ID, t.Name, t.App, t.Conversations, rounded(&t.Share), t.Trend.Direction, t.Failing, most))
 	}
 	return cmp.Or(err, rows.Flush())
 }
@@ -179,9 +178,7 @@ func (cmd *topicsCommand) summarise(placed []topics.Placed) (err error) {
 	for _, p := range slices.SortedFunc(maps.Keys(sizes), func(a, b topics.Placed) int {
 		return cmp.Or(cmp.Compare(a.App, b.App), sizes[b]-sizes[a], cmp.Compare(a.Topic, b.Topic))
 	}) {
-		err = cmp.Or(err, rows.Row(p.Topic, p.Name, p.App, sizes[p], rounded(float64(sizes[p])/float64(ofApp[p.App]))))
+		err = cmp.Or(err, rows.Row(p.Topic, p.Name, p.App, sizes[p], rounded(new(float64(sizes[p])/float64(ofApp[p.App])))))
 	}
 	return cmp.Or(err, rows.Flush())
 }
-
-func rounded(share float64) float64 { return math.Round(share*1000) / 1000 }
