@@ -27,6 +27,8 @@ CREATE TABLE evaluator.topics (
     found_at    timestamptz NOT NULL DEFAULT now(),
     -- False once a refit has found too few of its conversations.
     active      boolean NOT NULL,
+    -- It was found beside settled topics, and not merely because there was far more to go by.
+    newcomer    boolean NOT NULL,
     -- The judge has been asked for a name.
     judged      boolean NOT NULL,
     project     text NOT NULL,

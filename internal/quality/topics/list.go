@@ -16,7 +16,7 @@ import (
 
 const (
 	examplesListed = 3
-	// newFor is how long a topic counts as new, unless it came with its app's first.
+	// newFor is how long a topic counts as new.
 	newFor = 7 * 24 * time.Hour
 )
 
@@ -121,7 +121,7 @@ type Identity struct {
 func Known(ctx context.Context, tx db.Reader) ([]Identity, error) {
 	known, err := db.Collect[Identity](ctx, tx, `
 		SELECT 't' || number, app, coalesce(given_name, found_name, 't' || number), coalesce('t' || merged_into, ''),
-		       found_at > now() - $2::interval AND found_at > min(found_at) OVER (PARTITION BY app), active
+		       newcomer AND found_at > now() - $2::interval, active
 		FROM evaluator.topics WHERE project = $1 ORDER BY number`, tx.Project, newFor)
 	return known, db.Wrap("read the topics", err)
 }

@@ -44,6 +44,8 @@ type usage struct {
 	word          string
 	stem          lexical.Key
 	conversations int
+	// early sums, over those, the weight of the first message that has it.
+	early float64
 	// sources are of different users, and no more than severalUsers.
 	sources []*Conversation
 }
@@ -53,17 +55,20 @@ func usages(conversations []*Conversation) map[string]*usage {
 	all := map[string]*usage{}
 	for _, c := range conversations {
 		seen := map[*usage]bool{}
-		for form := range keywords(c.Said) {
-			word := strings.ToLower(form.Spelling())
-			u := all[word]
-			if u == nil {
-				u = &usage{word: word, stem: form.Stem}
-				all[word] = u
-			}
-			if !seen[u] {
-				seen[u] = true
-				u.conversations++
-				u.sources = withOtherUser(u.sources, c, severalUsers)
+		for message, line := range strings.Split(c.Said, "\n") {
+			for form := range keywords(line) {
+				word := strings.ToLower(form.Spelling())
+				u := all[word]
+				if u == nil {
+					u = &usage{word: word, stem: form.Stem}
+					all[word] = u
+				}
+				if !seen[u] {
+					seen[u] = true
+					u.conversations++
+					u.early += float64(weightOf(message))
+					u.sources = withOtherUser(u.sources, c, severalUsers)
+				}
 			}
 		}
 	}
@@ -127,10 +132,11 @@ func (d *describer) telling(members []*Conversation) (words []*usage) {
 	score := func(u *usage) float64 {
 		inside := float64(u.conversations) / float64(len(members))
 		outside := float64(d.common[u.word].conversations-u.conversations+1) / float64(d.sampled-len(members)+1)
-		return inside * math.Log1p(inside/(outside+0.01))
+		return u.early * math.Log1p(inside/(outside+0.01))
 	}
 	for _, u := range slices.SortedFunc(maps.Values(usages(members)), func(a, b *usage) int {
-		return cmp.Or(cmp.Compare(score(b), score(a)), cmp.Compare(a.word, b.word))
+		// Of words that always come together, the longer tends to say more.
+		return cmp.Or(cmp.Compare(score(b), score(a)), len(b.word)-len(a.word), cmp.Compare(a.word, b.word))
 	}) {
 		if len(words) == wordsInName || len(words) > 0 && score(u) < leastBesideFirst*score(words[0]) {
 			break

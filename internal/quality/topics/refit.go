@@ -126,7 +126,8 @@ func (r *refit) store(ctx context.Context, tx db.Tx, dueFrom int64) error {
 
 func (r *refit) queueTopic(batch *pgx.Batch, t *description) {
 	const ofTopic = ` WHERE project = $1 AND number = $2`
-	batch.Queue(`INSERT INTO evaluator.topics (project, number, app, active, judged) VALUES ($1, $2, $3, true, false) ON CONFLICT DO NOTHING`, r.Project, t.number, r.Name)
+	batch.Queue(`INSERT INTO evaluator.topics (project, number, app, newcomer, active, judged) VALUES ($1, $2, $3, $4, true, false) ON CONFLICT DO NOTHING`,
+		r.Project, t.number, r.Name, r.earlier.Model != nil && !r.model.outgrows(r.earlier.Model))
 	batch.Queue(`DELETE FROM evaluator.topic_examples`+ofTopic+` AND rank IS NOT NULL`, r.Project, t.number)
 	batch.Queue(`
 		INSERT INTO evaluator.topic_examples (project, number, batch, rank)

@@ -140,7 +140,7 @@ func tallyUp(traffic *rollup.Traffic, known []Identity) []*tally {
 		for _, place := range measures {
 			if rate, m := t.failures[place].Rate(), traffic.Measures[place]; rate.N > 0 {
 				low, high := rate.Interval(rateAlpha)
-				t.Rates = append(t.Rates, Rate{m.Metric, m.Name, rate.N, rate.Value, low, high})
+				t.Rates = append(t.Rates, Rate{m.Metric, m.Name, rate.N, rate.Value, math.Round(low*1e6) / 1e6, math.Round(high*1e6) / 1e6})
 			}
 		}
 	}

@@ -15,9 +15,10 @@ const (
 	mostWords = 5000
 	// A word in fewer conversations than this links none to another.
 	leastUses = 3
-	// fading makes the third message count half as much as the first: later ones mostly answer the bot's questions.
-	fading = 0.5
 )
+
+// weightOf makes the third message count half as much as the first: later ones mostly answer the bot's questions.
+func weightOf(message int) float32 { return 2 / float32(2+message) }
 
 // vocabulary weighs words by TF-IDF. It holds hashes of their stems, and no text.
 type vocabulary struct {
@@ -39,7 +40,7 @@ func terms(said string) []term {
 	message := 0
 	for line := range strings.Lines(said) {
 		for word := range keywords(line) {
-			all = append(all, term{word.Stem, 1 / (1 + fading*float32(message))})
+			all = append(all, term{word.Stem, weightOf(message)})
 		}
 		message++
 	}

@@ -276,7 +276,7 @@ components:
         topic: {type: string, description: "Its id, such as t3, or other. Each app has its own other."}
         app: {type: string}
         name: {type: string}
-        new: {type: boolean, description: "Found in the last seven days, and not with the app's first topics."}
+        new: {type: boolean, description: "Found in the last seven days, beside topics that had settled."}
         merged: {type: array, items: {type: string}, description: The topics that were merged into it.}
         conversations: {type: integer}
         share: {type: number, description: Of the app's conversations that have a topic.}

@@ -66,7 +66,7 @@ func (s *site) topics(r *http.Request, read reader) (page, error) {
 	}
 	v.Query = v.query.Encode()
 	v.addRows(query.Get("open"))
-	return page{template: "topics", Title: "Topics", Section: "topics", View: v}, nil
+	return page{template: "topics", Title: "Topics", Section: "topics", Sample: showsSamples(v.traffic, choices), View: v}, nil
 }
 
 func (v *topicsView) addRows(open string) {
