@@ -62,7 +62,7 @@ func (f Filter) String() string {
 var (
 	termKey     = regexp.MustCompile(`^[\s,&]*([A-Za-z][\w.-]*)\s*=\s*`)
 	quotedValue = regexp.MustCompile(`^"((?:[^"]|"")*)"`)
-	nextTerm    = regexp.MustCompile(`[\s,&]+[A-Za-z][\w.-]*=`)
+	nextTerm    = regexp.MustCompile(`[\s,&]+[A-Za-z][\w.-]*\s*=`)
 	// aliases are the names that flags and views have for some keys.
 	aliases = map[string]string{"since": "from", "until": "to", "app_version": "version", "app-version": "version", "user_id": "user", "search": "q"}
 )

@@ -53,3 +53,17 @@ func TestAPhraseIsFoundAsAReaderWouldFindIt(t *testing.T) {
 		}
 	}
 }
+
+func TestALineIsReadHoweverItIsJoined(t *testing.T) {
+	const want = `from=7d, q="a, b=""c""", tenant=Acme Inc, version=2.4`
+	for _, line := range []string{want, `app_version=2.4 tenant=Acme Inc since=7d q="a, b=""c"""`, `q="a, b=""c"""&from=7d&version = 2.4,tenant=Acme Inc,`} {
+		if f, err := filter.Parse(line); err != nil || f.String() != want || f.Dimensions["tenant"] != "Acme Inc" || len(f.Dimensions) != 1 {
+			t.Errorf("%s: got %s, %v", line, f, err)
+		}
+	}
+	for line, want := range map[string]string{"2.4": "not a filter", "version=": "no value", "app=a,app=b": "twice", "from=May": "not a time"} {
+		if _, err := filter.Parse(line); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("%s: got %v, want %q", line, err, want)
+		}
+	}
+}

@@ -195,6 +195,11 @@ func TestBrowserRefreshesTheFirstPage(t *testing.T) {
 	b.shows("h1", "No conversations yet")
 	s.send(apptest.Turn("c", 1))
 	b.expect(`(refresh(), document.querySelector('h1').innerText == 'Overview')`)
+
+	// A menu that Escape has closed keeps the focus.
+	b.do(chromedp.Focus(chromedp.CSS("[name=range]")), chromedp.KeyEvent(kb.Escape))
+	s.send(apptest.Turn("c", 2))
+	b.expect(`(refresh(), /Turns\s+2/.test(document.querySelector('.tiles').innerText) && document.activeElement.name == 'range')`)
 	if err := s.Stop(); err != nil {
 		t.Fatal(err)
 	}
@@ -218,7 +223,8 @@ func TestBrowserFitsEveryPage(t *testing.T) {
 		"turn":       s.url("/turns/" + s.one(`SELECT id FROM eval.turns WHERE conversation_id = 'failed-turn' AND position = 1`)),
 		"score":      s.url("/scores/" + s.one(`SELECT id FROM eval.scores WHERE conversation_id = 'frustrated-user' AND metric = 'user_frustration'`)),
 		"trace":      s.url("/traces/" + s.one(`SELECT trace_id FROM eval.turns WHERE conversation_id = 'order-status' AND position = 1`)),
-		"welcome":    serve(t, "").url("/"), "agreement": s.url("/agreement"),
+		"compare":    s.url("/compare"), "breakdown": s.url("/?by=language"),
+		"welcome": serve(t, "").url("/"), "agreement": s.url("/agreement"),
 		"queues": s.url("/review"), "review": s.url(queue),
 	} {
 		b.do(chromedp.Navigate(url))

@@ -2,6 +2,7 @@ package pages_test
 
 import (
 	"fmt"
+	"net/http"
 	"slices"
 	"strings"
 	"testing"
@@ -20,7 +21,7 @@ func reply(conversationID string, n int, text string) apptest.Span {
 func TestFirstPageShowsHowToSend(t *testing.T) {
 	t.Parallel()
 	s := serve(t, "")
-	s.get("/").says("No conversations yet", "OTEL_EXPORTER_OTLP_ENDPOINT=http://127.0.0.1:").omits("127.0.0.1:0")
+	s.get("/").says("No conversations yet", "OTEL_EXPORTER_OTLP_ENDPOINT=http://127.0.0.1:", "content capture", "silent for 15 min").omits("127.0.0.1:0")
 	s.get("/conversations").says("No conversations match")
 	s.get("/status").says("Last arrival never")
 	s.send(apptest.Turn("c", 1))
@@ -33,11 +34,11 @@ func TestOverviewUndoesSampling(t *testing.T) {
 	s.send(reply("a", 1, "12"), reply("b", 1, "12345678"), reply("c", 1, "x"), reply("d", 1, "x"))
 	s.db.Rows(`UPDATE evaluator.scores SET score = NULL, passed = NULL, status = CASE conversation_id WHEN 'c' THEN 'skipped' ELSE 'error' END
 		WHERE conversation_id IN ('c', 'd')`)
-	s.get("/").says("5.00 mean 50% pass", "support 1.0 5.00 50% 2 1 1").omits("Estimated")
+	s.get("/").says("5.00 mean 50% fail", "support 1.0 50% 9.5% to 90.5% 5.00 2 1 1").omits("Estimated")
 
 	// The long reply now stands for three: (2 + 3 * 8) / 4.
 	s.db.Rows(`UPDATE evaluator.scores SET sample_probability = 1.0 / 3 WHERE conversation_id = 'b'`)
-	s.get("/").says("6.50 mean 25% pass", "support 1.0 6.50 25% 2 1 1", "Estimated from a sample")
+	s.get("/").says("6.50 mean 75% fail", "6.50 2 1 1", "Estimated from a sample")
 }
 
 func TestOverviewKeepsMetricVersionsApart(t *testing.T) {
@@ -56,20 +57,112 @@ func TestOverviewKeepsMetricVersionsApart(t *testing.T) {
 	}
 }
 
+// release sends a turn with each reply, from a version that began some time ago.
+func (s *server) release(version, environment string, ago time.Duration, replies ...string) {
+	var spans []apptest.Span
+	for i, text := range replies {
+		span := reply(fmt.Sprint(version, environment, ago, i), 1, text)
+		span.Start -= ago
+		spans = append(spans, span.With("deployment.environment.name", environment))
+	}
+	traces := apptest.Traces(spans...)
+	traces.ResourceSpans().At(0).Resource().Attributes().PutStr("service.version", version)
+	s.export(traces)
+}
+
+func replies(good, bad int) []string {
+	return append(slices.Repeat([]string{"ok"}, good), slices.Repeat([]string{"far too long"}, bad)...)
+}
+
+const changeClass = `class="change (\w*)" href`
+
 func TestChangeIsColouredByDirection(t *testing.T) {
 	t.Parallel()
 	s := serve(t, `metrics:
   - {type: expression, name: a_lower, scope: turn, expr: "len(output)", direction: lower_is_better}
   - {type: expression, name: b_higher, scope: turn, expr: "len(output)", direction: higher_is_better}`)
-	before := reply("before", 1, "12")
-	before.Start -= 3 * time.Hour
-	s.send(before)
-	traces := apptest.Traces(reply("after", 1, "12345"))
-	traces.ResourceSpans().At(0).Resource().Attributes().PutStr("service.version", "0.9") // a roll-back is a change too
-	s.export(traces)
-	if got := s.get("/").find(`class="change (\w*)"[^>]*>&#43;3.00`); !slices.Equal(got, []string{"worse", "better"}) {
+	s.release("1.0", "", 3*time.Hour, replies(20, 2)...)
+	s.release("0.9", "", 0, replies(2, 20)...) // a roll-back is a change too
+	if got := s.get("/").find(changeClass); !slices.Equal(got, []string{"worse", "better"}) {
 		t.Errorf("a rise is %v", got)
 	}
+}
+
+func TestOnlyMoreThanNoiseIsColouredAndOnlyWithinAnEnvironment(t *testing.T) {
+	t.Parallel()
+	s := serve(t, length)
+	s.release("1.9.0", "production", 72*time.Hour, "ok")
+	s.release("1.10.0", "production", 5*time.Hour, replies(37, 3)...)
+	s.release("1.9.0", "production", 2*time.Hour, replies(38, 2)...)
+	s.release("1.11.0", "staging", time.Hour, replies(0, 30)...)
+	if got := s.get("/?range=24h").says("No metric has changed", "Show only production staging").find(changeClass); !slices.Equal(got, []string{"unclear"}) {
+		t.Errorf("noise is %v", got)
+	}
+	s.release("1.10.0", "production", time.Hour, replies(0, 30)...)
+	overview := s.get("/?range=24h").says("length is worse in support production 1.10.0: 47.1% fail, against 5% in 1.9.0.")
+	s.get(overview.find(`href="([^"]+)">See the comparison`)[0]).says("The whole 5% of 40 47.1% of 70")
+}
+
+func TestEveryVersionIsCountedAndTheBusiestListed(t *testing.T) {
+	t.Parallel()
+	s := serve(t, length)
+	s.release("busiest", "", 100*time.Hour, replies(9, 0)...)
+	for i := range 18 {
+		s.release(fmt.Sprint("v", i), "", time.Duration(90-4*i)*time.Hour, "ok")
+	}
+	overview := s.get("/").says("support busiest", "support v17", "3 more, as other")
+	if lines := overview.find(`class="series-(\d)" d="M`); len(lines) != 17 {
+		t.Errorf("the chart has lines %v", lines)
+	}
+	if versions := s.get("/?app=other").find(`<option value="(v\d+)"`); versions != nil {
+		t.Errorf("another app is offered %v", versions)
+	}
+}
+
+func TestARangeIsExactAndInTheReadersZone(t *testing.T) {
+	t.Parallel()
+	s := serve(t, length)
+	for _, clock := range []string{"09:29", "09:30", "12:09", "12:10"} {
+		at, _ := time.Parse(time.RFC3339, "2025-03-14T"+clock+":00+05:30")
+		span := reply(clock, 0, "ok")
+		span.Start = at.Sub(apptest.Epoch)
+		s.send(span)
+	}
+	const query = "?from=2025-03-14T09:30&to=2025-03-14T12:10&tz=Asia/Kolkata"
+	s.get("/"+query).says("Turns 2", "14 Mar 2025 09:30–12:10 IST", "14 Mar 2025 10:00 11:00 12:00")
+	if got := threadsOf(s.get("/conversations" + query)); !slices.Equal(got, []string{"12:09", "09:30"}) {
+		t.Errorf("the list has %v", got)
+	}
+	s.get("/?from=2025-03-12&to=2025-03-15").says("13 Mar 2025 14 Mar")
+	s.getStatus("/?tz=Mars", http.StatusBadRequest)
+}
+
+func TestOverviewSaysWhatIsMissing(t *testing.T) {
+	t.Parallel()
+	s := serve(t, length)
+	s.send(reply("", 1, "ok"), reply("a", 1, "ok"))
+	s.db.Rows(`UPDATE evaluator.scores SET score = NULL, passed = NULL, status = 'error' WHERE conversation_id = 'a'`)
+	s.get("/").says("1 turn came without a conversation id", "1 evaluation ended in an error").omits("up to date")
+}
+
+func TestTooMuchTrafficIsShownFromTheTallies(t *testing.T) {
+	t.Parallel()
+	s := serve(t, length)
+	s.release("1.0", "", 0, replies(3, 1)...)
+	s.db.Await(`SELECT count(*) FROM evaluator.stale_periods`, "0")
+	s.db.Rows(`UPDATE evaluator.rollups SET subjects = 4000000`)
+	s.get("/").says("have no intervals", "Turns 4", "support 1.0 25% 4.50 4 0 0")
+}
+
+func TestTheDemosRegressionIsTwoClicksAway(t *testing.T) {
+	t.Parallel()
+	s := serveDemo(t, "")
+	const segment = "language German (de) with tool refund"
+	overview := s.get("/").says("user_frustration is worse in sample-support-bot production 1.5.0", segment)
+	comparison := s.get(overview.find(`href="([^"]+)">See the comparison`)[0]).says(segment)
+	s.get(comparison.find(`href="([^"]+)">Conversations</a>\s+</table`)[0]).says("möchte bitte eine Erstattung").omits("Hi, where")
+	s.get("/?by=tool").says("Tool errors", "refund")
+	s.get("/compare?metric=tool_errors").says("tool_errors is worse", segment)
 }
 
 func TestTalliesFollowEveryChange(t *testing.T) {
@@ -128,7 +221,7 @@ func TestAnyAppNameIsTallied(t *testing.T) {
 		s.export(traces)
 	}
 	var listed []string
-	for _, link := range s.get("/").says("Turns 2").find(`class="release"><a href="([^"]+)`) {
+	for _, link := range s.get("/").says("Turns 2").find(`class="release"><a href="([^"]+metric=[^"]+)`) {
 		listed = append(listed, threadsOf(s.get(link))...)
 	}
 	if slices.Sort(listed); !slices.Equal(listed, []string{"long", "nameless"}) {

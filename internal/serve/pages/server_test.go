@@ -164,9 +164,14 @@ func (s *server) multiply(copies int, over string) {
 	s.t.Helper()
 	id := func(column string) string { return fmt.Sprintf("md5(%s::text || n)::uuid", column) }
 	earlier := func(column string) string { return fmt.Sprintf("%s - interval '%s' * n / %d", column, over, copies) }
+	earlierNS := func(column string) string {
+		return fmt.Sprintf("%s - (1e9 * extract(epoch FROM interval '%s' * n / %d))::bigint", column, over, copies)
+	}
 	changed := map[string]string{
 		"id": id("id"), "subject_id": id("subject_id"), "turn_id": id("turn_id"), "batch": id("batch"),
-		"turn_ids":        "ARRAY(SELECT " + id("turn") + " FROM unnest(turn_ids) turn)",
+		"turn_ids":      "ARRAY(SELECT " + id("turn") + " FROM unnest(turn_ids) turn)",
+		"dimension_set": "dimension_set + 1 + abs(hashtext(conversation_id || n) % 60)", "user_id": "user_id || '-' || n",
+		"first_ns": earlierNS("first_ns"), "last_ns": earlierNS("last_ns"),
 		"conversation_id": "conversation_id || '-' || n", "trace_id": "md5(trace_id || n)",
 		"app": "app || '-' || n % 3", "app_version": fmt.Sprintf("'0.' || 9 - n * 9 / %d", copies+1),
 		"started_at": earlier("started_at"), "ended_at": earlier("ended_at"), "received_at": earlier("ended_at"),
