@@ -1,12 +1,10 @@
 package spans
 
 import (
-	"cmp"
 	"context"
 	"math"
 	"slices"
 	"strconv"
-	"strings"
 	"time"
 
 	"github.com/cespare/xxhash/v2"
@@ -38,6 +36,8 @@ type knownTrace struct {
 	// isErased has the ids of the spans that were stored, or are about to be.
 	isErased    map[pcommon.SpanID]bool
 	rows, bytes int
+	// place is its turn among the arrival's traces.
+	place int
 	// firstEnd is the earliest among the arriving spans, and from the earliest start of what is new.
 	firstEnd time.Time
 	from     *time.Time
@@ -63,7 +63,7 @@ func lookUp(ctx context.Context, tx pgx.Tx, a *Arrival) (*lookedUp, error) {
 	meet := func(key record.TraceKey, end time.Time) *knownTrace {
 		t := l.traces[key]
 		if t == nil {
-			t = &knownTrace{isErased: map[pcommon.SpanID]bool{}, firstEnd: end}
+			t = &knownTrace{isErased: map[pcommon.SpanID]bool{}, firstEnd: end, place: len(keys)}
 			l.traces[key], keys = t, append(keys, key)
 		}
 		t.firstEnd = earlier(t.firstEnd, end)
@@ -121,7 +121,7 @@ func (l *lookedUp) queue(batch *pgx.Batch, keys []record.TraceKey, query string)
 	})
 }
 
-// sift returns the spans that are new, in order of trace, and counts by project those that were erased.
+// sift returns the spans that are new, trace by trace, and counts by project those that were erased.
 func (l *lookedUp) sift(spans []span) (fresh []span, erased map[string]int) {
 	fresh, erased = make([]span, 0, len(spans)), map[string]int{}
 	for _, s := range spans {
@@ -133,8 +133,12 @@ func (l *lookedUp) sift(spans []span) (fresh []span, erased map[string]int) {
 			t.isNewFrom(s.start())
 		}
 	}
+	// Mostly they are in order already.
 	slices.SortStableFunc(fresh, func(a, b span) int {
-		return cmp.Or(strings.Compare(a.TraceID, b.TraceID), strings.Compare(a.Project, b.Project))
+		if a.TraceKey == b.TraceKey {
+			return 0
+		}
+		return l.traces[a.TraceKey].place - l.traces[b.TraceKey].place
 	})
 	return fresh, erased
 }

@@ -69,7 +69,7 @@ type row struct {
 	body               *pack.Body
 }
 
-// rowsOf divides spans, which are in order of trace.
+// rowsOf divides spans, which come trace by trace.
 func rowsOf(spans []span) (rows []*row) {
 	agree := func(a, b int64) bool { return a == 0 || b == 0 || a == b }
 	var r *row

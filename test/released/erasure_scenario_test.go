@@ -21,6 +21,7 @@ const private = "zanzibar"
 // need a working server come before leaveJobsWaiting.
 var scenarioSteps = []func(*scenario){
 	sendChats,
+	sendALongPrompt,
 	reviseATurn,
 	addLabels,
 	importATranscript,
