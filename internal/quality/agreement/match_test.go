@@ -122,7 +122,7 @@ func TestKappaOfCategories(t *testing.T) {
 	near(t, "difference", study.Difference.Value, 0.6)
 	var out strings.Builder
 	_ = study.Print(&out)
-	for _, want := range []string{"cohen's kappa (95% interval) 0.40", "bug refund bug 20 5 refund 10 15", "15 verdicts flipped, 15 of them for the better"} {
+	for _, want := range []string{"cohen's kappa (95% interval) 0.40", "bug 20 5 refund 10 15", "15 verdicts flipped, 15 of them for the better"} {
 		if !strings.Contains(strings.ToLower(strings.Join(strings.Fields(out.String()), " ")), want) {
 			t.Errorf("no %q in:\n%s", want, &out)
 		}

@@ -146,7 +146,7 @@ paths:
     post:
       operationId: addLabel
       summary: Label a conversation or a turn
-      description: It replaces any label with the same address, name and author, and may come before the spans.
+      description: It replaces any label with the same subject, name and author, and may come before the spans. It needs the label or the ingest right.
       requestBody:
         required: true
         content: {application/json: {schema: {$ref: "#/components/schemas/Label"}}}
@@ -224,7 +224,8 @@ components:
     Label:
       type: object
       description: Its address is conversation_id, perhaps with batch_id and turn; or trace_id, perhaps with span_id.
-      required: [name, value]
+      required: [name]
+      anyOf: [{required: [value]}, {required: [category]}]
       additionalProperties: false
       properties:
         conversation_id: {type: [string, number]}
@@ -233,7 +234,8 @@ components:
         trace_id: {type: string}
         span_id: {type: string}
         name: {type: string}
-        value: {type: [number, boolean, string, "null"], description: "A number, or a word such as up or down. null withdraws the label."}
+        value: {type: [number, boolean, string, "null"], description: "A number, a word such as up or down, or a declared category. null withdraws the label."}
+        category: {type: [string, "null"]}
         author: {type: string}
         comment: {type: string}
     Labelled:
@@ -242,6 +244,7 @@ components:
       properties:
         name: {type: string}
         value: {type: [number, "null"]}
+        category: {type: string}
     Pending:
       type: object
       required: [kind, count]

@@ -10,6 +10,7 @@ import (
 	"github.com/chromedp/chromedp"
 	"github.com/chromedp/chromedp/kb"
 
+	"github.com/collector-evaluator/collector-evaluator/internal/app"
 	"github.com/collector-evaluator/collector-evaluator/internal/files/history"
 	"github.com/collector-evaluator/collector-evaluator/internal/platform/inner"
 	"github.com/collector-evaluator/collector-evaluator/internal/quality/review"
@@ -29,7 +30,11 @@ func (s *server) importChats(n int) {
 		fmt.Fprintf(&file, `{"conversation_id": "c%02d", "messages": [{"role": "user", "content": "Where is order %[1]d?"}, {"role": "assistant", "content": %q}]}`+"\n", i, answer)
 	}
 	request := history.Import{Paths: []string{apptest.File(s.t, "chats.jsonl", file.String())}, App: "shop", Fault: func(err error) { s.t.Error(err) }}
-	if _, err := s.History("default").Import(s.t.Context(), request); err != nil {
+	command, err := app.NewPipeline(s.Config, s.Store, s.Logger) // the server's own is running already
+	if err == nil {
+		_, err = command.History("default").Import(s.t.Context(), request)
+	}
+	if err != nil {
 		s.t.Fatal(err)
 	}
 }

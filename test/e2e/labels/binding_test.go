@@ -52,7 +52,9 @@ func TestAThumbOnANewSittingLeavesTheOldOnesLabel(t *testing.T) {
 			}
 			s.AwaitGrouped()
 			s.Await(bySitting, "Question 1?|5|kind", "Question 2?|1|")
-			s.Send(ago("r", 3, 0))
+			third := apptest.Turn("r", 3)
+			third.Start = today.Start + time.Second
+			s.Send(third)
 			label(s, `"conversation_id": "r", "value": 2`)
 			s.AwaitGrouped()
 			s.Await(bySitting, "Question 1?|5|kind", "Question 2?|2|")
@@ -80,7 +82,7 @@ func TestAddressesMeetWhenTheSpansCome(t *testing.T) {
 
 func TestLateSpansMoveNoLabel(t *testing.T) {
 	t.Parallel()
-	s := apptest.Serve(t, apptest.Options{})
+	s := apptest.Serve(t, apptest.Options{Args: []string{"--idle=200ms"}})
 	const labels = `SELECT name, is_matched, t.input FROM eval.labels l LEFT JOIN eval.turns t ON t.id = turn_id WHERE l.conversation_id = `
 
 	t.Log("an earlier turn")

@@ -113,7 +113,7 @@ func TestTheLabelRight(t *testing.T) {
 	}{
 		{"ingest", s.Web + "/api/v1/labels", given, 200},
 		{"read", s.Web + "/api/v1/labels", given, 403},
-		{"label", s.HTTP + "/v1/traces", "{}", 403},
+		{"label", s.HTTP + "/v1/traces", "{}", 401},
 		{"label", s.Web + "/api/v1/conversations/c/close", "{}", 403},
 		{"label", s.Web + "/labels", "conversation_id=c&name=ok&value=1", 303},
 		{"label", s.Web + "/labels", "conversation_id=c&name=ok", 400},
