@@ -203,7 +203,7 @@ func TestBrowserFindsAPhraseAmongThousandsAtOnce(t *testing.T) {
 		b.visit(s.url("/conversations?" + query))
 		b.texts(".thread code", "many-2650")
 	}
-	b.expect(`(window.asked ??= fetch(document.querySelector('.export a').href).then(r => r.json()).then(j => window.got = j.conversation_id), window.got == 'many-2650')`)
+	b.expect(`(window.asked ??= fetch(document.querySelector('.export a[download]').href).then(r => r.json()).then(j => window.got = j.conversation_id), window.got == 'many-2650')`)
 }
 
 func TestBrowserGoesBackToTheFilterThatApplies(t *testing.T) {
