@@ -6,10 +6,9 @@ import (
 	"fmt"
 	"math"
 	"os"
-	"strconv"
-	"strings"
 	"time"
 
+	"github.com/collector-evaluator/collector-evaluator/internal/data/filter"
 	"github.com/collector-evaluator/collector-evaluator/internal/files/history"
 )
 
@@ -24,6 +23,7 @@ type backfillCommand struct {
 	Until        pastTime `env:"-" placeholder:"WHEN" help:"Up to this start, which is not included."`
 	Metric       []string `env:"-" placeholder:"NAME" help:"Only these configured metrics."`
 	Conversation []string `env:"-" sep:"none" placeholder:"ID" help:"Only this conversation. May be repeated."`
+	Labelled     string   `env:"-" placeholder:"NAME" help:"Only what has this label, whatever the sampling. The results stay out of the weighted rates."`
 	Regroup      bool     `env:"-" help:"First rebuild turns from the stored spans."`
 	DryRun       bool     `help:"Change nothing; estimate calls, tokens and cost."`
 }
@@ -32,26 +32,16 @@ type backfillCommand struct {
 type pastTime struct{ at time.Time }
 
 func (p *pastTime) UnmarshalText(text []byte) (err error) {
-	for _, layout := range []string{time.RFC3339, time.DateOnly} {
-		if p.at, err = time.Parse(layout, string(text)); err == nil {
-			return nil
-		}
-	}
-	count, inDays := strings.CutSuffix(string(text), "d")
-	if days, err := strconv.ParseUint(count, 10, 16); inDays && err == nil {
-		p.at = time.Now().UTC().AddDate(0, 0, -int(days))
-		return nil
-	}
-	if ago, err := time.ParseDuration(string(text)); err == nil && ago >= 0 {
-		p.at = time.Now().Add(-ago)
-		return nil
-	}
-	return fmt.Errorf("%q is not a time: write 2026-01-31, 2026-01-31T09:00:00Z, 36h or 7d", text)
+	p.at, err = filter.ParseTime(string(text), time.Now())
+	return err
 }
 
 func (cmd *backfillCommand) Run(ctx context.Context, g *globals) error {
 	if !cmd.Until.at.IsZero() && !cmd.Since.at.Before(cmd.Until.at) {
 		return errors.New("--since must be before --until")
+	}
+	if cmd.Labelled != "" && cmd.Regroup {
+		return errors.New("--regroup cannot be kept to what is labelled: run it on its own")
 	}
 	return cmd.with(ctx, g, func(r *history.Runner) error {
 		chosen, err := r.Suite.Choose(cmd.Metric)
@@ -60,7 +50,7 @@ func (cmd *backfillCommand) Run(ctx context.Context, g *globals) error {
 		}
 		done, err := r.Backfill(ctx, history.Backfill{
 			Since: cmd.Since.at, Until: cmd.Until.at, ConversationIDs: cmd.Conversation,
-			Metrics: chosen, Regroup: cmd.Regroup, DryRun: cmd.DryRun,
+			Metrics: chosen, Regroup: cmd.Regroup, DryRun: cmd.DryRun, Labelled: cmd.Labelled,
 		})
 		if err != nil {
 			return err

@@ -20,9 +20,9 @@ func (s Store) CompactTallies(ctx context.Context) error {
 			return err
 		}
 		var batch pgx.Batch
-		batch.Queue(compaction("score_tallies", "hour, project, app, app_version, odd_app, odd_app_version, scope, metric, metric_version, name, direction, threshold",
+		batch.Queue(compaction("score_tallies", "hour, project, app, app_version, odd_app, odd_app_version, scope, metric, metric_version, name, direction, threshold, category",
 			`stored expired scored failed skipped errors filtered sampled_out over_budget
-			weight weighted_score graded_weight passed_weight judge_tokens judge_cost`, "stored + expired"))
+			weight weighted_score graded_weight passed_weight category_weight judge_tokens judge_cost`, "stored + expired"))
 		batch.Queue(compaction("turn_tallies", "hour, project, app, app_version", "turns batches errors seconds tokens cost", "turns"))
 		return tx.SendBatch(ctx, &batch).Close()
 	}))
@@ -47,8 +47,9 @@ func (t Tx) keepOutOfTrends(ctx context.Context, scoreIDs []string) error {
 	}
 	_, err := t.tx.Exec(ctx, `
 		UPDATE evaluator.scores s SET in_trend = false WHERE id = ANY($1::uuid[])
-		AND EXISTS (SELECT FROM evaluator.score_tallies WHERE hour = date_bin('1 hour', s.started_at, 'epoch') AND expired > 0
+		AND (sample_probability = 0 AND eval_span IS NOT NULL -- picked by hand, it stands for no others
+		OR EXISTS (SELECT FROM evaluator.score_tallies WHERE hour = date_bin('1 hour', s.started_at, 'epoch') AND expired > 0
 		            AND (project, metric, metric_version) = (s.project, s.metric, s.metric_version) OFFSET 0)
-		AND NOT EXISTS (SELECT FROM evaluator.scores WHERE subject_id = s.subject_id AND metric = s.metric AND run <> s.run AND in_trend OFFSET 0)`, scoreIDs)
+		AND NOT EXISTS (SELECT FROM evaluator.scores WHERE subject_id = s.subject_id AND metric = s.metric AND run <> s.run AND in_trend OFFSET 0))`, scoreIDs)
 	return db.Wrap("keep repeated results out of the trends", err)
 }
