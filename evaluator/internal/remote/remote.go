@@ -54,7 +54,7 @@ type Worker struct {
 // Register has the runner take this worker's jobs.
 func (w *Worker) Register(runner *jobs.Runner) error {
 	jobs.Handle(runner, w.workThroughOutages)
-	queues := map[string]int{}
+	queues := map[string]int{score.HeavyQueue: 1}
 	for _, metric := range w.Metrics {
 		info := metric.Info()
 		if client := w.Judges[info.Judge]; client != nil {
@@ -198,7 +198,7 @@ func (w *Worker) keep(ctx context.Context, subject *record.Subject, result recor
 // had. River would count the failure: it waits minutes after the fourth, and in
 // the end discards the job, which leaves its subject with no result.
 func (w *Worker) workThroughOutages(ctx context.Context, job *river.Job[score.Job]) error {
-	err := w.workEvaluation(ctx, job)
+	err := w.work(ctx, job)
 	_, snoozed := errors.AsType[*river.JobSnoozeError](err)
 	if err == nil || snoozed || errors.Is(err, db.ErrBadData) {
 		return err

@@ -58,7 +58,15 @@ func (s *Round) AddTurns(ctx context.Context, turns []storage.NewTurn) {
 // AddBatches adds batches that have just closed. It reads them as they are stored,
 // so that a score does not depend on which of their turns came last, or together.
 func (s *Round) AddBatches(ctx context.Context, closed []record.SubjectRef) error {
-	return s.tx.EachSubject(ctx, conversation.ScopeConversation, closed, func(subject record.Subject) error {
+	light, err := s.queueHeavy(ctx, closed)
+	if err != nil {
+		return err
+	}
+	return s.addStored(ctx, light)
+}
+
+func (s *Round) addStored(ctx context.Context, batches []record.SubjectRef) error {
+	return s.tx.EachSubject(ctx, conversation.ScopeConversation, batches, func(subject record.Subject) error {
 		s.Add(ctx, subject)
 		return nil
 	})

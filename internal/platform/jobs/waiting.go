@@ -11,7 +11,7 @@ import (
 func (s Store) Unevaluated(ctx context.Context, project string, versions []string, by time.Time) (int, error) {
 	return db.Count(ctx, s.pool, "queued evaluations", `
 		SELECT count(*) FROM evaluator_jobs.river_job
-		WHERE kind = 'evaluation' AND finalized_at IS NULL AND args->>'project' = $1 AND args->>'version' = ANY($2)
+		WHERE kind = 'evaluation' AND finalized_at IS NULL AND args->>'project' = $1 AND args->>'version' = ANY($2::text[] || ''::text)
 		  AND (args->>'requested_at')::timestamptz <= $3`, project, versions, by)
 }
 
