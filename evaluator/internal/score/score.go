@@ -65,11 +65,15 @@ func (s *Round) AddTurns(ctx context.Context, turns []storage.NewTurn) {
 // so that a score does not depend on which of their turns came last, or together.
 // Each gets its topic first, which a rule may read.
 func (s *Round) AddBatches(ctx context.Context, closed []record.SubjectRef) error {
+	light, err := s.queueHeavy(ctx, closed)
+	if err != nil {
+		return err
+	}
 	closing, err := s.topics.Begin(ctx, inner.Of(s.tx), closed)
 	if err != nil {
 		return err
 	}
-	err = s.tx.EachSubject(ctx, conversation.ScopeConversation, closed, func(subject record.Subject) error {
+	err = s.tx.EachSubject(ctx, conversation.ScopeConversation, light, func(subject record.Subject) error {
 		closing.Place(&subject)
 		s.Add(ctx, subject)
 		return nil

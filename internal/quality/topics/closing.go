@@ -2,6 +2,7 @@ package topics
 
 import (
 	"context"
+	"maps"
 	"slices"
 	"sync"
 
@@ -65,7 +66,9 @@ func (m *Models) Begin(ctx context.Context, tx db.Tx, closed []record.SubjectRef
 		if err != nil {
 			return nil, err
 		}
-		c.models[r.Batch] = appModel{a, model}
+		if model.Model != nil {
+			c.models[r.Batch] = appModel{a, model}
+		}
 	}
 	return c, nil
 }
@@ -95,7 +98,7 @@ func (m *Models) get(ctx context.Context, tx db.Tx, a app, revision int) (*store
 
 // Place adds to a batch's dimensions its topic by its words, if its app has topics. It does not use the transaction.
 func (c *Closing) Place(subject *record.Subject) {
-	if m, ok := c.models[subject.ID]; ok && m.Model != nil {
+	if m, ok := c.models[subject.ID]; ok {
 		c.topics[subject.ID] = m.topicOf(new(Of(subject.Batch)), "")
 		// Of a batch's turns, the last has the say.
 		last := &subject.Batch.Turns[len(subject.Batch.Turns)-1]
@@ -105,8 +108,8 @@ func (c *Closing) Place(subject *record.Subject) {
 
 // Store writes the topics, and queues the batches whose embeddings are to have the last word.
 func (c *Closing) Store(ctx context.Context, tx db.Tx) error {
-	if len(c.topics) == 0 {
-		return nil
+	if err := c.placeUnread(ctx, tx); len(c.topics) == 0 || err != nil {
+		return err
 	}
 	var batches, projects, apps []string
 	for batch := range c.topics {
@@ -123,4 +126,19 @@ func (c *Closing) Store(ctx context.Context, tx db.Tx) error {
 		}
 	}
 	return dimensiondb.Assign(ctx, tx, dimension.Topic, c.topics)
+}
+
+// placeUnread places the batches that were too heavy to be read whole.
+func (c *Closing) placeUnread(ctx context.Context, tx db.Tx) error {
+	unread := slices.DeleteFunc(slices.Collect(maps.Keys(c.models)), func(batch string) bool { return c.topics[batch] != "" })
+	if len(unread) == 0 {
+		return nil
+	}
+	openings, err := readOpenings(ctx, tx, unread, "")
+	for _, o := range openings {
+		if !o.expired {
+			c.topics[o.ID] = c.models[o.ID].topicOf(&o.Conversation, "")
+		}
+	}
+	return err
 }

@@ -34,7 +34,7 @@ func (k *Keeper) read(ctx context.Context, a app, batches []string) (all []openi
 }
 
 // readOpenings returns those of the batches that are still there, in order, with the meanings that were paid for.
-func readOpenings(ctx context.Context, tx db.Reader, batches []string, embedder string) (all []opening, err error) {
+func readOpenings(ctx context.Context, tx db.Querier, batches []string, embedder string) (all []opening, err error) {
 	var o opening
 	var inputs []string
 	var digest int64

@@ -118,7 +118,10 @@ metrics: [{type: non_answer}, {type: turn_count, when: 'topic == "t2"'}]`})
 	s.GetAPI("/compare?metric=non_answer&base=topic=t1&candidate=topic=t3").Has("rows.0.verdict", "worse")
 	expectPage(t, s, "/topics", ">invoice, ", `href="/conversations/invoice-`, "two languages")
 
-	send(s, append(errands.On(100, 1, "password", "parcel"), errands.On(0, 6, "recipe")...))
+	later := append(errands.On(100, 1, "password", "parcel"), errands.On(0, 6, "recipe")...)
+	// So much text is scored by a job, and not as it closes.
+	later[1].Said = append(later[1].Said, slices.Repeat([]string{strings.Repeat("My parcel is late. ", 2000)}, 8)...)
+	send(s, later)
 	s.Expect(bySubject, "invoice t3 20", "parcel t1 41", "password t2 31", "recipe other 6")
 	const scored = `SELECT count(*) FROM eval.scores WHERE metric = 'turn_count' AND status = 'ok'`
 	s.Expect(scored, "1")

@@ -34,7 +34,8 @@ func (q *Query) Matching() string {
 			FROM (SELECT conversation_id, ` + batchID + ` AS batch_id, CASE WHEN conversation_id IS NULL THEN ` + q.Turn + ` END AS lone,
 			             max(started_at) AS at, max(` + q.Shortfall + `) AS shortfall
 			      FROM ` + q.Rows + ` s WHERE ` + q.Indexed + ` AND ` + q.Matches + ` GROUP BY 1, 2, 3) m
-			LEFT JOIN evaluator.batches b ON (b.conversation_id, b.batch_id, b.project) = (m.conversation_id, m.batch_id, @project) AND b.turn_count > 0
+			LEFT JOIN LATERAL (SELECT id FROM evaluator.batches
+			                   WHERE conversation_id = m.conversation_id AND batch_id = m.batch_id AND project = @project AND turn_count > 0 OFFSET 0) b ON true
 			WHERE b.id IS NOT NULL OR EXISTS (SELECT FROM evaluator.turns WHERE id = m.lone AND is_current OFFSET 0)
 			ORDER BY shortfall DESC, at DESC, subject_id DESC OFFSET 0) m
 		WHERE ` + q.hasTurn(`m.conversation_id`, `m.subject_id`) + q.HasPairs(`m.conversation_id`, `m.subject_id`, `m.batch_id`) + `
