@@ -39,6 +39,9 @@ func nextAnchor(content []byte, from int, hash uint64) (int, uint64) {
 	return -1, 0
 }
 
+// isRare picks the half of all anchors that suffices to find a shared text.
+func isRare(hash uint64) bool { return hash>>(anchorShift-1) == 0 }
+
 // Pack returns the body of some content. Nothing is shared between scopes.
 // Within one, key stands for the conversation.
 func (b *Batch) Pack(scope string, key int64, content []byte) *Body {
@@ -53,13 +56,15 @@ func (b *Batch) Pack(scope string, key int64, content []byte) *Body {
 	}
 	serial, texts := m.add(p.self), len(b.made)
 	for at, hash := nextAnchor(content, 0, 0); at >= 0; at, hash = nextAnchor(content, at, hash) {
-		if p.copyOwn(at, hash) || p.copyShared(at, hash) {
+		if p.copyOwn(at, hash) || isRare(hash) && p.copyShared(at, hash) {
 			at, hash = p.done, 0
 			continue
 		}
 		offset := len(p.self.literals) + at - p.done
 		m.note(hash^p.ownSalt, serial, offset)
-		m.note(hash^p.scopeSalt, serial, offset)
+		if isRare(hash) {
+			m.note(hash^p.scopeSalt, serial, offset)
+		}
 	}
 	p.emit(len(content), step{})
 	p.self.literals = bytes.Clone(p.self.literals) // without the room that appending left
@@ -134,7 +139,9 @@ func (p *packer) share(text []byte) *source {
 	s := &source{id: p.memory.newID(), literals: bytes.Clone(text), scope: p.self.scope, batch: p.Batch}
 	serial := p.memory.add(s)
 	for at, hash := nextAnchor(text, 0, 0); at >= 0; at, hash = nextAnchor(text, at, hash) {
-		p.memory.note(hash^p.scopeSalt, serial, at)
+		if isRare(hash) {
+			p.memory.note(hash^p.scopeSalt, serial, at)
+		}
 	}
 	p.Texts = append(p.Texts, Text{Whole(s.id, s.literals), s.scope})
 	return s

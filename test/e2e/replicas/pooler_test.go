@@ -8,6 +8,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"strings"
+	"syscall"
 	"testing"
 
 	"github.com/jackc/pgx/v5/pgconn"
@@ -25,7 +26,7 @@ func pooled(t *testing.T, mode string) string {
 	if err != nil {
 		t.Fatal(err)
 	}
-	// It refuses to run as root, so its folder must be open to another account.
+	// It refuses to run as root, so its folder must be open to Postgres's account.
 	dir, err := os.MkdirTemp("", "pooler")
 	t.Cleanup(func() { os.RemoveAll(dir) })
 	config := filepath.Join(dir, "pgbouncer.ini")
@@ -34,11 +35,11 @@ func pooled(t *testing.T, mode string) string {
 		direct.Host, direct.Port, direct.Database, direct.User, cmp.Or(direct.Password, "none"), dir, mode), 0o644)); err != nil {
 		t.Fatal(err)
 	}
-	args := []string{config}
-	if os.Geteuid() == 0 {
-		args = append(args, "--user=nobody")
+	cmd := exec.CommandContext(t.Context(), program, config)
+	if info, err := os.Stat(direct.Host); err == nil && os.Geteuid() == 0 {
+		owner := info.Sys().(*syscall.Stat_t)
+		cmd.SysProcAttr = &syscall.SysProcAttr{Credential: &syscall.Credential{Uid: owner.Uid, Gid: owner.Gid}}
 	}
-	cmd := exec.CommandContext(t.Context(), program, args...)
 	if err := cmd.Start(); err != nil {
 		t.Fatal(err)
 	}

@@ -17,7 +17,7 @@ import (
 // A session in the middle of a COPY is not idle, and Postgres by itself would wait for the rest for ever.
 func TestReplicaThatVanishesDuringACopyHoldsUpNoOther(t *testing.T) {
 	t.Parallel()
-	for role, table := range map[string]string{"receive": "spans", "work": "turns"} {
+	for role, table := range map[string]string{"receive": "bodies", "work": "turns"} {
 		t.Run(role, func(t *testing.T) {
 			t.Parallel()
 			url := apptest.Database(t)
