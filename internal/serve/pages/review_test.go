@@ -32,7 +32,9 @@ func (s *server) importChats(n int) {
 	request := history.Import{Paths: []string{apptest.File(s.t, "chats.jsonl", file.String())}, App: "shop", Fault: func(err error) { s.t.Error(err) }}
 	command, err := app.NewPipeline(s.Config, s.Store, s.Logger) // the server's own is running already
 	if err == nil {
-		_, err = command.History("default").Import(s.t.Context(), request)
+		runner := command.History("default")
+		runner.Patience = apptest.Patience
+		_, err = runner.Import(s.t.Context(), request)
 	}
 	if err != nil {
 		s.t.Fatal(err)
@@ -117,7 +119,9 @@ labels: {solved: {type: yes_no, guidance: Did they get what they came for?}, csa
 	queue := s.url(s.queue("label=csat&size=3&overlap=2"))
 	ada.do(chromedp.Navigate(queue))
 	first := ada.text(".transcript .user")
-	ada.do(chromedp.KeyEvent("cso so 1" + kb.Enter))
+	ada.do(chromedp.KeyEvent("c"))
+	ada.fill(":focus[name=comment]", "") // the driver types a key's character even where the page took the key
+	ada.do(chromedp.KeyEvent("so so 1" + kb.Enter))
 	ada.press("2")
 	ada.press("s")
 	third := ada.text(".transcript .user")
@@ -147,7 +151,7 @@ labels: {solved: {type: yes_no, guidance: Did they get what they came for?}, csa
 func TestWaysToChoose(t *testing.T) {
 	t.Parallel()
 	s := serve(t, `metrics: [{type: non_answer}, {type: turn_count},
-  {type: expression, name: not_seven, expr: 'turns[0].input contains " 7?" ? 0.2 : 1', threshold: 0.5}]`)
+  {type: expression, name: not_seven, expr: 'inputs[0] contains " 7?" ? 0.2 : 1', threshold: 0.5, direction: higher_is_better}]`)
 	s.importChats(10)
 	for form, want := range map[string]string{
 		"chosen_by=worst&metric=non_answer&size=2":                 "c00 c05|10|1",
