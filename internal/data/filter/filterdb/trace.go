@@ -27,8 +27,8 @@ func TurnsOfTrace(ctx context.Context, tx db.Reader, id string) ([]Traced, error
 			WITH RECURSIVE linked (trace_id) AS (
 				SELECT $2::text COLLATE "C"
 				UNION
-				SELECT other.trace_id FROM linked JOIN evaluator.trace_links own USING (trace_id)
-				JOIN evaluator.trace_links other USING (key, project) WHERE project = $1)
+				SELECT other.trace_id FROM linked JOIN evaluator.links own USING (trace_id)
+				JOIN evaluator.links other USING (key, project) WHERE project = $1)
 			SELECT t.id, coalesce(t.conversation_id, '')
 			FROM (SELECT trace_id FROM linked LIMIT 1000) l JOIN evaluator.turns t USING (trace_id),
 			     (SELECT min(started_at) AS at FROM eval.spans WHERE trace_id = $2 AND project = $1) own
