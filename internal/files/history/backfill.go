@@ -51,6 +51,9 @@ type Outcome struct {
 
 // Backfill evaluates stored turns and closed batches with the configured metrics.
 func (r *Runner) Backfill(ctx context.Context, request Backfill) (Backfilled, error) {
+	if err := r.requireLabel(ctx, request.Labelled); err != nil {
+		return Backfilled{}, err
+	}
 	if !request.DryRun && (!r.NoWait || request.Regroup) {
 		defer r.assist(ctx)()
 	}

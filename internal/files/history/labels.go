@@ -67,6 +67,14 @@ func (r *Runner) warnOfUnmatched(ctx context.Context, names []string) error {
 	})
 }
 
+// requireLabel refuses a name that no label has. No name is no fault.
+func (r *Runner) requireLabel(ctx context.Context, name string) error {
+	if name == "" {
+		return nil
+	}
+	return inner.Of(r.Store).ReadPage(ctx, r.Project, func(tx db.Reader) error { return labeldb.In(tx).RequireLabel(ctx, name) })
+}
+
 // walkLabelled is walk, kept to the labelled subjects if the request names a label.
 func (r *Runner) walkLabelled(ctx context.Context, run *evaluator.Backfill, scope conversation.Scope, selection storage.Selection, request Backfill) error {
 	if request.Labelled == "" {
@@ -74,9 +82,7 @@ func (r *Runner) walkLabelled(ctx context.Context, run *evaluator.Backfill, scop
 	}
 	var subjects []string
 	err := inner.Of(r.Store).ReadPage(ctx, r.Project, func(tx db.Reader) (err error) {
-		if err = labeldb.In(tx).RequireLabel(ctx, request.Labelled); err == nil {
-			subjects, err = labeldb.In(tx).Subjects(ctx, request.Labelled, scope)
-		}
+		subjects, err = labeldb.In(tx).Subjects(ctx, request.Labelled, scope)
 		return err
 	})
 	if err != nil {

@@ -177,10 +177,12 @@ func (l *layout) cell(cells []string, i int) string {
 func (l *layout) labelsOf(cells []string) ([]record.Label, error) {
 	fields, values := Fields{}, map[string]string{}
 	for i, c := range l.columns {
-		if c.use == asField {
+		switch c.use {
+		case asField:
 			fields[c.name] = l.cell(cells, i)
-		} else if c.use == asLabel {
+		case asLabel:
 			values[c.name] = l.cell(cells, i)
+		default:
 		}
 	}
 	if fields["turn_id"] != "" && fields["turn"]+fields["trace_id"] == "" {
