@@ -3,6 +3,7 @@ package released
 import (
 	"encoding/json"
 	"fmt"
+	"math/rand/v2"
 	"net/http"
 	"net/http/httptest"
 	"net/url"
@@ -22,6 +23,7 @@ const private = "zanzibar"
 // need a working server come before leaveJobsWaiting.
 var scenarioSteps = []func(*scenario){
 	sendChats,
+	sendALongPrompt,
 	reviseATurn,
 	addLabels,
 	reviewAChat,
@@ -137,4 +139,14 @@ func leaveTracesQueued(s *scenario) {
 	s.Configure(s.config + "roles: [receive]")
 	s.Start()
 	s.Send(s.fullChat(private + "-queued")...)
+}
+
+// The prompt is long enough to be shared, among spans and among turns.
+func sendALongPrompt(s *scenario) {
+	prompt := fmt.Sprint("Their orders: ", rand.New(rand.NewPCG(1, 1)).Perm(200), " They live in ", private)
+	for _, id := range []string{"-prompted", "-prompted-again"} {
+		call := s.modelCall(private+id, 1, message("user", "Hello?"), message("assistant", "Hello."))
+		s.Send(call.With("gen_ai.system_instructions", prompt), apptest.End(private+id, 1))
+	}
+	awaitIdle(s.DB)
 }
