@@ -78,6 +78,6 @@ func (p *Pipeline) WatchForStalls(ctx context.Context) {
 func (p *Pipeline) History(project string) *history.Runner {
 	return &history.Runner{
 		Config: p.Config, Store: p.Store, Suite: p.Suite, Writer: p.Writer, Evaluator: p.Evaluator, Logger: p.Logger,
-		WatchForStalls: p.WatchForStalls, Project: project,
+		WatchForStalls: p.WatchForStalls, Project: project, Patience: 5 * time.Minute,
 	}
 }

@@ -97,7 +97,7 @@ func (s *server) measure(b *testing.B, path string) {
 	if err != nil {
 		b.Fatal(err)
 	}
-	pages := pages.New(pages.Settings{Store: store, Grouping: s.Config.Grouping(), Dimensions: []string{"prompt", "tenant"}, Logger: s.Logger})
+	pages := pages.New(pages.Settings{Store: store, Writer: s.Writer, Grouping: s.Config.Grouping(), Dimensions: []string{"prompt", "tenant"}, Logger: s.Logger})
 	var times []time.Duration
 	for b.Loop() {
 		response, began := httptest.NewRecorder(), time.Now()

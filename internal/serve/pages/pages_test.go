@@ -57,7 +57,7 @@ func TestAProjectSeesOnlyItsOwn(t *testing.T) {
 	chat := apptest.Chat("secret", 2)
 	s.send(chat...)
 	s.db.Await(`SELECT state FROM eval.conversations`, "closed")
-	pages := pages.New(pages.Settings{Store: s.Store, Grouping: s.Config.Grouping(), Logger: s.Logger})
+	pages := pages.New(pages.Settings{Store: s.Store, Writer: s.Writer, Grouping: s.Config.Grouping(), Logger: s.Logger})
 	trace := chat[0].TraceID().String()
 	for _, path := range []string{
 		"/", "/status", "/conversations", "/conversations?sort=worst", "/conversations?id=" + trace, "/conversations/secret", "/traces/" + trace,
