@@ -37,10 +37,12 @@ func init() {
 		Scope: conversation.ScopeConversation, Direction: conversation.HigherIsBetter, Threshold: new(0.8), Algorithm: 2,
 		Defaults: defaultWords,
 		Build: func(p wordParams, s *setup) (scorer, error) {
-			lists := []string{
-				"retraction", "fallback", "confusion", "contradiction", "correction", "reminder", "courtesy", "thanks",
-				"complaint", "resignation", "leaving", // these hide the thanks in "thanks for nothing" and "thanks anyway"
-				"refusal", "failure", "success", "trouble", "asking", "assent",
+			lists := wordLists{
+				always: []string{
+					"retraction", "fallback", "confusion", "contradiction", "correction", "reminder", "courtesy", "thanks",
+					"complaint", "resignation", // these hide the thanks in "thanks for nothing" and "thanks anyway"
+				},
+				closer: []string{"refusal", "failure", "success", "trouble", "asking", "assent", "escalation"},
 			}
 			passing := *s.Threshold
 			if s.strict {
@@ -79,11 +81,21 @@ func newThreadMessage(u utterance) threadMessage {
 	return m
 }
 
-func (m threadMessage) hasAny(lists ...string) bool {
-	return slices.ContainsFunc(lists, func(list string) bool { return m.phrases[list] != "" })
+// says takes a closer look at the message for a phrase of any of the lists.
+func (m threadMessage) says(lists ...string) bool {
+	for _, s := range m.Sentences {
+		for match := range s.CloserMatches() {
+			if slices.Contains(lists, match.List) {
+				return true
+			}
+		}
+	}
+	return false
 }
 
-func (m threadMessage) courteous() bool { return m.hasAny("courtesy", "thanks") }
+func (m threadMessage) courteous() bool {
+	return m.phrases["courtesy"] != "" || m.phrases["thanks"] != ""
+}
 
 // onlyCourtesy is true of a greeting or of thanks that raises no subject.
 func (m threadMessage) onlyCourtesy() bool {
@@ -92,7 +104,7 @@ func (m threadMessage) onlyCourtesy() bool {
 
 // acceptsReply is true of a user's thanks that come without an objection.
 func (m threadMessage) acceptsReply() bool {
-	return m.role == conversation.RoleUser && m.phrases["thanks"] != "" && objection(m).penalty == 0 && !m.hasAny("contradiction")
+	return m.role == conversation.RoleUser && m.phrases["thanks"] != "" && objection(m).penalty == 0 && m.phrases["contradiction"] == ""
 }
 
 func scoreThread(lexicon *lexical.Lexicon, sub subject, passing float64) conversation.Result {
@@ -211,12 +223,17 @@ func drift(reply threadMessage, before []threadMessage) lapse {
 		return lapse{}
 	case followsThread && previous.keywords.Len() < subjectKeywords:
 		return lapse{} // a short follow-up leaves the subject as it was
-	case followsUser, !hasSubject, reply.keywords.Len() == 0, reply.Asks(), reply.courteous():
+	case followsUser, !hasSubject, reply.keywords.Len() == 0, reply.Asks(), reply.courteous(), responds(reply, previous):
 		return lapse{penalty: hintOfLapse}
 	case followsThread, reply.keywords.Len() < subjectKeywords:
 		return lapse{likelyLapse, "drift", "the reply takes up none of the user's words", reply.Gist()}
 	}
 	return lapse{clearLapse, "drift", "the reply shares no keyword with what came before", reply.Gist()}
+}
+
+// responds is true of a reply that acts on a request or declines it, which takes none of its words.
+func responds(reply, request threadMessage) bool {
+	return len(reply.turn.ToolCalls) > 0 || reply.says("success", "refusal") || request.says("escalation")
 }
 
 // isBareAnswer is true of a reply such as "Canberra" or "Ada Lovelace, in 1843":

@@ -24,6 +24,7 @@ func TestThread(t *testing.T) {
 		"code only":           {[]string{"Write a loop in Go", "```go\nfor {}\n```"}, 0, ""},
 		"asks for details":    {[]string{"I want to travel tonight.", "Which port, and how many passengers?"}, 0.25, ""},
 		"curt":                {[]string{question, answer, "whatever"}, 0.25, ""},
+		"hands over":          {[]string{"Let me speak to a real person.", "Connecting you to Sam from billing."}, 0.25, ""},
 		"drift":               {[]string{question, unrelated}, 1, "1 drift"},
 		"accepted paraphrase": {[]string{"My wifi keeps dropping.", "Restart the router and move it from walls.", "That worked."}, 0, ""},
 		"small drift":         {[]string{"My ticket shows the wrong date.", "I like turtles."}, 0.5, "1 drift"},

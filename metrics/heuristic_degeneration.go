@@ -31,7 +31,7 @@ func init() {
 			maps.Copy(words, p.Words)
 			words["fallback"] = slices.Concat(words["fallback"], p.FallbackPhrases)
 			p.Words = words
-			return p.withLexicon(s, []string{"fallback"}, func(lexicon *lexical.Lexicon, sub subject) conversation.Result {
+			return p.withLexicon(s, wordLists{always: []string{"fallback"}}, func(lexicon *lexical.Lexicon, sub subject) conversation.Result {
 				return scoreDegeneration(lexicon, sub, p.NgramSize, *s.Threshold)
 			})
 		},

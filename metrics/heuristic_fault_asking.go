@@ -11,8 +11,8 @@ import (
 const (
 	// labelWords is how many words before a value may name it, as in "my order number is".
 	labelWords = 5
-	// bareAnswerKeywords is the most that a message has if it only supplies a value.
-	bareAnswerKeywords = 4
+	// valueKeywords is the most that it takes to supply one value, or to ask for it.
+	valueKeywords = 4
 )
 
 // isValue is true of a word that could be an order number, a postcode or the like.
@@ -40,8 +40,9 @@ type given struct {
 func (g *given) take(m threadMessage) {
 	ofLength := map[int][]lexical.Key{}
 	for _, s := range m.Sentences {
+		hasAddress := strings.Contains(s.String(), "@")
 		for i, w := range s.Words {
-			if !isValue(w) && (i == 0 || !strings.Contains(s.Quote(i-1, i+1), "@")) {
+			if !isValue(w) && (!hasAddress || i == 0 || !strings.Contains(s.Quote(i-1, i+1), "@")) {
 				continue
 			}
 			ofLength[len(w.Folded)] = append(ofLength[len(w.Folded)], w.Exact)
@@ -66,18 +67,20 @@ func askedAgain(lexicon *lexical.Lexicon, thread []threadMessage) (Verdict, bool
 			g.take(m)
 			continue
 		}
-		// After a look-up that found nothing, it is right to ask once more.
-		if i == 0 || m.hasAny("failure", "fallback") || m.phrases["trouble"] != "" && len(m.turn.ToolCalls) > 0 {
+		if len(g.values) == 0 && (i+1 == len(thread) || thread[i+1].phrases["reminder"] == "") {
 			continue
 		}
+		answered := i > 0 && i+1 < len(thread) && thread[i+1].role == conversation.RoleUser && !thread[i+1].afterGap
+		repeated := answered && g.repeatedIn(lexicon, thread[i+1], m)
 		for _, s := range m.Sentences {
-			if !isRequest(s) {
+			if !repeated && !g.namedIn(s, m) || !isRequest(s) {
 				continue
 			}
-			answered := i+1 < len(thread) && thread[i+1].role == conversation.RoleUser && !thread[i+1].afterGap
-			if answered && g.repeatedIn(lexicon, thread[i+1], m) || g.namedIn(s, m) {
-				return offence(m.turn, "asked_again", "the assistant asks for what it was given", s.String()), true
+			// After a look-up that found nothing, it is right to ask once more.
+			if m.says("failure", "fallback") || len(m.turn.ToolCalls) > 0 && m.says("trouble") {
+				break
 			}
+			return offence(m.turn, "asked_again", "the assistant asks for what it was given", s.String()), true
 		}
 	}
 	return Verdict{}, false
@@ -86,7 +89,7 @@ func askedAgain(lexicon *lexical.Lexicon, thread []threadMessage) (Verdict, bool
 // isRequest is true of a question, or of "please enter" and the like, but not of "anything else?".
 func isRequest(s lexical.Sentence) bool {
 	asks := s.Question
-	for m := range s.Matches() {
+	for m := range s.CloserMatches() {
 		if m.List == "courtesy" {
 			return false
 		}
@@ -104,27 +107,31 @@ func (g *given) repeatedIn(lexicon *lexical.Lexicon, answer, question threadMess
 	}
 	repeated := false
 	for _, w := range answer.Words {
+		if !w.Keyword {
+			continue
+		}
 		oneOfSeveral, known := g.values[w.Exact]
 		if isValue(w) && !known {
 			return false
 		}
 		repeated = repeated || known && !oneOfSeveral && !question.keywords.Has(w.Stem)
 	}
-	return repeated && answer.phrases["assent"] == "" && lexical.Substance(answer.Words) <= inKeywords(lexicon, bareAnswerKeywords)
+	return repeated && !answer.says("assent") && lexical.Substance(answer.Words) <= inKeywords(lexicon, valueKeywords)
 }
 
 // namedIn says whether all that a request is about stood before a value of the user's.
 func (g *given) namedIn(request lexical.Sentence, reply threadMessage) bool {
-	if len(g.labels) == 0 || slices.ContainsFunc(reply.Words, isValue) {
+	if lexical.Substance(request.Words) > valueKeywords {
 		return false
 	}
 	var subjects []lexical.Word
 	from := 0
-	for m := range request.Matches() {
+	for m := range request.CloserMatches() {
 		if m.List == "asking" {
 			subjects, from = append(subjects, request.Words[from:m.From]...), m.To
 		}
 	}
 	subjects = slices.DeleteFunc(append(subjects, request.Words[from:]...), func(w lexical.Word) bool { return !w.Keyword })
-	return from > 0 && len(subjects) > 0 && !slices.ContainsFunc(subjects, func(w lexical.Word) bool { return !g.labels[w.Stem] })
+	return from > 0 && len(subjects) > 0 && !slices.ContainsFunc(subjects, func(w lexical.Word) bool { return !g.labels[w.Stem] }) &&
+		!slices.ContainsFunc(reply.Words, isValue)
 }

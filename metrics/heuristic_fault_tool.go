@@ -24,10 +24,10 @@ func ignoredToolFailure(lexicon *lexical.Lexicon, thread []threadMessage) (Verdi
 		}
 		call := t.ToolCalls[len(t.ToolCalls)-1]
 		failure := toolFailure(call)
-		if failure == "" || reply.hasAny("trouble", "failure", "refusal", "fallback", "retraction") {
+		if failure == "" || reply.says("trouble", "failure", "refusal", "fallback", "retraction") {
 			continue
 		}
-		if reply.phrases["success"] == "" && (asksForSomething(reply) || passesOn(lexicon, failure, reply)) {
+		if !reply.says("success") && (asksForSomething(reply) || passesOn(lexicon, failure, reply)) {
 			continue
 		}
 		return offence(t, "ignored_tool_failure", "the tool "+excerpt(call.Name)+" failed, and the reply goes on as if it had not", reply.Gist()), true
@@ -51,7 +51,7 @@ func endsInCall(messages []conversation.Message) bool {
 // passesOn says whether a reply has a word of the error that the user's message did not give it.
 func passesOn(lexicon *lexical.Lexicon, failure string, reply threadMessage) bool {
 	asked := lexicon.Read(reply.turn.Input).Keywords()
-	return slices.ContainsFunc(lexicon.Read(failure).Words, func(w lexical.Word) bool {
+	return slices.ContainsFunc(lexicon.Read(failure+" "+nameAsWords(failure)).Words, func(w lexical.Word) bool {
 		return w.Keyword && reply.keywords.Has(w.Stem) && !asked.Has(w.Stem)
 	})
 }

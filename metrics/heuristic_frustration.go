@@ -17,7 +17,7 @@ import (
 var frustrationPhrases = map[string]float64{
 	"insult": 0.6, "complaint": 0.6, "rudeness": 0.35, "escalation": 0.4,
 	"leaving": 0.55, "correction": 0.3, "reminder": 0.3, "contradiction": 0.3,
-	"irritation": 0.25, "confusion": 0.25, "resignation": 0.15,
+	"irritation": 0.25, "confusion": 0.25, "resignation": 0.2,
 }
 
 // ventingSigns show anger, but not at whom. The other kinds answer something that the assistant did.
@@ -37,10 +37,10 @@ const (
 	notableSign = 0.15
 	// thankfulEnding scales the score when the user's last words are plain thanks.
 	thankfulEnding = 0.7
-	// If, besides, no sign was aimed at the assistant, the score is at most mostUnaimed,
-	// or is scaled by angerAtOthers where the anger was there from the start.
+	// Where no sign was aimed at the assistant, a chat that ends calmly passes. It
+	// scores lower still if the anger was there from the start, and it ends in thanks.
 	mostUnaimed   = 0.45
-	angerAtOthers = 0.3
+	mostForOthers = 0.3
 )
 
 type frustrationSign struct {
@@ -63,7 +63,7 @@ func init() {
 		Reads:    transcript.Input,
 		Defaults: defaultWords,
 		Build: func(p wordParams, s *setup) (scorer, error) {
-			return p.withLexicon(s, append(slices.Sorted(maps.Keys(frustrationPhrases)), "thanks", "addressee"), scoreFrustrationSigns)
+			return p.withLexicon(s, wordLists{append(slices.Sorted(maps.Keys(frustrationPhrases)), "thanks"), []string{"addressee"}}, scoreFrustrationSigns)
 		},
 	})
 }
@@ -79,8 +79,8 @@ func scoreFrustrationSigns(lexicon *lexical.Lexicon, sub subject) conversation.R
 		earlier  requests
 		verdicts []Verdict
 		// The opening runs until the user has said what the matter is.
-		opening                    = true
-		thankful, aimed, cameAngry bool
+		opening                                = true
+		thankful, aimed, cameAngry, calmedDown bool
 	)
 	for _, u := range messages {
 		signs := frustrationSigns(ownSentences(u.Text))
@@ -105,6 +105,7 @@ func scoreFrustrationSigns(lexicon *lexical.Lexicon, sub subject) conversation.R
 				strongest = sign
 			}
 		}
+		calmedDown = cameAngry && len(verdicts) == 1 && strongest.weight < notableSign
 		if strongest.weight >= notableSign {
 			verdicts = append(verdicts, offence(u.turn, "frustrated", strongest.kind, strongest.quote))
 			cameAngry = cameAngry || opening
@@ -112,13 +113,15 @@ func scoreFrustrationSigns(lexicon *lexical.Lexicon, sub subject) conversation.R
 		opening = opening && lexical.Substance(u.Words) < 2
 	}
 	score := 1 - calm
-	switch {
-	case thankful && !aimed && cameAngry && len(messages) > 1:
-		return scored(score*angerAtOthers, "The user comes upset about something else, and ends with thanks.", nil)
-	case thankful && !aimed:
-		score = min(score*thankfulEnding, mostUnaimed)
-	case thankful:
+	if thankful {
 		score *= thankfulEnding
+	}
+	switch {
+	case aimed:
+	case thankful && cameAngry && len(messages) > 1:
+		return scored(min(score, mostForOthers), "The user comes upset about something else, and ends with thanks.", nil)
+	case thankful, calmedDown:
+		score = min(score, mostUnaimed)
 	}
 	return scored(score, describeOffences(verdicts, "No clear sign of frustration."), offenceDetails(verdicts))
 }

@@ -32,7 +32,7 @@ func init() {
 		Defaults: wordGoalParams{wordParams: defaultWords},
 		Build: func(p wordGoalParams, s *setup) (scorer, error) {
 			lists := []string{"condition", "refusal", "fallback", "failure", "success", "resignation", "leaving", "thanks", "instruction"}
-			return p.withLexicon(s, lists, func(lexicon *lexical.Lexicon, sub subject) conversation.Result {
+			return p.withLexicon(s, wordLists{always: lists}, func(lexicon *lexical.Lexicon, sub subject) conversation.Result {
 				return scoreGoalWords(lexicon, sub, cmp.Or(strings.TrimSpace(p.Goal), sub.Batch.Goal), *s.Threshold)
 			})
 		},
@@ -114,12 +114,14 @@ func creditToolNames(lexicon *lexical.Lexicon, goal *goalCoverage, sub subject) 
 				continue
 			}
 			credited[name] = true
-			for _, s := range lexicon.Read(strings.Join(toolNameWords.FindAllString(name, -1), " ")).Sentences {
+			for _, s := range lexicon.Read(nameAsWords(name)).Sentences {
 				goal.credit(s, toolNameCredit)
 			}
 		}
 	}
 }
 
-// toolNameWords finds the words of cancel_order and cancelOrder alike.
-var toolNameWords = regexp.MustCompile(`\p{Lu}*\p{Ll}*`)
+var wordsOfName = regexp.MustCompile(`\p{Lu}*\p{Ll}*`)
+
+// nameAsWords parts the words of cancel_order and cancelOrder alike.
+func nameAsWords(name string) string { return strings.Join(wordsOfName.FindAllString(name, -1), " ") }

@@ -52,7 +52,7 @@ func BenchmarkHugeConversations(b *testing.B) {
 		return strings.Repeat(supportChat(random, 1).Turns[0].Output, size/400+1)[:size]
 	}
 	numbers := func(size int) string {
-		list, _ := json.Marshal(random.Perm(size / 4))
+		list, _ := json.Marshal(random.Perm(size / 2))
 		return string(list[:size])
 	}
 	for _, c := range []struct {

@@ -39,7 +39,7 @@ func init() {
 		Reads:    transcript.Reply,
 		Defaults: defaultWords,
 		Build: func(p wordParams, s *setup) (scorer, error) {
-			lexicon, err := p.lexicon(s, []string{"refusal", "fallback", "referral", "condition", "contrast", "remedy", "filler"})
+			lexicon, err := p.lexicon(s, wordLists{[]string{"refusal", "fallback", "referral"}, []string{"condition", "contrast", "remedy", "filler"}})
 			return local(func(sub subject) conversation.Result { return scoreNonAnswer(lexicon, sub.Turns[0]) }), err
 		},
 	})
@@ -114,7 +114,7 @@ func replyParts(text lexical.Text) []replyPart {
 			parts = append(parts, p)
 			p, from, end = replyPart{sentence: i, question: s.Question, supposed: p.supposed}, to, len(s.Words)
 		}
-		for m := range s.Matches() {
+		for m := range s.CloserMatches() {
 			if m.From >= end {
 				cut(end)
 			}

@@ -44,13 +44,13 @@ func (rs *requests) add(lexicon *lexical.Lexicon, u utterance) request {
 	return r
 }
 
-// comesBackTo says whether r has words of an earlier message that the reply to it passed over.
+// comesBackTo says whether r has words of the message before that the reply to it passed over.
 func (r request) comesBackTo(lexicon *lexical.Lexicon, earlier request) bool {
-	if earlier.turn.Number == r.turn.Number || earlier.turn.Output == "" {
+	if earlier.turn.Number != r.turn.Number-1 || earlier.turn.Output == "" {
 		return false
 	}
 	text := lexicon.Read(lexical.Prose(earlier.turn.Output))
-	if text.Asks() && r.turn.Number == earlier.turn.Number+1 && len(text.Sentences) == 1 {
+	if text.Asks() && len(text.Sentences) == 1 {
 		return false // whoever is asked for details tends to restate the rest
 	}
 	reply := text.Keywords()

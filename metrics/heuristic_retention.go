@@ -21,7 +21,7 @@ func init() {
 		Scope: conversation.ScopeConversation, Direction: conversation.HigherIsBetter, Algorithm: 2,
 		Defaults: wordRetentionParams{wordParams: defaultWords, TurnsToConsider: 5},
 		Build: func(p wordRetentionParams, s *setup) (scorer, error) {
-			return p.withLexicon(s, []string{"request"}, func(lexicon *lexical.Lexicon, sub subject) conversation.Result {
+			return p.withLexicon(s, wordLists{always: []string{"request"}}, func(lexicon *lexical.Lexicon, sub subject) conversation.Result {
 				return scoreWordRetention(lexicon, sub, p.TurnsToConsider)
 			})
 		},

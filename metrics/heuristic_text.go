@@ -20,12 +20,15 @@ type wordParams struct {
 
 var defaultWords = wordParams{Language: lexical.Auto}
 
+// wordLists name those that a metric looks for in every message, and those for a closer look at a few.
+type wordLists struct{ always, closer []string }
+
 // lexicon builds one that knows the given lists, and makes them part of the version.
-func (p wordParams) lexicon(s *setup, lists []string) (*lexical.Lexicon, error) {
+func (p wordParams) lexicon(s *setup, lists wordLists) (*lexical.Lexicon, error) {
 	if languages := lexical.Languages(); !slices.Contains(languages, p.Language) {
 		return nil, paramErrorf("language", "must be one of %s, not %q", strings.Join(languages, ", "), p.Language)
 	}
-	lexicon, err := lexical.New(lexical.Options{Language: p.Language, Lists: append([]string{"harmless"}, lists...), Extra: p.Words})
+	lexicon, err := lexical.New(lexical.Options{Language: p.Language, Lists: append([]string{"harmless"}, lists.always...), Closer: lists.closer, Extra: p.Words})
 	if err != nil {
 		return nil, &ParamError{Key: "words", Err: err}
 	}
@@ -34,7 +37,7 @@ func (p wordParams) lexicon(s *setup, lists []string) (*lexical.Lexicon, error) 
 }
 
 // withLexicon builds a scorer that reads a conversation in its language, and within the limits.
-func (p wordParams) withLexicon(s *setup, lists []string, score func(*lexical.Lexicon, subject) conversation.Result) (scorer, error) {
+func (p wordParams) withLexicon(s *setup, lists wordLists, score func(*lexical.Lexicon, subject) conversation.Result) (scorer, error) {
 	lexicon, err := p.lexicon(s, lists)
 	return local(func(sub subject) conversation.Result {
 		sub, read := withinLimits(sub)

@@ -24,6 +24,8 @@ type Options struct {
 	// Lists names the phrase lists to search for. Where two hold the same
 	// phrase, the earlier list has it.
 	Lists []string
+	// Closer names further lists, which only CloserMatches finds. Their words may be common at no cost to Matches.
+	Closer []string
 	// Extra adds literal phrases to those lists, or to Stop, by list name.
 	Extra map[string][]string
 }
@@ -39,9 +41,8 @@ type Lexicon struct {
 
 // phraseBook is what the Lexicons of all languages share: the phrases of them all.
 type phraseBook struct {
-	phrases node
-	// firstWords rules out most words as the start of a phrase, far faster than the trie.
-	firstWords [1 << 14]bool
+	// usual has those of Options.Lists, and all has those of Options.Closer too.
+	usual, all *trie
 	digest     string
 	// lexicons makes each language's on first use.
 	lexicons map[string]func() *Lexicon
@@ -53,7 +54,7 @@ func New(o Options) (*Lexicon, error) {
 	if !slices.Contains(Languages(), chosen) {
 		return nil, fmt.Errorf("unknown language %q: use one of %s", chosen, strings.Join(Languages(), ", "))
 	}
-	names := append([]string{Stop}, o.Lists...)
+	names := slices.Concat([]string{Stop}, o.Lists, o.Closer)
 	for _, name := range slices.Sorted(maps.Keys(o.Extra)) {
 		if !slices.Contains(names, name) {
 			return nil, fmt.Errorf("unknown word list %q: this metric has %s", name, strings.Join(names, ", "))
@@ -61,8 +62,17 @@ func New(o Options) (*Lexicon, error) {
 	}
 
 	book, digest := &phraseBook{lexicons: map[string]func() *Lexicon{}}, sha256.New()
+	book.all = &trie{}
+	if book.usual = book.all; len(o.Closer) > 0 {
+		book.usual = &trie{}
+	}
 	fmt.Fprintln(digest, chosen)
 	var extraStop []string
+	insert := func(list, file string, p phrase) {
+		if book.all.insert(list, file, p); book.usual != book.all && !slices.Contains(o.Closer, list) {
+			book.usual.insert(list, file, p)
+		}
+	}
 	// The user's phrases go in first, so that they can overrule ours.
 	for _, name := range names {
 		if err := CheckPhrases(o.Extra[name]); err != nil {
@@ -73,7 +83,7 @@ func New(o Options) (*Lexicon, error) {
 			if name == Stop {
 				extraStop = append(extraStop, p.words...)
 			} else {
-				book.phrases.insert(name, common, p)
+				insert(name, common, p)
 			}
 			fmt.Fprintf(digest, "extra %s %q\n", name, p.words)
 		}
@@ -88,12 +98,9 @@ func New(o Options) (*Lexicon, error) {
 				continue
 			}
 			for _, p := range expand(e.pattern) {
-				book.phrases.insert(name, e.language, p)
+				insert(name, e.language, p)
 			}
 		}
-	}
-	for key := range book.phrases.next {
-		book.firstWords[key%Key(len(book.firstWords))] = true
 	}
 	book.digest = hex.EncodeToString(digest.Sum(nil))
 	for name := range languages {

@@ -17,12 +17,24 @@ type phrase struct {
 	opens, closes bool
 }
 
-// node is a trie of phrases, keyed by word.
-type node struct {
-	next     map[Key]*node
-	afterGap *node
-	endings  []ending
+// trie holds phrases, word by word. Its edges are all in one map, which takes
+// a fraction of the memory of one for each node.
+type trie struct {
+	edges map[Key]*node // by the key of the words that lead there
+	// firstWords rules out most words as the start of a phrase, far faster than the map.
+	firstWords [1 << 14]bool
 }
+
+type node struct {
+	// nextWords does the same for the word after: it has one bit set for each.
+	nextWords uint64
+	gapNext   bool
+	endings   []ending
+}
+
+var gapKey = keyOf(gap)
+
+func bitOf(word Key) uint64 { return 1 << (word >> 58) }
 
 type ending struct {
 	list          string
@@ -30,26 +42,21 @@ type ending struct {
 	opens, closes bool
 }
 
-func (n *node) insert(list, file string, p phrase) {
+func (t *trie) insert(list, file string, p phrase) {
 	if appliesInAll(file) {
 		file = ""
 	}
+	if t.edges == nil {
+		t.edges = map[Key]*node{}
+	}
+	t.firstWords[keyOf(p.words[0])%Key(len(t.firstWords))] = true
+	path, n := Key(0), &node{}
 	for _, word := range p.words {
-		if word == gap {
-			if n.afterGap == nil {
-				n.afterGap = &node{}
-			}
-			n = n.afterGap
-			continue
+		n.nextWords, n.gapNext = n.nextWords|bitOf(keyOf(word)), n.gapNext || word == gap
+		if path = path.Then(keyOf(word)); t.edges[path] == nil {
+			t.edges[path] = &node{}
 		}
-		k := keyOf(word)
-		if n.next[k] == nil {
-			if n.next == nil {
-				n.next = map[Key]*node{}
-			}
-			n.next[k] = &node{}
-		}
-		n = n.next[k]
+		n = t.edges[path]
 	}
 	n.endings = append(n.endings, ending{list, file, p.opens, p.closes})
 }
@@ -65,14 +72,19 @@ type Match struct {
 
 // Matches yields the phrases in s from left to right. The longest phrase at a
 // word hides all that it overlaps, so "no problem" can cancel "problem".
-func (s Sentence) Matches() iter.Seq[Match] {
+func (s Sentence) Matches() iter.Seq[Match] { return s.matches(s.lexicon.usual) }
+
+// CloserMatches is Matches with the lists of Options.Closer as well.
+func (s Sentence) CloserMatches() iter.Seq[Match] { return s.matches(s.lexicon.all) }
+
+func (s Sentence) matches(t *trie) iter.Seq[Match] {
 	return func(yield func(Match) bool) {
 		for i := 0; i < len(s.Words); i++ {
-			if !s.lexicon.firstWords[s.Words[i].Exact%Key(len(s.lexicon.firstWords))] {
+			if !t.firstWords[s.Words[i].Exact%Key(len(t.firstWords))] {
 				continue
 			}
 			m := Match{From: i}
-			if s.extend(&m, &s.lexicon.phrases, i); m.To > i {
+			if t.extend(&m, &s, 0, i); m.To > i {
 				if m.Quote = s.Quote(i, m.To); !yield(m) {
 					return
 				}
@@ -82,24 +94,29 @@ func (s Sentence) Matches() iter.Seq[Match] {
 	}
 }
 
-// extend makes m the longest phrase that goes on from n with the word at i, if that is longer.
-func (s Sentence) extend(m *Match, n *node, i int) {
-	if n = n.next[s.Words[i].Exact]; n == nil {
+// extend makes m the longest phrase that goes on from path with the word at i, if that is longer.
+func (t *trie) extend(m *Match, s *Sentence, path Key, i int) {
+	path = path.Then(s.Words[i].Exact)
+	n, next := t.edges[path], i+1
+	if n == nil {
 		return
 	}
-	next := i + 1
-	opens, closes := m.From == 0 || s.Words[m.From].opensClause, next == len(s.Words) || s.Words[next].opensClause
 	for _, e := range n.endings {
+		opens, closes := m.From == 0 || s.Words[m.From].opensClause, next == len(s.Words) || s.Words[next].opensClause
 		if next > m.To && (opens || !e.opens) && (closes || !e.closes) && s.lexicon.applies(e) {
 			m.List, m.To = e.list, next
 		}
 	}
-	if next < len(s.Words) {
-		s.extend(m, n, next)
+	if next < len(s.Words) && n.nextWords&bitOf(s.Words[next].Exact) != 0 {
+		t.extend(m, s, path, next)
 	}
-	if n.afterGap != nil {
-		for j := next; j < min(len(s.Words), next+longestGap+1) && !s.Words[j].opensClause; j++ {
-			s.extend(m, n.afterGap, j)
+	if !n.gapNext {
+		return
+	}
+	path = path.Then(gapKey)
+	for j, afterGap := next, t.edges[path]; j < min(len(s.Words), next+longestGap+1) && !s.Words[j].opensClause; j++ {
+		if afterGap.nextWords&bitOf(s.Words[j].Exact) != 0 {
+			t.extend(m, s, path, j)
 		}
 	}
 }
@@ -117,7 +134,7 @@ func (t Text) Find(list string) string {
 // Mentions says whether s has a one-word entry of the list, even within a longer phrase of another.
 func (s Sentence) Mentions(list string) bool {
 	for _, w := range s.Words {
-		if n := s.lexicon.phrases.next[w.Exact]; n != nil && slices.ContainsFunc(n.endings, func(e ending) bool { return e.list == list && s.lexicon.applies(e) }) {
+		if n := s.lexicon.all.edges[w.Exact]; n != nil && slices.ContainsFunc(n.endings, func(e ending) bool { return e.list == list && s.lexicon.applies(e) }) {
 			return true
 		}
 	}

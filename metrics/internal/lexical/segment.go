@@ -61,6 +61,12 @@ func segment(s string, visit func(start, end int, before boundary) bool) boundar
 
 // wordSize returns the length of the word that s starts with.
 func wordSize(s string) int {
+	// Most words are plain letters before a space, for which setting up the rules is most of the cost.
+	for i := 0; i < len(s) && (s[i]|0x20)-'a' < 26; i++ {
+		if i+1 < len(s) && s[i+1] == ' ' {
+			return i + 1
+		}
+	}
 	w := words.FromString(s)
 	w.Next()
 	return w.End()
