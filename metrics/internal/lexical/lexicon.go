@@ -41,9 +41,8 @@ type Lexicon struct {
 
 // phraseBook is what the Lexicons of all languages share: the phrases of them all.
 type phraseBook struct {
-	// usual has those of Options.Lists, and all has those of Options.Closer too.
-	usual, all *trie
-	digest     string
+	trie
+	digest string
 	// lexicons makes each language's on first use.
 	lexicons map[string]func() *Lexicon
 }
@@ -62,17 +61,8 @@ func New(o Options) (*Lexicon, error) {
 	}
 
 	book, digest := &phraseBook{lexicons: map[string]func() *Lexicon{}}, sha256.New()
-	book.all = &trie{}
-	if book.usual = book.all; len(o.Closer) > 0 {
-		book.usual = &trie{}
-	}
 	fmt.Fprintln(digest, chosen)
 	var extraStop []string
-	insert := func(list, file string, p phrase) {
-		if book.all.insert(list, file, p); book.usual != book.all && !slices.Contains(o.Closer, list) {
-			book.usual.insert(list, file, p)
-		}
-	}
 	// The user's phrases go in first, so that they can overrule ours.
 	for _, name := range names {
 		if err := CheckPhrases(o.Extra[name]); err != nil {
@@ -83,7 +73,7 @@ func New(o Options) (*Lexicon, error) {
 			if name == Stop {
 				extraStop = append(extraStop, p.words...)
 			} else {
-				insert(name, common, p)
+				book.insert(&origin{name, "", slices.Contains(o.Closer, name)}, p)
 			}
 			fmt.Fprintf(digest, "extra %s %q\n", name, p.words)
 		}
@@ -97,8 +87,12 @@ func New(o Options) (*Lexicon, error) {
 			if name == Stop {
 				continue
 			}
+			from := &origin{name, e.language, slices.Contains(o.Closer, name)}
+			if appliesInAll(e.language) {
+				from.file = ""
+			}
 			for _, p := range expand(e.pattern) {
-				insert(name, e.language, p)
+				book.insert(from, p)
 			}
 		}
 	}

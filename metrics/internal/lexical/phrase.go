@@ -22,7 +22,8 @@ type phrase struct {
 type trie struct {
 	edges map[Key]*node // by the key of the words that lead there
 	// firstWords rules out most words as the start of a phrase, far faster than the map.
-	firstWords [1 << 14]bool
+	// closerFirstWords has those of the lists for a closer look as well.
+	firstWords, closerFirstWords [1 << 14]bool
 }
 
 type node struct {
@@ -37,19 +38,23 @@ var gapKey = keyOf(gap)
 func bitOf(word Key) uint64 { return 1 << (word >> 58) }
 
 type ending struct {
-	list          string
-	file          string // empty if the phrase applies in all languages
+	*origin
 	opens, closes bool
 }
 
-func (t *trie) insert(list, file string, p phrase) {
-	if appliesInAll(file) {
-		file = ""
-	}
+// origin is where a phrase is listed.
+type origin struct {
+	list   string
+	file   string // empty if the phrase applies in all languages
+	closer bool
+}
+
+func (t *trie) insert(from *origin, p phrase) {
 	if t.edges == nil {
 		t.edges = map[Key]*node{}
 	}
-	t.firstWords[keyOf(p.words[0])%Key(len(t.firstWords))] = true
+	first := keyOf(p.words[0]) % Key(len(t.firstWords))
+	t.firstWords[first], t.closerFirstWords[first] = t.firstWords[first] || !from.closer, true
 	path, n := Key(0), &node{}
 	for _, word := range p.words {
 		n.nextWords, n.gapNext = n.nextWords|bitOf(keyOf(word)), n.gapNext || word == gap
@@ -58,7 +63,7 @@ func (t *trie) insert(list, file string, p phrase) {
 		}
 		n = t.edges[path]
 	}
-	n.endings = append(n.endings, ending{list, file, p.opens, p.closes})
+	n.endings = append(n.endings, ending{from, p.opens, p.closes})
 }
 
 // Match is a phrase of a list, found in a sentence.
@@ -72,19 +77,23 @@ type Match struct {
 
 // Matches yields the phrases in s from left to right. The longest phrase at a
 // word hides all that it overlaps, so "no problem" can cancel "problem".
-func (s Sentence) Matches() iter.Seq[Match] { return s.matches(s.lexicon.usual) }
+func (s Sentence) Matches() iter.Seq[Match] { return s.matches(false) }
 
 // CloserMatches is Matches with the lists of Options.Closer as well.
-func (s Sentence) CloserMatches() iter.Seq[Match] { return s.matches(s.lexicon.all) }
+func (s Sentence) CloserMatches() iter.Seq[Match] { return s.matches(true) }
 
-func (s Sentence) matches(t *trie) iter.Seq[Match] {
+func (s Sentence) matches(closer bool) iter.Seq[Match] {
 	return func(yield func(Match) bool) {
+		firstWords := &s.lexicon.firstWords
+		if closer {
+			firstWords = &s.lexicon.closerFirstWords
+		}
 		for i := 0; i < len(s.Words); i++ {
-			if !t.firstWords[s.Words[i].Exact%Key(len(t.firstWords))] {
+			if !firstWords[s.Words[i].Exact%Key(len(firstWords))] {
 				continue
 			}
 			m := Match{From: i}
-			if t.extend(&m, &s, 0, i); m.To > i {
+			if s.extend(&m, closer, 0, i); m.To > i {
 				if m.Quote = s.Quote(i, m.To); !yield(m) {
 					return
 				}
@@ -95,28 +104,28 @@ func (s Sentence) matches(t *trie) iter.Seq[Match] {
 }
 
 // extend makes m the longest phrase that goes on from path with the word at i, if that is longer.
-func (t *trie) extend(m *Match, s *Sentence, path Key, i int) {
+func (s Sentence) extend(m *Match, closer bool, path Key, i int) {
 	path = path.Then(s.Words[i].Exact)
-	n, next := t.edges[path], i+1
+	n, next := s.lexicon.edges[path], i+1
 	if n == nil {
 		return
 	}
 	for _, e := range n.endings {
 		opens, closes := m.From == 0 || s.Words[m.From].opensClause, next == len(s.Words) || s.Words[next].opensClause
-		if next > m.To && (opens || !e.opens) && (closes || !e.closes) && s.lexicon.applies(e) {
+		if next > m.To && (closer || !e.closer) && (opens || !e.opens) && (closes || !e.closes) && s.lexicon.applies(e) {
 			m.List, m.To = e.list, next
 		}
 	}
 	if next < len(s.Words) && n.nextWords&bitOf(s.Words[next].Exact) != 0 {
-		t.extend(m, s, path, next)
+		s.extend(m, closer, path, next)
 	}
 	if !n.gapNext {
 		return
 	}
 	path = path.Then(gapKey)
-	for j, afterGap := next, t.edges[path]; j < min(len(s.Words), next+longestGap+1) && !s.Words[j].opensClause; j++ {
+	for j, afterGap := next, s.lexicon.edges[path]; j < min(len(s.Words), next+longestGap+1) && !s.Words[j].opensClause; j++ {
 		if afterGap.nextWords&bitOf(s.Words[j].Exact) != 0 {
-			t.extend(m, s, path, j)
+			s.extend(m, closer, path, j)
 		}
 	}
 }
@@ -134,7 +143,7 @@ func (t Text) Find(list string) string {
 // Mentions says whether s has a one-word entry of the list, even within a longer phrase of another.
 func (s Sentence) Mentions(list string) bool {
 	for _, w := range s.Words {
-		if n := s.lexicon.all.edges[w.Exact]; n != nil && slices.ContainsFunc(n.endings, func(e ending) bool { return e.list == list && s.lexicon.applies(e) }) {
+		if n := s.lexicon.edges[w.Exact]; n != nil && slices.ContainsFunc(n.endings, func(e ending) bool { return e.list == list && s.lexicon.applies(e) }) {
 			return true
 		}
 	}
