@@ -21,13 +21,19 @@ type phrase struct {
 // a fraction of the memory of one for each node.
 type trie struct {
 	edges map[Key]*node // by the key of the words that lead there
-	// firstWords rules out most words as the start of a phrase, far faster than the map.
-	// closerFirstWords has those of the lists for a closer look as well.
-	firstWords, closerFirstWords [1 << 14]bool
+	// Far faster than the map, these rule out most words as the start of a phrase: by the word,
+	// which closerFirstWords does for all lists, and then by the word together with the next.
+	firstWords, closerFirstWords, firstPairs filter
 }
 
+// filter holds keys, and some others by chance.
+type filter [1 << 10]uint64
+
+func (f *filter) add(k Key)      { f[k%Key(len(f))] |= bitOf(k) }
+func (f *filter) has(k Key) bool { return f[k%Key(len(f))]&bitOf(k) != 0 }
+
 type node struct {
-	// nextWords does the same for the word after: it has one bit set for each.
+	// nextWords has one bit set for each word that may follow.
 	nextWords uint64
 	gapNext   bool
 	endings   []ending
@@ -53,8 +59,15 @@ func (t *trie) insert(from *origin, p phrase) {
 	if t.edges == nil {
 		t.edges = map[Key]*node{}
 	}
-	first := keyOf(p.words[0]) % Key(len(t.firstWords))
-	t.firstWords[first], t.closerFirstWords[first] = t.firstWords[first] || !from.closer, true
+	first := keyOf(p.words[0])
+	if t.closerFirstWords.add(first); !from.closer {
+		t.firstWords.add(first)
+	}
+	if len(p.words) > 1 && p.words[1] != gap {
+		t.firstPairs.add(first.Then(keyOf(p.words[1])))
+	} else {
+		t.firstPairs.add(first) // any word may follow
+	}
 	path, n := Key(0), &node{}
 	for _, word := range p.words {
 		n.nextWords, n.gapNext = n.nextWords|bitOf(keyOf(word)), n.gapNext || word == gap
@@ -89,7 +102,8 @@ func (s Sentence) matches(closer bool) iter.Seq[Match] {
 			firstWords = &s.lexicon.closerFirstWords
 		}
 		for i := 0; i < len(s.Words); i++ {
-			if !firstWords[s.Words[i].Exact%Key(len(firstWords))] {
+			word, pairs := s.Words[i].Exact, &s.lexicon.firstPairs
+			if !firstWords.has(word) || !pairs.has(word) && (i+1 == len(s.Words) || !pairs.has(word.Then(s.Words[i+1].Exact))) {
 				continue
 			}
 			m := Match{From: i}
