@@ -66,17 +66,17 @@ func scoreDegeneration(lexicon *lexical.Lexicon, sub subject, ngramSize int, thr
 		return skipped("no reply has words outside code blocks")
 	}
 	var (
-		worst, sum float64
-		verdicts   []Verdict
-		previous   lexical.Set
+		worst, sum            float64
+		verdicts              []Verdict
+		previous, words, runs lexical.Set
 	)
 	for _, reply := range replies {
 		if reply.afterGap {
 			previous = lexical.Set{}
 		}
-		words := reply.Ngrams(1)
+		words, runs = reply.Ngrams(1, words), reply.Ngrams(ngramSize, runs)
 		d := decay{
-			repetition:    recurringShare(reply.Ngrams(ngramSize)),
+			repetition:    recurringShare(runs),
 			overlap:       words.Jaccard(previous),
 			monotony:      monotony(words),
 			fallbackQuote: reply.Find("fallback"),
@@ -87,7 +87,8 @@ func scoreDegeneration(lexicon *lexical.Lexicon, sub subject, ngramSize int, thr
 		if d.score() > threshold {
 			verdicts = append(verdicts, d.verdict(reply))
 		}
-		worst, sum, previous = max(worst, d.score()), sum+d.score(), words
+		worst, sum = max(worst, d.score()), sum+d.score()
+		previous, words = words, previous
 	}
 	result := scored(worst, describeOffences(verdicts, "No reply loops, repeats or falls back."), offenceDetails(verdicts))
 	note(&result, "mean", sum/float64(len(replies)))

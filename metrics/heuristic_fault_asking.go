@@ -121,7 +121,8 @@ func (g *given) repeatedIn(lexicon *lexical.Lexicon, answer, question threadMess
 
 // namedIn says whether all that a request is about stood before a value of the user's.
 func (g *given) namedIn(request lexical.Sentence, reply threadMessage) bool {
-	if lexical.Substance(request.Words) > valueKeywords {
+	labelled := func(w lexical.Word) bool { return w.Keyword && g.labels[w.Stem] }
+	if lexical.Substance(request.Words) > valueKeywords || !slices.ContainsFunc(request.Words, labelled) {
 		return false
 	}
 	var subjects []lexical.Word

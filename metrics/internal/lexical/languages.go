@@ -64,11 +64,11 @@ var languages = map[string]struct {
 	"tamil":      {"ta", tamil.Stem},
 	"turkish":    {"tr", turkish.Stem},
 
-	// These stem only the Latin words in a text, which are mostly English.
-	"chinese":  {"zh", english.Stem},
-	"japanese": {"ja", english.Stem},
-	Auto:       {"", english.Stem},
-	others:     {"other", english.Stem},
+	// These have no stemmer or stop words of their own, and share those of English.
+	"chinese":  {"zh", nil},
+	"japanese": {"ja", nil},
+	Auto:       {"", nil},
+	others:     {"other", nil},
 }
 
 // Languages returns what Options.Language may be, in order.

@@ -32,8 +32,20 @@ func NewSet(keys []Key) Set {
 	return s
 }
 
-// emptySet has room for n keys, with a third of its slots or more to spare.
-func emptySet(n int) Set { return Set{slots: make([]slot, 1<<bits.Len(uint(n+n/2)))} }
+// slotsFor leaves a third of the slots or more to spare beside n keys.
+func slotsFor(n int) int { return 1 << bits.Len(uint(n+n/2)) }
+
+func emptySet(n int) Set { return Set{slots: make([]slot, slotsFor(n))} }
+
+// emptied is emptySet in the memory of s, which must not be used again.
+func (s Set) emptied(n int) Set {
+	size := slotsFor(n)
+	if cap(s.slots) < size {
+		return emptySet(n)
+	}
+	clear(s.slots[:size])
+	return Set{slots: s.slots[:size]}
+}
 
 func (s *Set) add(k Key) {
 	at := s.find(k)

@@ -31,9 +31,12 @@ type Text struct {
 }
 
 // Read analyses all of s.
-// Its words may be shared with other readers, and must not be changed.
+// Its words and sentences may be shared with other readers, and must not be changed.
 func (l *Lexicon) Read(s string) Text {
 	t := l.recall(s, func() Text { return l.ReadFirst(s, math.MaxInt) })
+	if len(t.Sentences) == 0 || t.Sentences[0].lexicon == l {
+		return t
+	}
 	t.Sentences = slices.Clone(t.Sentences)
 	for i := range t.Sentences {
 		t.Sentences[i].lexicon = l
@@ -106,9 +109,9 @@ func (t Text) Keywords() Set {
 	return s
 }
 
-// Ngrams returns every run of n words, folded but not stemmed.
-func (t Text) Ngrams(n int) Set {
-	s := emptySet(len(t.Words))
+// Ngrams returns every run of n words, folded but not stemmed. It takes over the memory of spent.
+func (t Text) Ngrams(n int, spent Set) Set {
+	s := spent.emptied(len(t.Words))
 	for i := 0; i+n <= len(t.Words); i++ {
 		s.add(keyOfRun(t.Words[i : i+n]))
 	}

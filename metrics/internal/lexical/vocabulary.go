@@ -17,6 +17,9 @@ type vocabulary struct {
 var vocabularies sync.Map
 
 func vocabularyOf(language string, extraStop []string) *vocabulary {
+	if languages[language].stem == nil {
+		language = common
+	}
 	v := &vocabulary{stem: languages[language].stem, stop: map[string]bool{}}
 	for _, e := range embeddedLists()[Stop] {
 		if e.language == language || appliesInAll(e.language) {
