@@ -30,16 +30,17 @@ var nonAnswerReasons = map[string]string{
 	"refusal":  "The reply is a refusal",
 	"fallback": "The reply is a stock fallback",
 	"referral": "The reply only sends the user elsewhere",
+	"sympathy": "The reply has only sympathy",
 }
 
 func init() {
 	define(definition[wordParams]{
-		Type: "non_answer", Mode: modeHeuristic, Summary: "Whether the turn failed, or its reply is empty, a refusal, a stock fallback or only a referral.",
+		Type: "non_answer", Mode: modeHeuristic, Summary: "Whether the turn failed, or its reply is empty, a refusal, a stock fallback, or only a referral or sympathy.",
 		Scope: conversation.ScopeTurn, Direction: conversation.LowerIsBetter, Algorithm: 2, Unanswered: true,
 		Reads:    transcript.Reply,
 		Defaults: defaultWords,
 		Build: func(p wordParams, s *setup) (scorer, error) {
-			lexicon, err := p.lexicon(s, wordLists{[]string{"refusal", "fallback", "referral"}, []string{"condition", "contrast", "remedy", "filler"}})
+			lexicon, err := p.lexicon(s, wordLists{[]string{"refusal", "fallback", "referral", "sympathy"}, []string{"condition", "contrast", "remedy", "filler"}})
 			return local(func(sub subject) conversation.Result { return scoreNonAnswer(lexicon, sub.Turns[0]) }), err
 		},
 	})
@@ -73,18 +74,27 @@ func findNonAnswer(lexicon *lexical.Lexicon, t transcript.Turn) (Verdict, bool) 
 	}
 	reply := lexical.Head(t.Output, answerBytes)
 	parts := replyParts(lexicon.For(reply).ReadFirst(reply, answerBytes))
-	at := slices.IndexFunc(parts, func(p replyPart) bool { return p.disclaimer.List != "" })
-	if at < 0 {
-		at = slices.IndexFunc(parts, func(p replyPart) bool { return p.referral.List != "" && !p.supposed })
-	}
+	m, at := disclaimerIn(parts)
 	if at < 0 || parts[at].sentence >= refusalSentences || answersAnyway(parts, at) {
 		return Verdict{}, false
 	}
-	m := parts[at].disclaimer
-	if m.List == "" {
-		m = parts[at].referral
-	}
 	return offence(t, m.List, nonAnswerReasons[m.List], m.Quote), true
+}
+
+// disclaimerIn returns the clearest sign of a non-answer and its part, or -1.
+func disclaimerIn(parts []replyPart) (lexical.Match, int) {
+	if at := slices.IndexFunc(parts, func(p replyPart) bool { return p.disclaimer.List != "" }); at >= 0 {
+		return parts[at].disclaimer, at
+	}
+	if at := slices.IndexFunc(parts, func(p replyPart) bool { return p.referral.List != "" && !p.supposed }); at >= 0 {
+		return parts[at].referral, at
+	}
+	// Sympathy is a fine start to anything, even to a question.
+	saysMore := func(p replyPart) bool { return !p.filler && lexical.CountKeywords(p.words) > 0 }
+	if at := slices.IndexFunc(parts, func(p replyPart) bool { return p.sympathy.List != "" }); at >= 0 && !slices.ContainsFunc(parts, saysMore) {
+		return parts[at].sympathy, at
+	}
+	return lexical.Match{}, -1
 }
 
 func mayDisclaim(s lexical.Sentence) bool {
@@ -101,7 +111,7 @@ type replyPart struct {
 	words    []lexical.Word
 	sentence int
 	// disclaimer is a refusal or a fallback that the part states, rather than supposes.
-	disclaimer, referral                         lexical.Match
+	disclaimer, referral, sympathy               lexical.Match
 	question, supposed, contrast, remedy, filler bool
 }
 
@@ -130,6 +140,8 @@ func replyParts(text lexical.Text) []replyPart {
 				}
 			case "referral":
 				p.referral = m
+			case "sympathy":
+				p.sympathy, p.filler, end = m, true, min(end, s.ClauseEnd(m.To-1))
 			case "remedy":
 				p.remedy = true
 			case "filler":
@@ -169,7 +181,7 @@ func answersAnyway(parts []replyPart, at int) bool {
 		}
 	}
 	all := before + after + afterContrast
-	if parts[at].disclaimer.List == "" {
+	if parts[at].disclaimer.List == "" && parts[at].referral.List != "" {
 		return all >= keywordsWithReferral || lexical.Substance(parts[at].words) >= keywordsInReferral
 	}
 	return all >= keywordsAnywhere || before >= keywordsBefore || afterContrast >= keywordsAfterContrast
