@@ -102,6 +102,33 @@ paths:
           description: The close is stored. Wait on the scores route for its results.
           content: {application/json: {schema: {$ref: "#/components/schemas/Closed"}}}
         default: {$ref: "#/components/responses/Error"}
+  /api/v1/transcripts:
+    get:
+      operationId: exportTranscripts
+      summary: Export the batches that match as transcripts, with their tools, context and labels
+      description: >-
+        Takes the filters of the list page. A batch with expired text is left out.
+        If the database fails midway, the connection is broken rather than ended.
+      parameters:
+        - {name: range, in: query, description: In whole hours. It sets from and to aside., schema: {enum: [24h, 7d, 30d, 90d, all]}}
+        - {name: from, in: query, description: "Started at or after this: a date, an RFC 3339 time, or 36h or 7d ago.", schema: {type: string}}
+        - {name: to, in: query, description: Started before this., schema: {type: string}}
+        - {name: app, in: query, schema: {type: string}}
+        - {name: version, in: query, schema: {type: string}}
+        - {name: user, in: query, schema: {type: string}}
+        - {name: id, in: query, description: "Of a conversation, a trace or a user.", schema: {type: string}}
+        - {name: q, in: query, description: A phrase in a message of the conversation., schema: {type: string, maxLength: 500}}
+        - {name: metric, in: query, schema: {type: string}}
+        - {name: metric_version, in: query, schema: {type: string}}
+        - {name: name, in: query, description: One result of a metric that gives several., schema: {type: string}}
+        - {name: show, in: query, description: "Has a result that failed, is an error or was skipped, or a turn that failed.", schema: {enum: [failed, error, skipped, turn_error]}}
+        - {name: sort, in: query, schema: {enum: [newest, worst], default: newest}}
+        - {name: limit, in: query, description: Counts lines. All of them by default., schema: {type: integer, minimum: 1}}
+      responses:
+        "200":
+          description: A transcript on each line.
+          content: {application/x-ndjson: {schema: {$ref: "#/components/schemas/Transcript"}}}
+        default: {$ref: "#/components/responses/Error"}
   /api/v1/score:
     post:
       operationId: score
@@ -119,7 +146,7 @@ paths:
     post:
       operationId: addLabel
       summary: Label a conversation or a turn
-      description: It replaces any label with the same address, name and author, and may come before the spans.
+      description: It replaces any label with the same subject, name and author, and may come before the spans. It needs the label or the ingest right.
       requestBody:
         required: true
         content: {application/json: {schema: {$ref: "#/components/schemas/Label"}}}
@@ -197,7 +224,8 @@ components:
     Label:
       type: object
       description: Its address is conversation_id, perhaps with batch_id and turn; or trace_id, perhaps with span_id.
-      required: [name, value]
+      required: [name]
+      anyOf: [{required: [value]}, {required: [category]}]
       additionalProperties: false
       properties:
         conversation_id: {type: [string, number]}
@@ -206,7 +234,8 @@ components:
         trace_id: {type: string}
         span_id: {type: string}
         name: {type: string}
-        value: {type: [number, boolean, string, "null"], description: "A number, or a word such as up or down. null withdraws the label."}
+        value: {type: [number, boolean, string, "null"], description: "A number, a word such as up or down, or a declared category. null withdraws the label."}
+        category: {type: [string, "null"]}
         author: {type: string}
         comment: {type: string}
     Labelled:
@@ -215,6 +244,7 @@ components:
       properties:
         name: {type: string}
         value: {type: [number, "null"]}
+        category: {type: string}
     Pending:
       type: object
       required: [kind, count]
@@ -316,7 +346,8 @@ components:
         name: {type: string, description: "The metric's, unless it gives several results."}
         scope: {enum: [turn, conversation]}
         status: {enum: [ok, skipped, error]}
-        score: {type: [number, "null"], description: Null unless status is ok.}
+        score: {type: [number, "null"], description: "Null unless status is ok, and for a category that carries no score."}
+        category: {type: [string, "null"], description: "The class that the subject was put in, such as an intent."}
         passed: {type: [boolean, "null"]}
         threshold: {type: [number, "null"]}
         direction: {enum: [higher_is_better, lower_is_better, null]}
@@ -369,3 +400,4 @@ components:
               passed: {type: [boolean, "null"]}
               reason: {type: [string, "null"]}
               details: {type: [object, "null"]}
+              category: {type: [string, "null"]}

@@ -32,6 +32,7 @@ type row struct {
 	Passed         *bool               `json:"passed"`
 	Reason         *string             `json:"reason"`
 	Details        map[string]any      `json:"details"`
+	Category       *string             `json:"category"`
 }
 
 type resultsAnswer struct {
@@ -65,7 +66,8 @@ func readTranscript(r *request) (*input.Transcript, []string, error) {
 	}
 	const shape = `the body must be one JSON object with a "messages" list`
 	var options struct {
-		Metrics []string
+		Metrics  []string
+		Messages json.RawMessage
 		// Metric is a likely slip, which would otherwise run every judge.
 		Metric json.RawMessage
 	}
@@ -81,7 +83,7 @@ func readTranscript(r *request) (*input.Transcript, []string, error) {
 		if err != nil {
 			return nil, nil, refuse(http.StatusBadRequest, "%v", err)
 		}
-		if record.Transcript != nil && record.Transcript.Turns == nil {
+		if record.Transcript != nil && (record.Transcript.Turns == nil || options.Messages != nil) {
 			return record.Transcript, options.Metrics, nil
 		}
 	}
@@ -107,7 +109,7 @@ func evaluate(ctx context.Context, suite []metrics.Metric, whole conversation.Ba
 			results, _ := metrics.Evaluate(ctx, metric, subject)
 			for _, r := range results {
 				place.Metric, place.Status, place.Score, place.Passed = score.Label(metric.Info().Name, r.Name), r.Status, r.Score, r.Passed
-				place.Reason, place.Details = orNil(r.Reason), r.Details
+				place.Reason, place.Details, place.Category = orNil(r.Reason), r.Details, orNil(r.Category)
 				rows[i] = append(rows[i], place)
 			}
 			return nil

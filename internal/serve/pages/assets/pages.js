@@ -10,6 +10,11 @@ addEventListener("change", ({ target }) => {
   if (byPointer && target.matches(".filters select")) target.form.requestSubmit();
 });
 
+// Back brings a page as it was left, with the menu at the filter that led away from it.
+addEventListener("pageshow", ({ persisted }) => {
+  if (persisted) document.querySelectorAll("form.filters").forEach((form) => form.reset());
+});
+
 // Empty filters stay out of the address.
 addEventListener("formdata", ({ formData, target }) => {
   if (target.method !== "get") return;
@@ -28,16 +33,8 @@ function reveal() {
 addEventListener("hashchange", reveal);
 reveal();
 
-// A label replaces only its author's own, so the name is kept from one conversation to the next.
-const author = document.querySelector(".labelling [name=author]");
-if (author) {
-  try {
-    author.value ||= localStorage.getItem("author") ?? "";
-    author.form.addEventListener("submit", () => localStorage.setItem("author", author.value));
-  } catch {
-    // The browser keeps no site data.
-  }
-}
+// What was searched for may be far down a long turn.
+addEventListener("load", () => document.querySelector(".turn:target mark.found")?.scrollIntoView({ block: "nearest" }));
 
 // The chosen span may be far down a long tree.
 document.querySelector(".tree [aria-current]")?.scrollIntoView({ block: "nearest" });
