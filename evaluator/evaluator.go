@@ -20,6 +20,7 @@ import (
 	"github.com/collector-evaluator/collector-evaluator/evaluator/internal/remote"
 	"github.com/collector-evaluator/collector-evaluator/evaluator/internal/score"
 	"github.com/collector-evaluator/collector-evaluator/grouping"
+	"github.com/collector-evaluator/collector-evaluator/internal/data/rollup"
 	"github.com/collector-evaluator/collector-evaluator/internal/platform/inner"
 	"github.com/collector-evaluator/collector-evaluator/internal/platform/jobs"
 	"github.com/collector-evaluator/collector-evaluator/internal/platform/wait"
@@ -68,11 +69,11 @@ func New(s Settings) (*Evaluator, error) {
 		return nil, err
 	}
 	e := &Evaluator{Settings: s, innerJobs: inner.Hold(runner), incidents: incident.Log{Store: s.Store, Logger: s.Logger}}
-	e.scorer = &score.Scorer{Metrics: s.Metrics, Rules: s.Rules, Monitor: s.Monitor, Jobs: runner.Client}
+	e.scorer = &score.Scorer{Metrics: s.Metrics, Rules: s.Rules, Monitor: s.Monitor, Jobs: runner.Client, Settle: s.Grouping.Settle}
 	e.remote = &remote.Worker{Scorer: e.scorer, Log: e.incidents, Judges: s.Judges, Budgets: s.Budgets, RetryFor: s.RetryFor}
 	if s.Export.Endpoint != "" {
 		e.scorer.Deliveries = deliver.Jobs
-		err = deliver.Register(runner, s.Export, e.incidents)
+		err = deliver.Register(runner, s.Export, s.Grouping, e.incidents)
 	}
 	return e, errors.Join(err, e.remote.Register(runner))
 }
@@ -83,7 +84,11 @@ func (e *Evaluator) Run(ctx context.Context) {
 	const tidyEvery = 10 * time.Minute
 	err := inner.Of(e).Schedule(
 		jobs.Periodic{Name: "compact tallies", Every: time.Minute, Run: e.Store.CompactTallies},
+		jobs.Periodic{Name: "store rollups", Every: rollup.Quiet, Run: func(ctx context.Context) error {
+			return rollup.Refresh(ctx, inner.Of(e.Store), rollup.Quiet, rollup.Overdue)
+		}},
 		jobs.Periodic{Name: "adopt jobs", Every: tidyEvery, Run: e.remote.AdoptJobs},
+		jobs.Periodic{Name: "forget old answers", Every: tidyEvery, Run: e.remote.ForgetAnswers},
 		jobs.Periodic{Name: "forget old incidents", Every: tidyEvery, Run: e.Store.ForgetIncidents},
 	)
 	if err != nil {

@@ -8,7 +8,9 @@ import (
 	"github.com/collector-evaluator/collector-evaluator/conversation"
 	"github.com/collector-evaluator/collector-evaluator/evaluator"
 	"github.com/collector-evaluator/collector-evaluator/grouping"
+	"github.com/collector-evaluator/collector-evaluator/internal/data/record"
 	"github.com/collector-evaluator/collector-evaluator/internal/data/timeline"
+	"github.com/collector-evaluator/collector-evaluator/internal/platform/db"
 	"github.com/collector-evaluator/collector-evaluator/metrics"
 	"github.com/collector-evaluator/collector-evaluator/storage"
 )
@@ -30,6 +32,8 @@ type Backfill struct {
 	ConversationIDs []string
 	Metrics         []metrics.Metric
 	Regroup, DryRun bool
+	// Dimensions has those of stored turns read from their spans again. Regroup does that too.
+	Dimensions bool
 	// Labelled, if set, names a label. Only what bears it is evaluated, whatever the sampling.
 	Labelled string
 }
@@ -54,23 +58,36 @@ func (r *Runner) Backfill(ctx context.Context, request Backfill) (Backfilled, er
 	if err := r.requireLabel(ctx, request.Labelled); err != nil {
 		return Backfilled{}, err
 	}
+	selection := storage.Selection{Project: r.Project, Since: request.Since, Until: request.Until}
+	for _, id := range request.ConversationIDs {
+		selection.ConversationIDs = append(selection.ConversationIDs, grouping.StoredID(id))
+	}
+	affected := request.Metrics
+	if request.Regroup {
+		affected = r.Suite.Metrics // a changed turn is scored like a new one
+	}
+	if err := r.guardJudged(ctx, affected, &selection); err != nil && request.DryRun {
+		r.Logger.Warn("without --dry-run this would be refused", "error", err)
+	} else if err != nil {
+		return Backfilled{}, err
+	}
 	if !request.DryRun && (!r.NoWait || request.Regroup) {
 		defer r.assist(ctx)()
 	}
-	done, err := r.backfill(ctx, request)
+	done, err := r.backfill(ctx, request, selection, affected)
 	if !request.DryRun {
 		err = unfinished(ctx, err)
 	}
 	return done, err
 }
 
-func (r *Runner) backfill(ctx context.Context, request Backfill) (done Backfilled, err error) {
-	selection := storage.Selection{Project: r.Project, Since: request.Since, Until: request.Until}
-	for _, id := range request.ConversationIDs {
-		selection.ConversationIDs = append(selection.ConversationIDs, grouping.StoredID(id))
-	}
+func (r *Runner) backfill(ctx context.Context, request Backfill, selection storage.Selection, awaited []metrics.Metric) (done Backfilled, err error) {
 	if request.Regroup {
 		if done.Traces, err = r.regroup(ctx, selection, request.DryRun); err != nil {
+			return done, err
+		}
+	} else if request.Dimensions && !request.DryRun {
+		if err := r.fillDimensions(ctx, selection); err != nil {
 			return done, err
 		}
 	}
@@ -94,10 +111,6 @@ func (r *Runner) backfill(ctx context.Context, request Backfill) (done Backfille
 		return done, err
 	}
 
-	awaited := request.Metrics
-	if request.Regroup {
-		awaited = r.Suite.Metrics // a changed turn is scored like a new one
-	}
 	if !r.NoWait {
 		if err := r.awaitResults(ctx, awaited); err != nil {
 			return done, err
@@ -147,6 +160,15 @@ func withinTurns(page []storage.Listed) []storage.Listed {
 	return page
 }
 
+func (r *Runner) fillDimensions(ctx context.Context, selection storage.Selection) error {
+	traces := 0
+	return r.Store.EachStoredTrace(ctx, selection, pageSubjects, func(page []storage.StoredKey) error {
+		traces += len(page)
+		r.progress("reading dimensions", "traces", traces, "of", page[0].Total)
+		return r.Evaluator.FillDimensions(ctx, db.Column(page, func(k *storage.StoredKey) record.TraceKey { return k.TraceKey }))
+	})
+}
+
 // regroup has the selected traces grouped again, and returns how many there are.
 func (r *Runner) regroup(ctx context.Context, selection storage.Selection, dryRun bool) (traces int, err error) {
 	var latest time.Time
@@ -177,13 +199,13 @@ func (r *Runner) estimate(ctx context.Context, run *evaluator.Backfill) ([]Outco
 	var outcomes []Outcome
 	for _, tally := range run.Tallies {
 		info := tally.Metric.Info()
-		usage := conversation.Usage{InputTokens: int64(tally.Cost.PromptTokens), OutputTokens: int64(tally.Cost.Calls * assumedOutputTokens)}
+		usage := conversation.Usage{InputTokens: int64(tally.Cost.PromptTokens), OutputTokens: int64(max(tally.Cost.Calls, tally.Judged) * assumedOutputTokens)}
 		if mean, ok := written[info.Name]; ok {
 			usage.OutputTokens = int64(tally.Judged * mean)
 		}
 		if prices := r.Config.Judges[info.Judge].Prices; prices != nil {
 			usage.Cost = new((float64(usage.InputTokens)*prices.Input + float64(usage.OutputTokens)*prices.Output) / 1e6)
-		} else if tally.Cost.Calls == 0 {
+		} else if tally.Judged == 0 {
 			usage.Cost = new(0.0)
 		}
 		outcomes = append(outcomes, Outcome{Tally: tally, Estimate: usage})

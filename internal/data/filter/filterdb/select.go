@@ -38,7 +38,8 @@ func (q *Query) Matching() string {
 			                   WHERE conversation_id = m.conversation_id AND batch_id = m.batch_id AND project = @project AND turn_count > 0 OFFSET 0) b ON true
 			WHERE b.id IS NOT NULL OR EXISTS (SELECT FROM evaluator.turns WHERE id = m.lone AND is_current OFFSET 0)
 			ORDER BY shortfall DESC, at DESC, subject_id DESC OFFSET 0) m
-		WHERE ` + q.HasTurn(`m.conversation_id`, `m.subject_id`) + ` ORDER BY shortfall DESC, at DESC, subject_id DESC`
+		WHERE ` + q.hasTurn(`m.conversation_id`, `m.subject_id`) + q.HasPairs(`m.conversation_id`, `m.subject_id`, `m.batch_id`) + `
+		 ORDER BY shortfall DESC, at DESC, subject_id DESC`
 }
 
 // Select returns the first limit matches of a filter, or for a limit of 0 all.
