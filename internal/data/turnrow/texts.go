@@ -44,8 +44,9 @@ func (s Texts) Share(project string, arrivedAt time.Time, text string, isJSON bo
 	return nil, db.UUID(s[key])
 }
 
-// periodLock numbers the advisory lock of a period. Writers share it, and RemoveUnusedTexts waits for them.
-const periodLock = `(extract(epoch FROM period) / 600)::int`
+// periodLocks selects, in order, the advisory locks of the periods in $2. Writers share them, and RemoveUnusedTexts
+// waits for the writers. The numbers wrap around, since months of periods would overflow Postgres's lock table.
+const periodLocks = ` FROM (SELECT DISTINCT (extract(epoch FROM period) / 600)::int % 256 AS id FROM unnest($2::timestamptz[]) AS period ORDER BY 1) p`
 
 // Store must be in the transaction that stores the turns.
 func (s Texts) Store(ctx context.Context, tx db.Tx) error {
@@ -55,7 +56,7 @@ func (s Texts) Store(ctx context.Context, tx db.Tx) error {
 	texts := slices.Collect(maps.Keys(s))
 	periods := db.Column(texts, func(t *sharedText) time.Time { return t.period })
 	var batch pgx.Batch
-	batch.Queue(`SELECT pg_advisory_xact_lock_shared($1, `+periodLock+`) FROM (SELECT DISTINCT unnest($2::timestamptz[]) AS period ORDER BY 1) p`, db.TextLocks, periods)
+	batch.Queue(`SELECT pg_advisory_xact_lock_shared($1, id)`+periodLocks, db.TextLocks, periods)
 	batch.Queue(`
 		INSERT INTO evaluator.texts (id, period, text, json)
 		SELECT id, period, CASE WHEN NOT is_json THEN text END, CASE WHEN is_json THEN text::jsonb END
@@ -69,9 +70,12 @@ func (s Texts) Store(ctx context.Context, tx db.Tx) error {
 
 // RemoveUnusedTexts deletes the texts of these periods that no turn has any more.
 func RemoveUnusedTexts(ctx context.Context, tx db.Tx, periods []time.Time) error {
+	if len(periods) == 0 {
+		return nil
+	}
 	var batch pgx.Batch
-	for _, period := range slices.SortedFunc(slices.Values(periods), time.Time.Compare) {
-		batch.Queue(`SELECT pg_advisory_xact_lock($1, `+periodLock+`) FROM (SELECT $2::timestamptz AS period) p`, db.TextLocks, period)
+	batch.Queue(`SELECT pg_advisory_xact_lock($1, id)`+periodLocks, db.TextLocks, periods)
+	for _, period := range periods {
 		batch.Queue(`
 			DELETE FROM evaluator.texts WHERE id = ANY(ARRAY(
 				SELECT id FROM evaluator.texts WHERE period = $1

@@ -41,6 +41,8 @@ type sweep struct {
 	cutoff  time.Time
 	at      time.Time
 	traceID string
+	// period is the cursor among the turns' shared texts.
+	period time.Time
 }
 
 // Expire removes what is past its retention, in short transactions.

@@ -21,11 +21,7 @@ func (t Tx) expireTranscripts(ctx context.Context, s *sweep) (bool, error) {
 		return false, err
 	}
 	if len(keys) == 0 {
-		var periods []time.Time
-		if err := t.tx.QueryRow(ctx, `SELECT array_agg(DISTINCT period) FROM evaluator.texts WHERE period < $1`, s.cutoff).Scan(&periods); err != nil {
-			return false, err
-		}
-		return false, turnrow.RemoveUnusedTexts(ctx, t.tx, periods)
+		return t.expireTexts(ctx, s)
 	}
 	ids, err := t.lockOldTurns(ctx, keys, s.cutoff, `NOT expired AND NOT EXISTS (
 		SELECT FROM evaluator.batches b WHERE b.conversation_id = r.conversation_id AND b.context_id = r.context_id
@@ -34,6 +30,21 @@ func (t Tx) expireTranscripts(ctx context.Context, s *sweep) (bool, error) {
 		return false, err
 	}
 	return true, BlankTurns(ctx, t.tx, ids, &s.cutoff)
+}
+
+// expireTexts removes the old shared texts that no turn has any more. It takes
+// a few periods at a time, since their locks hold up the writers of new turns.
+func (t Tx) expireTexts(ctx context.Context, s *sweep) (more bool, err error) {
+	const periodsAtOnce = 32
+	var periods []time.Time
+	err = t.tx.QueryRow(ctx, `
+		SELECT ARRAY(SELECT DISTINCT period FROM evaluator.texts WHERE period > $1 AND period < $2 ORDER BY 1 LIMIT $3)`,
+		s.period, s.cutoff, periodsAtOnce).Scan(&periods)
+	if len(periods) == 0 || err != nil {
+		return false, err
+	}
+	s.period = periods[len(periods)-1]
+	return len(periods) == periodsAtOnce, turnrow.RemoveUnusedTexts(ctx, t.tx, periods)
 }
 
 // lockOldTurns returns the traces' turns, as r, that arrived before cutoff and
