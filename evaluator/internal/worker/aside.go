@@ -118,13 +118,27 @@ func (s Side) retry(ctx context.Context, named bool) bool {
 		}
 		return err
 	})
-	if err == nil || failures == 0 || errors.Is(err, errHeld) || IsOutage(ctx, s.Store, err) {
+	if errors.Is(err, errHeld) {
+		return s.sendBack(ctx, claim.TraceKey)
+	}
+	if err == nil || failures == 0 || IsOutage(ctx, s.Store, err) {
 		return err == nil
 	}
 	return s.postpone(ctx, claim.TraceKey, conversation, failures+1, err)
 }
 
 var errHeld = errors.New("the trace has to wait")
+
+// sendBack lets the other entries pass those of a trace that has to wait, since a patient retry may hold it for minutes.
+func (s Side) sendBack(ctx context.Context, key record.TraceKey) bool {
+	ctx, cancel := context.WithTimeout(ctx, ChunkTimeout)
+	defer cancel()
+	_, err := inner.Of(s.Store).Exec(ctx, `
+		UPDATE evaluator.queue SET due_at = now() + $3::interval WHERE ctid = ANY(ARRAY(
+			SELECT ctid FROM evaluator.queue WHERE failures > 0 AND due_at <= now() AND project = $1 AND trace_id = $2 FOR UPDATE SKIP LOCKED))`,
+		key.Project, key.TraceID, maxPause)
+	return err == nil
+}
 
 // postpone names a trace that has failed alone. If it was slow, the other traces of its conversation will be too.
 func (s Side) postpone(ctx context.Context, key record.TraceKey, conversation *int64, failures int, cause error) bool {
