@@ -182,8 +182,8 @@ func (w *Worker) keep(ctx context.Context, subject *record.Subject, result recor
 		if now == nil || err != nil {
 			return err
 		}
-		// What was said of a text expires with it. The number stays.
-		if now.Expired && result.Span != (conversation.SpanRef{}) {
+		// What was said of a text goes with it, also when one user's turns were erased from a batch. The number stays.
+		if (now.Expired || len(now.Batch.Turns) < len(subject.Batch.Turns)) && result.Span != (conversation.SpanRef{}) {
 			for i := range result.Results {
 				result.Results[i].Reason, result.Results[i].Details = "", nil
 			}

@@ -58,11 +58,13 @@ func (s *Scorer) Heavy(ctx context.Context, tx *storage.Tx, job Job) error {
 	if err := tx.LockConversations(ctx, record.ConversationKey{Project: job.Project, ID: job.ConversationID}); err != nil {
 		return err
 	}
-	// Meanwhile it may have been erased, have expired, or been scored by an earlier attempt.
+	// Meanwhile it or one of its turns may have been erased or have expired, or an earlier attempt may have scored it.
 	var due bool
 	err := inner.Of(tx).QueryRow(ctx, `
 		SELECT EXISTS (SELECT FROM evaluator.batch_revisions r WHERE batch = $1 AND revision = $2
-		               AND NOT EXISTS (SELECT FROM evaluator.turns WHERE id = ANY(r.turn_ids) AND is_current AND expired))
+		               AND cardinality(r.turn_ids) = (
+		                   SELECT count(*) FROM unnest(r.turn_ids, r.turn_revisions) AS m(id, revision),
+		                   LATERAL (SELECT FROM evaluator.turns WHERE id = m.id AND revision = m.revision AND NOT expired OFFSET 0) t))
 		       AND NOT EXISTS (SELECT FROM evaluator.scores WHERE subject_id = $1 AND revision = $2 AND run = 0)`,
 		job.Subject.ID, job.Subject.Revision).Scan(&due)
 	if !due || err != nil {
