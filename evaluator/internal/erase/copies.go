@@ -121,13 +121,16 @@ func (c *sharedConversation) removeCopiesInTurns(ctx context.Context, tx *storag
 				WHERE id = $1 AND revision = $2`, args...)
 			statements.Queue(`
 				UPDATE evaluator.scores SET reason = NULL, details = NULL
-				WHERE conversation_id = $2 AND project = $1 AND eval_span IS NOT NULL AND reason IS NOT NULL AND position($3 IN links) > 0`,
+				WHERE conversation_id = $2 AND project = $1 AND (eval_span IS NOT NULL OR left_out = 'filtered' OR status = 'error')
+				  AND (reason IS NOT NULL OR details IS NOT NULL) AND position($3 IN links) > 0`,
 				c.key.Project, t.ConversationID, root)
 			return err
 		})
 	if changed == 0 || err != nil {
 		return 0, db.Wrap("find copies of a user's text", err)
 	}
+	// A judge's saved answers may quote a copy too.
+	statements.Queue(`DELETE FROM evaluator.answers WHERE conversation_id = $2 AND project = $1`, c.key.Project, c.key.ID)
 	if err := cmp.Or(tx.LockConversations(ctx, c.key), inner.Of(tx).SendBatch(ctx, &statements).Close()); err != nil {
 		return 0, db.Wrap("remove copies of a user's text", err)
 	}
