@@ -61,9 +61,10 @@ func (s Store) ingest(ctx context.Context, tx pgx.Tx, a *Arrival, batch *pack.Ba
 	queueLogs(&rest, a.logs, known, settle)
 	holdSources(&rest, known.part, batch.Needs)
 	a.erased = 0
-	for project, count := range erased {
-		a.erased += count
-		rest.Queue(db.RecordIncident, project, string(record.Erased), "spans", count, "")
+	// In order, or two writers could deadlock on the projects' counts.
+	for _, project := range slices.Sorted(maps.Keys(erased)) {
+		a.erased += erased[project]
+		rest.Queue(db.RecordIncident, project, string(record.Erased), "spans", erased[project], "")
 	}
 	for _, text := range batch.Texts {
 		rows = append(rows, &row{TraceKey: record.TraceKey{Project: projects[text.Scope]}, size: len(text.Literals), body: text.Body})
