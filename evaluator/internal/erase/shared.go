@@ -12,6 +12,7 @@ import (
 	"github.com/collector-evaluator/collector-evaluator/internal/data/record"
 	"github.com/collector-evaluator/collector-evaluator/internal/data/timeline"
 	"github.com/collector-evaluator/collector-evaluator/internal/platform/db"
+	"github.com/collector-evaluator/collector-evaluator/internal/platform/ids"
 	"github.com/collector-evaluator/collector-evaluator/internal/platform/inner"
 	"github.com/collector-evaluator/collector-evaluator/internal/privacy/erasure"
 	"github.com/collector-evaluator/collector-evaluator/internal/privacy/redact"
@@ -30,6 +31,8 @@ type sharedConversation struct {
 // ifShared returns nil for a conversation of a few people. Found are the user's turns that may not be stored yet.
 func (e Eraser) ifShared(ctx context.Context, key record.ConversationKey, userID string, found []conversation.Turn) (c *sharedConversation, err error) {
 	err = e.write(ctx, func(tx *storage.Tx) error {
+		// Once found shared, an id stays so, however many of its users have been erased.
+		mark := ids.Hash(key.Project, "", "", "", key.ID)
 		var users int
 		var statements pgx.Batch
 		// Spans count too, since they may not be grouped yet. Only a bitmap scan can use their index.
@@ -37,11 +40,15 @@ func (e Eraser) ifShared(ctx context.Context, key record.ConversationKey, userID
 		statements.Queue(`
 			SELECT greatest(
 				(SELECT count(DISTINCT user_id) FROM evaluator.turns WHERE conversation_id = $2 AND project = $1),
-				(SELECT count(DISTINCT user_key) FROM evaluator.span_rows WHERE conversation_key = $3))`,
-			key.Project, key.ID, record.ConversationHash(key)).QueryRow(func(row pgx.Row) error { return row.Scan(&users) })
+				(SELECT count(DISTINCT user_key) FROM evaluator.span_rows WHERE conversation_key = $3),
+				(SELECT $5::int FROM evaluator.erasures WHERE key = $4))`,
+			key.Project, key.ID, record.ConversationHash(key), mark, erasure.ManyUsers+1).QueryRow(func(row pgx.Row) error { return row.Scan(&users) })
 		statements.Queue(`SET LOCAL enable_bitmapscan = off`)
 		if err := inner.Of(tx).SendBatch(ctx, &statements).Close(); err != nil || users <= erasure.ManyUsers {
 			return db.Wrap("count a conversation's users", err)
+		}
+		if _, err := inner.Of(tx).Exec(ctx, `INSERT INTO evaluator.erasures (key) VALUES ($1) ON CONFLICT DO NOTHING`, mark); err != nil {
+			return db.Wrap("note a shared id", err)
 		}
 		c = &sharedConversation{Eraser: e, key: key, userID: userID}
 		return c.findTexts(ctx, inner.Of(tx), found)
@@ -62,13 +69,16 @@ func (c *sharedConversation) removeTurns(ctx context.Context, own []record.Trace
 		}
 		change := &compare.Change{Timelines: map[timeline.Key]int64{}}
 		key := timeline.Key{Project: c.key.Project, ConversationID: c.key.ID}
-		var ids []string
+		var turnIDs []string
 		var from int64
 		err := db.Each(ctx, inner.Of(tx), `
 			SELECT context_id, min(started_ns), array_agg(DISTINCT id::text) FROM evaluator.turns
 			WHERE conversation_id = $2 AND project = $1 AND user_id = $3 AND expired GROUP BY 1`,
-			[]any{c.key.Project, c.key.ID, c.userID}, []any{&key.Context, &from, &ids},
-			func() error { change.Timelines[key], change.Retired = from, append(change.Retired, ids...); return nil })
+			[]any{c.key.Project, c.key.ID, c.userID}, []any{&key.Context, &from, &turnIDs},
+			func() error {
+				change.Timelines[key], change.Retired = from, append(change.Retired, turnIDs...)
+				return nil
+			})
 		if err != nil {
 			return db.Wrap("find a user's turns", err)
 		}
