@@ -14,3 +14,12 @@ const Evaluations = `(
 func Delete(ids string) string {
 	return `DELETE FROM evaluator_jobs.river_job WHERE id = ANY(ARRAY(` + ids + `))`
 }
+
+// OlderThan selects the ids of the jobs of kind $1 that were made longer ago than $2.
+const OlderThan = `SELECT id FROM evaluator_jobs.river_job WHERE kind = $1 AND created_at < now() - $2::interval`
+
+// Failing is a table of the evaluations that wait because their judge or scorer has failed them, and since when.
+const Failing = `(
+	SELECT args->>'project' AS project, args->>'metric' AS metric, (metadata->>'failing_since')::timestamptz AS since
+	FROM evaluator_jobs.river_job
+	WHERE kind = 'evaluation' AND state IN ('available', 'retryable', 'running', 'scheduled') AND metadata->>'failing_since' IS NOT NULL)`
