@@ -4,4 +4,4 @@ PROMTOOL ?= promtool
 
 test-alerts: ## Check and test the Prometheus alert rules (needs promtool)
 	$(PROMTOOL) check rules deploy/prometheus/alerts.yaml
-	$(PROMTOOL) test rules deploy/prometheus/alerts_test.yaml
+	$(PROMTOOL) test rules deploy/prometheus/*_test.yaml

@@ -35,6 +35,51 @@ groups:
         annotations:
           summary: '{{ $labels.metric }} is {{ printf "%.2f" $value }} worse over the last hour than over the day before.'
 
+  # A fault in one part of the traffic hardly moves a mean, so this asks whether more results fail than
+  # chance explains. Each window is held against the week before it: a short one for a busy app, a long one for a quiet one.
+  - name: collector-evaluator-failures
+    rules:
+      - record: metric:evaluator_verdicts:increase
+        labels: {window: 2h, side: now}
+        expr: sum by (job, metric, version, verdict) (increase(evaluator_verdicts_total[2h]))
+      - record: metric:evaluator_verdicts:increase
+        labels: {window: 2h, side: before}
+        expr: sum by (job, metric, version, verdict) (increase(evaluator_verdicts_total[7d] offset 2h))
+      - record: metric:evaluator_verdicts:increase
+        labels: {window: 12h, side: now}
+        expr: sum by (job, metric, version, verdict) (increase(evaluator_verdicts_total[12h]))
+      - record: metric:evaluator_verdicts:increase
+        labels: {window: 12h, side: before}
+        expr: sum by (job, metric, version, verdict) (increase(evaluator_verdicts_total[7d] offset 12h))
+      - record: metric:evaluator_verdicts:increase
+        labels: {window: 3d, side: now}
+        expr: sum by (job, metric, version, verdict) (increase(evaluator_verdicts_total[3d]))
+      - record: metric:evaluator_verdicts:increase
+        labels: {window: 3d, side: before}
+        expr: sum by (job, metric, version, verdict) (increase(evaluator_verdicts_total[7d] offset 3d))
+      - record: metric:evaluator_graded:increase
+        expr: sum without (verdict) (metric:evaluator_verdicts:increase)
+      - record: metric:evaluator_failed:ratio
+        expr: sum without (verdict) (metric:evaluator_verdicts:increase{verdict="failed"}) / metric:evaluator_graded:increase
+      - record: metric:evaluator_failed:rise
+        expr: metric:evaluator_failed:ratio{side="now"} - ignoring (side) metric:evaluator_failed:ratio{side="before"}
+      - record: metric:evaluator_failed:pooled
+        expr: sum without (side, verdict) (metric:evaluator_verdicts:increase{verdict="failed"}) / sum without (side) (metric:evaluator_graded:increase)
+
+      # A rise by a third, of at least four standard errors, with 50 results on each side.
+      - alert: EvaluatorFailureRise
+        expr: |
+          max without (window) (
+            metric:evaluator_failed:rise
+              > 4 * sqrt(metric:evaluator_failed:pooled * (1 - metric:evaluator_failed:pooled) * sum without (side) (1 / metric:evaluator_graded:increase))
+            and metric:evaluator_failed:rise > ignoring (side) metric:evaluator_failed:ratio{side="before"} / 3
+            and min without (side) (metric:evaluator_graded:increase) >= 50
+          )
+        for: 15m
+        labels: {severity: warning}
+        annotations:
+          summary: 'The failure rate of {{ $labels.metric }} has risen by more than chance explains.'
+
   - name: collector-evaluator
     rules:
       - alert: EvaluatorDatabaseDown

@@ -31,7 +31,7 @@ type Monitor struct {
 
 	calls, tokens, cost, errors *prometheus.CounterVec
 
-	results *prometheus.CounterVec
+	results, verdicts *prometheus.CounterVec
 	scores  *prometheus.HistogramVec
 	// series is filled by Watch, before there is anything to count.
 	series map[metricKey]*metricSeries
@@ -56,6 +56,7 @@ func New() *Monitor {
 		errors: counter("evaluator_judge_errors_total", "Attempts at an evaluation that a judge failed.", "judge", "kind"),
 
 		results: counter("evaluator_results_total", "Results of live scoring.", "metric", "status"),
+		verdicts: counter("evaluator_verdicts_total", "Results of live scoring that passed or failed, not weighted for sampling.", "metric", "version", "verdict"),
 		scores: promauto.With(registry).NewHistogramVec(prometheus.HistogramOpts{
 			Name: "evaluator_score", Help: "Scores of live scoring, not weighted for sampling.",
 			Buckets: []float64{0, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 1},

@@ -19,6 +19,8 @@ type metricKey struct{ name, version string }
 type metricSeries struct {
 	results map[string]prometheus.Counter
 	scores  prometheus.Observer
+	// verdicts are by whether the result passed.
+	verdicts map[bool]prometheus.Counter
 }
 
 // Watch names the metrics whose results are counted, and has each scrape read
@@ -27,7 +29,9 @@ func (m *Monitor) Watch(store *storage.Store, suite []metrics.Metric, budgets ma
 	backlog := &backlog{store: store, budgets: budgets}
 	for _, metric := range suite {
 		info := metric.Info()
-		series := &metricSeries{map[string]prometheus.Counter{}, m.scores.WithLabelValues(info.Name, info.Version, string(info.Direction))}
+		series := &metricSeries{map[string]prometheus.Counter{}, m.scores.WithLabelValues(info.Name, info.Version, string(info.Direction)), map[bool]prometheus.Counter{
+			true: m.verdicts.WithLabelValues(info.Name, info.Version, "passed"), false: m.verdicts.WithLabelValues(info.Name, info.Version, "failed"),
+		}}
 		for _, status := range []string{
 			string(conversation.StatusOK), string(conversation.StatusSkipped), string(conversation.StatusError),
 			string(record.Filtered), string(record.SampledOut), string(record.OverBudget),
@@ -57,6 +61,9 @@ func (m *Monitor) Stored(evaluations []record.Evaluation) {
 				status = string(e.LeftOut)
 			}
 			series.results[status].Inc()
+			if result.Passed != nil {
+				series.verdicts[*result.Passed].Inc()
+			}
 			// Several results of one metric have no common scale, and a scorer chooses their names.
 			if result.Score != nil && result.Name == e.Metric {
 				series.scores.Observe(*result.Score)
