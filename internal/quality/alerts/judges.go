@@ -57,8 +57,6 @@ func (w *Watcher) lookAtJudges(ctx context.Context, tx db.Reader, one *watch, re
 	return news, nil
 }
 
-func latest(a, b time.Time) time.Time { return slices.MaxFunc([]time.Time{a, b}, time.Time.Compare) }
-
 // downSince is set if an evaluation failed at least so long ago, and none has succeeded since.
 func (j Judge) downSince(ctx context.Context, tx db.Reader, after time.Duration) (since *time.Time, err error) {
 	if after == 0 {
