@@ -76,6 +76,14 @@ func (r *Receiver) serveHTTP(w http.ResponseWriter, request *http.Request) {
 	}
 }
 
+// projectOf says whose a refused request is, if its token tells.
+func (r *Receiver) projectOf(request *http.Request) (project string) {
+	if r.config.Authorize != nil {
+		project, _ = r.config.Authorize(request.Header.Get("Authorization"))
+	}
+	return project
+}
+
 func (r *Receiver) receiveHTTP(request *http.Request, mediaType string) (proto.Message, *refusal) {
 	e := export{signal: route(request.URL.Path), body: request.Body, length: request.ContentLength}
 	const noSuchPath = "no such path: OTLP goes to /v1/traces and /v1/logs"
@@ -83,7 +91,7 @@ func (r *Receiver) receiveHTTP(request *http.Request, mediaType string) (proto.M
 	case request.Method == "PRI": // how an HTTP/2 connection, and so gRPC, begins
 		return nil, r.counted("", 1, refuse(causeWrongPort, "this port takes OTLP over HTTP/1.1; gRPC has its own"))
 	case e.signal == nil && request.Method == http.MethodPost:
-		return nil, r.counted("", 1, refuse(causeWrongPath, noSuchPath))
+		return nil, r.counted(r.projectOf(request), 1, refuse(causeWrongPath, noSuchPath))
 	case e.signal == nil:
 		return nil, refuse(causeNoRoute, noSuchPath)
 	case request.Method != http.MethodPost:

@@ -49,7 +49,7 @@ type Config struct {
 	Authorize func(authorization string) (project string, err error)
 	// Refused, if set, is told of spans or log records that were not stored.
 	// Items is 1 for a request that could not be counted, and project is empty
-	// for one that is unauthorized or misdirected. Cause is one of unauthorized,
+	// unless Authorize named one, which it may do beside an error. Cause is one of unauthorized,
 	// wrong_path, wrong_port, unsupported, malformed, too_large, invalid_id and
 	// trace_too_large, or, where the sender may retry, overloaded, timeout and
 	// unavailable.
@@ -93,7 +93,7 @@ func (r *Receiver) authorize(authorization string) (string, *refusal) {
 	}
 	project, err := r.config.Authorize(authorization)
 	if err != nil {
-		return "", r.counted("", 1, refuse(causeUnauthorized, "the Authorization header holds no valid ingest token"))
+		return "", r.counted(project, 1, refuse(causeUnauthorized, "the Authorization header holds no valid ingest token"))
 	}
 	return project, nil
 }

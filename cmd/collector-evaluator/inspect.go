@@ -42,7 +42,9 @@ func (cmd *inspectCommand) Run(ctx context.Context, g *globals) (err error) {
 		projects = []string{cmd.Project}
 	}
 	for i, project := range projects {
-		report, err := inspect.Run(ctx, db.Store, inspect.Query{Project: project, Within: cmd.Last, MaxTraces: cmd.Traces, Grouping: c.Grouping()})
+		report, err := inspect.Run(ctx, db.Store, inspect.Query{
+			Project: project, Within: cmd.Last, MaxTraces: cmd.Traces, Grouping: c.Grouping(), Strangers: cmd.Project == "" || len(c.Projects()) == 1,
+		})
 		if err != nil {
 			return err
 		}

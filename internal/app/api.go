@@ -10,5 +10,6 @@ func (s *Server) api() http.Handler {
 	return api.New(api.Settings{
 		Store: s.Store, Evaluator: s.Evaluator, Suite: s.Suite, Writer: s.Writer,
 		MaxTurns: s.Config.Limits.MaxBatchTurns, ContextTools: s.Config.ContextTools, Logger: s.Logger,
+		Alerts: s.Config.Alerts, PublicURL: s.Config.PagesURL(s.Addresses.Web),
 	})
 }

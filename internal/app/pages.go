@@ -16,5 +16,6 @@ func (s *Server) pages() http.Handler {
 	return pages.New(pages.Settings{
 		MetricTypes: types,
 		Store:       s.Store, Writer: s.Writer, Grouping: c.Grouping(), TraceURL: c.TraceURL, Receiver: receiver, Logger: s.Logger,
+		SeveralProjects: len(c.Projects()) > 1, Alerts: c.Alerts, PublicURL: c.PagesURL(s.Addresses.Web),
 	})
 }

@@ -62,5 +62,7 @@ func (s *Server) expire(ctx context.Context) {
 			pause = max(min(pause, age/10), minExpiryPause)
 		}
 	}
-	wait.Repeat(ctx, pause, expiryTimeout, s.Logger, "apply the retention", func(ctx context.Context) error { return s.Store.Expire(ctx, r) })
+	wait.Repeat(ctx, pause, expiryTimeout, s.Logger, "apply the retention", func(ctx context.Context) error {
+		return errors.Join(s.Store.Expire(ctx, r), alerts.Expire(ctx, inner.Of(s.Store), r.Scores))
+	})
 }

@@ -49,9 +49,14 @@ func Start(ctx context.Context, c *config.Config, logger *slog.Logger) (_ *Serve
 		return nil, errors.Join(err, s.db.Close())
 	}
 
+	s.Addresses.Web = ports.web.Addr().String()
+	watcher, err := s.newWatcher()
+	if err != nil {
+		return nil, errors.Join(err, s.db.Close())
+	}
+
 	ctx, s.stop = context.WithCancel(ctx)
 	s.running, ctx = errgroup.WithContext(ctx)
-	s.Addresses.Web = ports.web.Addr().String()
 	if c.Has(config.RoleReceive) {
 		s.Addresses.GRPC, s.Addresses.HTTP = ports.grpc.Addr().String(), ports.http.Addr().String()
 		s.running.Go(func() error { return s.receive(ctx, ports) })
@@ -60,6 +65,7 @@ func Start(ctx context.Context, c *config.Config, logger *slog.Logger) (_ *Serve
 	if c.Has(config.RoleWork) {
 		s.running.Go(func() error { s.Evaluator.Run(ctx); return nil })
 		s.running.Go(func() error { s.expire(ctx); return nil })
+		s.running.Go(func() error { watcher.Run(ctx); return nil })
 		s.running.Go(func() error { s.bindLabels(ctx); return nil })
 	}
 	if c.Has(config.RoleReceive) || c.Has(config.RoleWork) {

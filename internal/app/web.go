@@ -30,6 +30,9 @@ func (s *Server) webServer(ctx context.Context) *http.Server {
 	if s.Config.Has(config.RoleWeb) {
 		api, pages := s.api(), s.pages()
 		mux.Handle("/api/", guard.ByMethod(api))
+		// A test reaches people, which a token that only sends spans may not.
+		mux.Handle("POST /api/v1/alerts/test", guard.Require(access.Admin, s.api()))
+		mux.Handle("POST /alerts/test", guard.Require(access.Admin, s.pages()))
 		mux.Handle("/", guard.ByMethod(pages))
 		mux.Handle("POST /api/v1/labels", guard.Require(access.Label, api))
 		mux.Handle("POST /labels", guard.Require(access.Label, pages))

@@ -57,6 +57,7 @@ type Config struct {
 	Judges  map[string]Judge             `yaml:"judges"`
 	Metrics []map[string]any             `yaml:"metrics"`
 	Labels  map[string]labels.Definition `yaml:"labels"`
+	Alerts []alerts.Rule `yaml:"alerts"`
 
 	// Profiling serves /debug/pprof/, for the benchmark.
 	Profiling bool `yaml:"-"`
@@ -129,7 +130,10 @@ func (c *Config) Validate() error {
 	require(c.Limits.MaxLag > 0, "limits.max_lag", "must be more than 0")
 	unknownRole := func(role string) bool { return !slices.Contains(allRoles, role) }
 	require(len(c.Roles) > 0 && !slices.ContainsFunc(c.Roles, unknownRole), "roles", "must be one or more of receive, work and web")
-	_, suiteErr := c.Suite(nil)
+	suite, suiteErr := c.Suite(nil)
+	if suiteErr == nil {
+		errs = append(errs, c.validateAlerts(suite))
+	}
 	return errors.Join(append(errs, c.source.within("limits", c.Limits.Validate()),
 		c.validateAccess(), c.validatePages(), c.validatePrivacy(), c.validateExport(), c.validateLabels(), suiteErr)...)
 }

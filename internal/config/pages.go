@@ -12,6 +12,8 @@ import (
 type Pages struct {
 	// TraceURL links spans to the user's trace viewer. It holds {trace_id}, and may hold {span_id}.
 	TraceURL string `yaml:"trace_url"`
+	// PublicURL is where people find the pages. An alert's links begin with it.
+	PublicURL string `yaml:"public_url"`
 	// AllowedHosts are the names by which the port may be reached, besides localhost and IP addresses.
 	AllowedHosts []string `yaml:"allowed_hosts"`
 }
@@ -23,6 +25,9 @@ var (
 
 func (c *Config) validatePages() error {
 	errs := []error{c.source.at("trace_url", validateTraceURL(c.TraceURL))}
+	if u, err := url.Parse(c.PublicURL); c.PublicURL != "" && (err != nil || u.Host == "" || u.Scheme != "http" && u.Scheme != "https" || u.User != nil || strings.ContainsAny(c.PublicURL, "?#| ")) {
+		errs = append(errs, c.source.at("public_url", errors.New("must be an http or https URL without a password or query, such as https://evals.example.com")))
+	}
 	for i, host := range c.AllowedHosts {
 		if !hostName.MatchString(host) {
 			errs = append(errs, c.source.at(fmt.Sprintf("allowed_hosts[%d]", i),
@@ -30,6 +35,21 @@ func (c *Config) validatePages() error {
 		}
 	}
 	return errors.Join(errs...)
+}
+
+// PagesURL is public_url, or else a guess from the address that the web port listens on.
+func (c *Config) PagesURL(listening string) string {
+	if c.PublicURL != "" {
+		return strings.TrimRight(c.PublicURL, "/")
+	}
+	host, port, _ := net.SplitHostPort(listening)
+	if host == "" || net.ParseIP(host).IsUnspecified() {
+		host = "localhost"
+	}
+	if c.TLS.CertFile != "" {
+		return "https://" + net.JoinHostPort(host, port)
+	}
+	return "http://" + net.JoinHostPort(host, port)
 }
 
 func validateTraceURL(template string) error {

@@ -27,6 +27,7 @@ var scenarioSteps = []func(*scenario){
 	reviewAChat,
 	sendFeedback,
 	importATranscript,
+	fireAnAlert,
 	leaveJobsWaiting,
 	leaveTracesQueued,
 }
@@ -35,6 +36,7 @@ const scenarioConfig = `
 judges:
   default: {model: fake, base_url: %q, budget: {daily_tokens: 10000000}}
 export: {endpoint: %q}
+alerts: [{name: quiet, builtin: traffic_stopped, after: 1ms, webhook: %[2]q}]
 labels: {thumb: {by_response_id: true}}
 metrics:
   - {type: non_answer}
@@ -124,6 +126,14 @@ func importATranscript(s *scenario) {
 		  "messages": [{"role": "user", "content": "To %[1]s?"}, {"role": "assistant", "content": "To %[1]s."}]}`, private))))
 	s.erase = append(s.erase, "--conversation="+private+"-imported") // a transcript names no user
 	awaitIdle(s.DB)
+}
+
+// The backend is down, so the message stays waiting. Package alerts tests the erasure of a segment.
+func fireAnAlert(s *scenario) {
+	turn := s.turn(private+"-live", 1)
+	turn.Start = time.Since(apptest.Epoch) - time.Second
+	s.Send(turn)
+	s.Await(`SELECT count(*) > 0 FROM evaluator.alert_messages`, "t")
 }
 
 func leaveJobsWaiting(s *scenario) {

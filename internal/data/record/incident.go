@@ -3,6 +3,9 @@ package record
 // EvaluationDeferred is the incident of work that waits for a budget. Its subject is the metric.
 const EvaluationDeferred IncidentKind = "evaluation_deferred"
 
+// JudgeMisconfigured is the incident of work that waits for a key, a model or a spend limit to be mended. Its subject is the judge.
+const JudgeMisconfigured IncidentKind = "judge_misconfigured"
+
 // The incidents of the export. Their subject is the backend.
 const (
 	ExportDelayed IncidentKind = "export_delayed"

@@ -143,7 +143,7 @@ func (i *importer) commit(ctx context.Context) error {
 func (i *importer) write(ctx context.Context, n int, store func() error) error {
 	var refusal error
 	err := i.await(ctx, "records", 0, func() (int, error) {
-		if refusal = store(); refusal == nil || errors.Is(refusal, db.ErrBadData) {
+		if refusal = alerts.AsHistory(ctx, inner.Of(i.Store), i.Project, store); refusal == nil || errors.Is(refusal, db.ErrBadData) {
 			return 0, refusal
 		}
 		return n, nil

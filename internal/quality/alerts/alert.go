@@ -138,8 +138,11 @@ func (w *watch) records(ctx context.Context, tx db.Reader) (map[string]record, e
 	return bySubject, db.Wrap("read a rule's alerts", err)
 }
 
-// Expire removes the alerts that resolved longer ago than scores are kept.
+// Expire removes the alerts that resolved longer ago than scores are kept. Zero means for ever.
 func Expire(ctx context.Context, pool *db.Pool, age time.Duration) error {
+	if age == 0 {
+		return nil
+	}
 	_, err := pool.Exec(ctx, `
 		DELETE FROM evaluator.alerts a WHERE resolved_at < now() - $1::interval
 		AND NOT EXISTS (SELECT FROM evaluator.alert_messages WHERE alert = a.id AND state = 'pending')`, age)

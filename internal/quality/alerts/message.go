@@ -68,7 +68,7 @@ func (a Alert) Message(publicURL string) Message {
 // app names the app, and its project unless that is the default one.
 func (a Alert) app() string {
 	name := clip(a.Subject, longestName)
-	if a.Subject == none {
+	if a.Subject == dimension.None {
 		name = "the app without a name"
 	}
 	if a.Project != access.DefaultProject {
@@ -144,10 +144,7 @@ func percent(rate float64) string {
 	return fmt.Sprintf("%.1f%%", 100*rate)
 }
 
-const (
-	none                      = "(none)"
-	longestName, longestQuote = 60, 200
-)
+const longestName, longestQuote = 60, 200
 
 // clip keeps a sender's text short, on one line, and from turning the rest around.
 func clip(text string, most int) string {

@@ -49,7 +49,7 @@ func (w *Watcher) lookAtMetric(ctx context.Context, tx db.Reader, one *watch, re
 		var a *Alert
 		if open := earlier.open(); open != nil {
 			a = app.end(*open, tx.Now)
-		} else if a, err = one.begin(ctx, tx, app, earlier.calmSince()); err != nil {
+		} else if a, err = one.begin(ctx, tx, app, earlier.calmSince(), w.Idle); err != nil {
 			return news, err
 		}
 		if a != nil {
@@ -131,7 +131,7 @@ func (app appResults) end(a Alert, now time.Time) *Alert {
 }
 
 // begin returns a new alert, if a rise is proven in the whole or in a segment.
-func (w *watch) begin(ctx context.Context, tx db.Reader, app appResults, calmSince time.Time) (*Alert, error) {
+func (w *watch) begin(ctx context.Context, tx db.Reader, app appResults, calmSince time.Time, idle time.Duration) (*Alert, error) {
 	r := app.Rise(app.releases, calmSince, tx.Now)
 	if r == nil || r.Evidence < r.Bar-nearly {
 		delete(w.results.searched, app.name)
@@ -146,7 +146,9 @@ func (w *watch) begin(ctx context.Context, tx db.Reader, app appResults, calmSin
 	}
 	w.results.searched[app.name] = r.Conversations
 
-	a := &Alert{Subject: app.name, Kind: Rise, Since: r.Since, Change: w.changeOf(r, app, tx.Now)}
+	// One very long conversation must not date the rise.
+	from := latest(r.From, r.Since.Add(-idle-time.Hour))
+	a := &Alert{Subject: app.name, Kind: Rise, Since: r.Since, Change: w.changeOf(r, app, from)}
 	if w.Limit != nil {
 		a.Kind = OverLimit
 	} else if r.Version != "" {

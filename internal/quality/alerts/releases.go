@@ -15,7 +15,7 @@ import (
 func releasesOf(ctx context.Context, tx db.Reader, app string, blocks []block) ([]rise.Release, error) {
 	var order []rise.Release
 	// established is when a version had had a block's worth of conversations.
-	counts, established := map[string]float64{}, map[string]time.Time{}
+	counts, established := map[string]int{}, map[string]time.Time{}
 	for _, b := range blocks {
 		version := b.stream.Version
 		if counts[version] == 0 {

@@ -70,6 +70,7 @@ func NewTokens(tokens []Token) Tokens {
 }
 
 // Authorize returns the project in which an Authorization header has the right.
+// A token that lacks the right gives its project beside the error.
 func (t Tokens) Authorize(authorization string, right Right) (project string, err error) {
 	if len(t) == 0 {
 		return DefaultProject, nil
@@ -81,7 +82,7 @@ func (t Tokens) Authorize(authorization string, right Right) (project string, er
 	case token.has(right):
 		return token.Project, nil
 	}
-	return "", fmt.Errorf("this needs a token with the %s right", right)
+	return token.Project, fmt.Errorf("this needs a token with the %s right", right)
 }
 
 func (t Tokens) find(authorization string) (Token, bool) {

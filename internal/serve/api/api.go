@@ -34,6 +34,9 @@ type Settings struct {
 	MaxTurns int
 	// ContextTools name the tools whose results are context in such a transcript.
 	ContextTools []string
+	Alerts []alerts.Rule
+	// PublicURL begins the links of an alert.
+	PublicURL string
 	Logger       *slog.Logger
 }
 
@@ -53,6 +56,8 @@ var routes = []route{
 	{http.MethodGet, "/api/v1/conversations/{id}/scores", []string{"conversation_id", "batch_id", "wait", "limit", "cursor"}, (*server).getScores},
 	{http.MethodPost, "/api/v1/conversations/{id}/close", []string{"conversation_id"}, (*server).closeConversation},
 	{http.MethodGet, "/api/v1/transcripts", append(filter.Keys(), "limit"), (*server).exportTranscripts},
+	{http.MethodGet, "/api/v1/alerts", []string{"status", "limit"}, (*server).listAlerts},
+	{http.MethodPost, "/api/v1/alerts/test", []string{"rule"}, (*server).testAlert},
 	{http.MethodPost, "/api/v1/score", nil, (*server).score},
 	{http.MethodPost, "/api/v1/labels", nil, (*server).addLabel},
 }

@@ -155,6 +155,30 @@ paths:
           description: The label is stored, or withdrawn.
           content: {application/json: {schema: {$ref: "#/components/schemas/Labelled"}}}
         default: {$ref: "#/components/responses/Error"}
+  /api/v1/alerts:
+    get:
+      operationId: listAlerts
+      summary: List the alerts that are firing, and then the latest
+      parameters:
+        - {name: status, in: query, schema: {enum: [firing, resolved]}}
+        - {name: limit, in: query, schema: {type: integer, minimum: 1, maximum: 1000, default: 100}}
+      responses:
+        "200":
+          description: The project's alerts, and those about judges.
+          content: {application/json: {schema: {$ref: "#/components/schemas/Alerts"}}}
+        default: {$ref: "#/components/responses/Error"}
+  /api/v1/alerts/test:
+    post:
+      operationId: testAlert
+      summary: Send a test message to a rule's addresses
+      description: It needs the admin right, stores nothing and does not retry.
+      parameters:
+        - {name: rule, in: query, description: "By default, every rule.", schema: {type: string}}
+      responses:
+        "200":
+          description: What became of it at each address.
+          content: {application/json: {schema: {$ref: "#/components/schemas/Tried"}}}
+        default: {$ref: "#/components/responses/Error"}
 components:
   securitySchemes:
     token:
@@ -186,6 +210,56 @@ components:
           properties:
             code: {enum: [invalid_request, unauthorized, forbidden, not_found, method_not_allowed, too_large, unknown_host, unavailable]}
             message: {type: string}
+    Alerts:
+      type: object
+      properties:
+        alerts: {type: array, items: {$ref: "#/components/schemas/Alert"}}
+    Alert:
+      type: object
+      description: Less deliveries, this is also the body that a webhook is sent.
+      required: [id, status, rule, text, url, fired_at]
+      properties:
+        id: {type: string, format: uuid}
+        status: {enum: [firing, resolved, test]}
+        rule: {type: string}
+        kind: {enum: [rise, new_version, over_limit, judge_down, budget_spent, traffic_stopped]}
+        text: {type: string}
+        url: {type: string, description: "The comparison, or for a built-in rule the status page."}
+        project: {type: string}
+        app: {type: string}
+        judge: {type: string}
+        metric: {type: string}
+        base_version: {type: string}
+        candidate_version: {type: string}
+        base: {type: number, description: "The baseline's failure rate, or the limit."}
+        candidate: {type: number}
+        base_n: {type: integer, description: "Conversations, as is candidate_n."}
+        candidate_n: {type: integer}
+        segment: {type: object, additionalProperties: {type: string}}
+        examples:
+          type: array
+          description: Only in the message that a firing alert sends.
+          items: {type: object, properties: {url: {type: string}, input: {type: string}, output: {type: string}}}
+        since: {type: string, format: date-time}
+        fired_at: {type: string, format: date-time}
+        resolved_at: {type: string, format: date-time}
+        outcome: {enum: [recovered, withdrawn, metric_changed, lapsed, rule_removed]}
+        deliveries:
+          type: array
+          items:
+            type: object
+            properties:
+              status: {enum: [firing, resolved]}
+              to: {type: string, description: "A rule's name, and webhook or slack. Empty for an alert about a judge."}
+              state: {enum: [pending, sent, failed]}
+              attempts: {type: integer}
+              error: {type: string}
+    Tried:
+      type: object
+      properties:
+        tried:
+          type: array
+          items: {type: object, properties: {rule: {type: string}, to: {enum: [webhook, slack]}, sent: {type: boolean}, error: {type: string}}}
     ConversationList:
       type: object
       required: [conversations, next_cursor]

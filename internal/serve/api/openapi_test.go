@@ -66,6 +66,7 @@ func TestOpenAPIHasEveryField(t *testing.T) {
 	readSpec(t)
 	for name, answer := range map[string]any{
 		"ConversationList": listAnswer{}, "Conversation": conversationAnswer{}, "Scores": scoresAnswer{},
+		"Alerts": alertsAnswer{}, "Tried": triedAnswer{},
 		"Closed": closeAnswer{}, "Erased": eraseAnswer{}, "Labelled": labelAnswer{}, "Results": resultsAnswer{}, "Pending": apidb.Pending{},
 	} {
 		compareFields(t, name, spec.Components.Schemas[name], reflect.TypeOf(answer))

@@ -22,20 +22,6 @@ const (
 	maxSources = 5
 )
 
-var refusalAdvice = map[string]string{
-	"unauthorized":    "send a token that has the ingest right, as OTEL_EXPORTER_OTLP_HEADERS=\"Authorization=Bearer%20TOKEN\"",
-	"wrong_path":      "OTEL_EXPORTER_OTLP_ENDPOINT takes no path, while OTEL_EXPORTER_OTLP_TRACES_ENDPOINT and an endpoint given in code must end in /v1/traces",
-	"wrong_port":      "a gRPC exporter is sending to the HTTP port; send to the gRPC port (by default 4317), or set OTEL_EXPORTER_OTLP_PROTOCOL=http/protobuf",
-	"unsupported":     "send protobuf or JSON, plain or with gzip or zstd",
-	"malformed":       "the sender's log has the cause; gRPC and HTTP have separate ports",
-	"too_large":       "send smaller batches, or raise the limit that the sender's log names",
-	"invalid_id":      "give each span a trace id of 16 bytes and a span id of 8, not all zero",
-	"trace_too_large": "start a trace for each turn, or raise limits.max_spans_per_trace",
-	"overloaded":      "senders will retry; add replicas, or raise limits.max_in_flight_bytes",
-	"timeout":         "senders will retry; they or the database are slow",
-	"unavailable":     "senders will retry; the database did not answer, or grouping was past limits.max_lag",
-}
-
 var flagAdvice = []struct {
 	flag   conversation.Flag
 	advice string
@@ -57,43 +43,28 @@ func (r *Report) advise() []string {
 	if r.Lag > worryingLag {
 		a.add("Grouping is %s behind. Start serve with the work role; if it runs, read its log, and add workers or replicas.", r.Lag.Round(time.Second))
 	}
-	for _, incident := range r.Incidents {
-		a.onIncident(incident)
-	}
+	a.onIncidents(r)
 	a.onArrivals(r)
 	if len(r.Suggestions) > 0 {
 		a.add("Some attributes look like the text or the id that turns lack. If the examples are right, " +
 			"put the suggested block into the config, restart the server, and run backfill --regroup.")
 	}
-	a.onSources(r)
+	var seen advice
+	seen.onTurns(r)
+	seen.onSources(r)
 	for _, f := range flagAdvice {
 		if n := r.Flags[string(f.flag)]; n > 0 {
-			a.add("%d of %d turns %s.", n, r.Turns, f.advice)
+			seen.add("%d of %d turns %s.", n, r.Turns, f.advice)
 		}
 	}
-	a.onResults(r)
-	return slices.Compact(a)
-}
-
-func (a *advice) onIncident(i inspectdb.RecentIncident) {
-	switch i.Kind {
-	case record.Refused:
-		a.add("Data was refused as %s: %s.", i.Subject, cmp.Or(refusalAdvice[i.Subject], "the sender's log has the cause"))
-	case record.TraceSetAside, record.ConversationSetAside:
-		a.add("Something could not be grouped and was set aside; the incidents say what. Its spans are kept, and backfill --regroup tries again.")
-	case record.TraceCut:
-		a.add("Some traces are too large to be grouped whole: start a trace for each turn, or raise limits.max_spans_per_trace.")
-	case record.EvaluationDelayed:
-		a.add("%s is delayed, and will be tried again: %s", i.Subject, i.Detail)
-	case record.EvaluationDeferred:
-		a.add("Evaluations wait for a judge's budget: raise it, or judge less with when and sample. The latest: %s", i.Detail)
-	case record.ExportDelayed:
-		a.add("The export is delayed, and will be tried again: %s", i.Detail)
-	case record.ExportDropped:
-		a.add("Evaluation spans were not exported; their scores are stored. See the export settings: %s", i.Detail)
-	case record.EvaluationFailed:
-		a.add("%s ended in errors. Run check, mend the cause, and repair them with backfill --metric. The latest: %s", i.Subject, i.Detail)
+	seen.onResults(r)
+	for _, text := range seen {
+		if r.Sampled {
+			text = fmt.Sprintf("In a sample of %d traces: %s", r.Examined, text)
+		}
+		a = append(a, text)
 	}
+	return slices.Compact(a)
 }
 
 func (a *advice) onArrivals(r *Report) {
@@ -104,7 +75,12 @@ func (a *advice) onArrivals(r *Report) {
 			"If it sends with a token, its spans are in that token's project; this report is of project %s.", r.Project)
 	case r.Traces == 0:
 		a.add("Nothing has arrived since %s. See that the application is running, and what its exporter logs.", r.LastArrival.UTC().Format(time.DateTime+" MST"))
-	case r.Turns > 0:
+	}
+}
+
+func (a *advice) onTurns(r *Report) {
+	switch {
+	case r.Traces == 0, r.Turns > 0:
 	case r.Queued > 0 && r.Lag <= worryingLag:
 		a.add("No turn is ready yet. One is once its spans have been quiet for --settle; model calls whose root is still to come wait up to two minutes.")
 	case len(r.NoTurn) > 0:
@@ -123,10 +99,10 @@ func (a *advice) onSources(r *Report) {
 			id = fmt.Sprintf("They come from %s; see whether it has a setting for a session's id. If not: %s", s.Library, ownID)
 		}
 		service := cmp.Or(s.Service, "a service without a name")
-		if s.WithoutContent > 0 && r.Flags[string(conversation.FlagNoContent)] > 0 {
+		if s.content.goesOn() && r.Flags[string(conversation.FlagNoContent)] > 0 {
 			noContent.add("%d %s spans of %s hold no messages, so text metrics skip their turns. %s", s.WithoutContent, s.Producer, service, content)
 		}
-		if s.WithoutID > 0 && r.TurnsWithoutID > 0 {
+		if s.id.goesOn() && r.TurnsWithoutID > 0 {
 			noID.add("%d %s spans of %s have no conversation id, so their turns get no conversation scores. %s", s.WithoutID, s.Producer, service, id)
 		}
 	}

@@ -24,13 +24,15 @@ import (
 // maxBytes bounds the decoded traces that are held at once.
 const maxBytes = 16 << 20
 
-// Query says what to inspect. All its fields are required.
+// Query says what to inspect. All its fields but the last are required.
 type Query struct {
 	Project string
 	Within  time.Duration
 	// MaxTraces is how many traces are read. More are sampled.
 	MaxTraces int
 	Grouping  grouping.Options
+	// Strangers adds the refused requests that no token ties to a project. They may be any project's.
+	Strangers bool
 }
 
 // Report is the answer to a Query.
@@ -41,7 +43,8 @@ type Report struct {
 	Traces      int        `json:"traces"`
 	LastArrival *time.Time `json:"last_arrival"`
 
-	// Examined is how many traces were read. Sources, NoTurn and Fate are about those.
+	// Examined is how many traces were read, and Sampled says that there were more. Sources, NoTurn and Fate are about those.
+	Sampled bool `json:"sampled"`
 	Examined int      `json:"examined_traces"`
 	Sources  []Source `json:"sources"`
 	NoTurn   []NoTurn `json:"traces_without_a_turn"`
@@ -59,6 +62,11 @@ type Report struct {
 
 	// Advice is what to change, the most pressing first. It is empty if all is well.
 	Advice []string `json:"advice"`
+
+	open struct {
+		inspectdb.Open
+		exportWaits bool
+	}
 }
 
 // Source counts the spans of one service and producer.
@@ -72,6 +80,8 @@ type Source struct {
 	// WithoutID and WithoutContent count only roots and model calls.
 	WithoutID      int `json:"without_id"`
 	WithoutContent int `json:"without_content"`
+
+	id, content fault
 }
 
 // NoTurn counts the traces that gave no turn for one reason.
@@ -92,10 +102,11 @@ func Run(ctx context.Context, store *storage.Store, q Query) (*Report, error) {
 	if err := r.examine(ctx, store, arrivals.Sample, q.Grouping); err != nil {
 		return nil, err
 	}
+	r.Sampled = len(arrivals.Sample) < r.Traces
 	var fateErr, backlogErr, incidentsErr error
 	r.Fate, fateErr = store.FateOf(ctx, arrivals.Sample)
 	r.Backlog, backlogErr = store.JobBacklogs(ctx, q.Project)
-	r.Incidents, incidentsErr = store.RecentIncidents(ctx, q.Project, q.Within)
+	incidentsErr = r.readIncidents(ctx, store, q)
 	lag, lagErr := store.Lag(ctx)
 	if err := cmp.Or(fateErr, backlogErr, incidentsErr, lagErr); err != nil {
 		return nil, err
@@ -109,6 +120,28 @@ func Run(ctx context.Context, store *storage.Store, q Query) (*Report, error) {
 	return r, nil
 }
 
+// readIncidents also finds out which of them are still open.
+func (r *Report) readIncidents(ctx context.Context, store *storage.Store, q Query) (err error) {
+	sql := inspectdb.On(inner.Of(store))
+	if r.Incidents, err = sql.IncidentsOf(ctx, q.Project, q.Within, q.Strangers); err != nil || len(r.Incidents) == 0 {
+		return err
+	}
+	var setAside []string
+	for _, i := range r.Incidents {
+		switch i.Kind {
+		case record.TraceSetAside:
+			setAside = append(setAside, i.Subject)
+		case record.ExportDelayed:
+			waiting, err := store.Unexported(ctx, i.Last.Add(time.Minute))
+			if r.open.exportWaits = r.open.exportWaits || waiting > 0; err != nil {
+				return err
+			}
+		}
+	}
+	r.open.Open, err = sql.StillOpen(ctx, q.Project, setAside)
+	return err
+}
+
 func (r *Report) examine(ctx context.Context, store *storage.Store, keys []record.TraceKey, o grouping.Options) error {
 	t := tally{sources: map[[2]string]Source{}, noTurn: map[string]NoTurn{}, lacking: map[string]*lacking{}}
 	var held []telemetry.Trace
@@ -116,7 +149,7 @@ func (r *Report) examine(ctx context.Context, store *storage.Store, keys []recor
 	err := store.EachTrace(ctx, keys, storage.TraceLimits{Spans: o.MaxSpans, Bytes: maxBytes}, func(stored storage.StoredTrace) error {
 		r.Examined++
 		if held, bytes = append(held, stored.Trace), bytes+stored.Bytes; bytes > maxBytes {
-			t.add(grouping.Inspect(held, o))
+			t.add(held, o)
 			held, bytes = nil, 0
 		}
 		return nil
@@ -125,7 +158,7 @@ func (r *Report) examine(ctx context.Context, store *storage.Store, keys []recor
 	if err != nil && !errors.Is(err, db.ErrBadData) {
 		return err
 	}
-	t.add(grouping.Inspect(held, o))
+	t.add(held, o)
 
 	r.Sources, r.NoTurn = slices.AppendSeq([]Source{}, maps.Values(t.sources)), slices.AppendSeq([]NoTurn{}, maps.Values(t.noTurn))
 	slices.SortFunc(r.Sources, func(a, b Source) int {
@@ -146,8 +179,8 @@ type tally struct {
 	lacking map[string]*lacking // by service
 }
 
-func (t tally) add(traces []grouping.Inspection) {
-	for _, trace := range traces {
+func (t tally) add(traces []telemetry.Trace, o grouping.Options) {
+	for i, trace := range grouping.Inspect(traces, o) {
 		if reason := trace.NoTurn; reason != "" {
 			t.noTurn[reason] = NoTurn{reason, t.noTurn[reason].Traces + 1, trace.TraceID.String()}
 		}
@@ -163,11 +196,11 @@ func (t tally) add(traces []grouping.Inspection) {
 			if span.NeedsContent && (!span.HasID || !span.HasContent) {
 				s.Library = cmp.Or(s.Library, span.Library)
 			}
-			if span.NeedsContent && trace.NoTurn == "" && !span.HasID {
-				s.WithoutID++
-			}
-			if span.NeedsContent && trace.NoTurn == "" && !span.HasContent {
-				s.WithoutContent++
+			if span.NeedsContent && trace.NoTurn == "" {
+				arrival := traces[i].Spans[0].ReceivedAt
+				s.id.add(span.HasID, arrival)
+				s.content.add(span.HasContent, arrival)
+				s.WithoutID, s.WithoutContent = len(s.id.without), len(s.content.without)
 			}
 			t.sources[key] = s
 		}

@@ -22,7 +22,7 @@ func (r *Report) Print(w io.Writer) error {
 		atLeast = "at least "
 	}
 	fmt.Fprintf(&out, "Project %s received %s%d spans in %d traces.", r.Project, atLeast, r.Spans, r.Traces)
-	if r.Examined < r.Traces {
+	if r.Sampled {
 		fmt.Fprintf(&out, " What follows is about a sample of %d traces.", r.Examined)
 	}
 	out.WriteString("\n")
@@ -50,7 +50,9 @@ func (r *Report) Print(w io.Writer) error {
 	})
 
 	out.WriteString("\n")
-	if len(r.Advice) == 0 {
+	if len(r.Advice) == 0 && r.Sampled {
+		out.WriteString("Nothing needs changing, as far as the sample shows.\n")
+	} else if len(r.Advice) == 0 {
 		out.WriteString("Nothing needs changing.\n")
 	}
 	for _, advice := range r.Advice {

@@ -28,6 +28,10 @@ type Settings struct {
 	// TraceURL is the template of links to the user's trace viewer, if there is one.
 	TraceURL string
 	Receiver Receiver
+	// SeveralProjects keeps from each what may be another's.
+	SeveralProjects bool
+	Alerts []alerts.Rule
+	PublicURL string
 	// MetricTypes has the type of each configured metric, by its name.
 	MetricTypes map[string]string
 	Writer      *ingest.Writer
@@ -52,6 +56,8 @@ func New(settings Settings) http.Handler {
 	mux.Handle("GET /agreement", s.reading(s.agreement))
 	mux.Handle("POST /labels", s.postLabel(mux))
 	s.routeReview(mux)
+	mux.Handle("GET /alerts", s.reading(s.alerts))
+	mux.Handle("POST /alerts/test", s.serving(s.testAlert))
 	mux.Handle("GET /status", s.serving(s.status))
 	mux.HandleFunc("GET /assets/{name}", serveAsset)
 	mux.Handle("GET /", s.serving(func(r *http.Request) (page, error) {

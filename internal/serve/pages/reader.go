@@ -14,11 +14,12 @@ type reader struct {
 	pagedb.Reader
 	labels labeldb.Reader
 	spans  *storage.PageReader
+	tx db.Reader
 }
 
 func (s *site) read(ctx context.Context, project string, fn func(reader) error) error {
 	return s.Store.ReadPage(ctx, project, func(r *storage.PageReader) error {
 		tx := inner.Of(r)
-		return fn(reader{pagedb.In(tx), labeldb.In(tx), r})
+		return fn(reader{pagedb.In(tx), labeldb.In(tx), r, tx})
 	})
 }

@@ -41,7 +41,7 @@ func (s *site) status(r *http.Request) (page, error) {
 	}
 	v, project := statusView{Menus: []menu{last}}, access.Project(ctx)
 	v.Report, err = inspect.Run(ctx, s.Store, inspect.Query{
-		Project: project, Within: lengthOf(chosen, lookBacks), MaxTraces: tracesExamined, Grouping: s.Grouping,
+		Project: project, Within: lengthOf(chosen, lookBacks), MaxTraces: tracesExamined, Grouping: s.Grouping, Strangers: !s.SeveralProjects,
 	})
 	if err != nil {
 		return page{}, err

@@ -10,28 +10,11 @@ package rise
 
 import "math"
 
-// Sums describe conversations. Each has a weight w, the sum of its results'
-// sampling weights, of which f failed.
-type Sums struct{ Conversations, W, F, WW, WF, FF float64 }
-
-// Add counts one conversation.
-func (s *Sums) Add(w, f float64) { *s = s.plus(Sums{1, w, f, w * w, w * f, f * f}, 1) }
-
-func (s Sums) plus(o Sums, sign float64) Sums {
-	return Sums{s.Conversations + sign*o.Conversations, s.W + sign*o.W, s.F + sign*o.F, s.WW + sign*o.WW, s.WF + sign*o.WF, s.FF + sign*o.FF}
-}
-
 // Rate is a failure rate, and the number of independent results that it is worth.
 type Rate struct{ Value, Worth float64 }
 
-// rate allows for weights, and for turns that fail together. Without either, Worth is the count.
-func (s Sums) rate() Rate {
-	p := min(max(s.F/s.W, 0), 1)
-	spread := max(s.FF-2*p*s.WF+p*p*s.WW, 0)
-	// One more conversation, whose turns all fail together, settles the case in which none or all failed.
-	more := 1 / s.Conversations
-	return Rate{p, s.W * s.W * (p*(1-p) + more) / (spread + more*s.WW)}
-}
+// RateOf takes an estimate, which allows for weights and for turns that fail together.
+func RateOf(e compare.Estimate) Rate { return Rate{e.Value, e.Effective} }
 
 // smoothed is never 0 or 1, which no number of results can show.
 func (r Rate) smoothed() float64 { return (r.Value*r.Worth + 0.5) / (r.Worth + 1) }

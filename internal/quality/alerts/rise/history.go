@@ -17,7 +17,7 @@ type Block struct {
 	At, First, Last time.Time
 	// Live is false for history, which serves as a baseline but is never evidence of a change.
 	Live bool
-	Sums
+	compare.Totals
 }
 
 const (
@@ -42,17 +42,17 @@ type History struct {
 func NewHistory(test Test, blocks []Block, now time.Time) *History {
 	h := &History{Test: test, versions: map[string]*series{}}
 	h.knowsRhythm = len(blocks) > 0 && now.Sub(blocks[0].At) > day+rhythmAge
-	var whole Sums
-	var hours [24]Sums
+	var whole compare.Totals
+	var hours [24]compare.Totals
 	for _, b := range blocks {
 		if hour := b.At.UTC().Hour(); test.Limit == nil && now.Sub(b.At) > rhythmAge {
-			whole, hours[hour] = whole.plus(b.Sums, 1), hours[hour].plus(b.Sums, 1)
+			whole, hours[hour] = whole.Plus(b.Totals, 1), hours[hour].Plus(b.Totals, 1)
 		}
 	}
 	for i, hour := range hours {
 		if h.rhythm[i] = 1; hour.W > 0 && whole.F > 0 {
 			usual := whole.F / whole.W
-			expected := hour.Conversations * usual
+			expected := float64(hour.Conversations) * usual
 			h.rhythm[i] += (hour.F/hour.W/usual - 1) * expected / (expected + rhythmDoubt)
 		}
 	}
@@ -67,20 +67,22 @@ func (h *History) Add(b Block) {
 	if h.versions[b.Version] == nil {
 		h.versions[b.Version] = &series{}
 	}
-	s := stretch{b.Sums, b.W * h.rhythm[b.At.UTC().Hour()]}
+	s := stretch{b.Totals, b.W * h.rhythm[b.At.UTC().Hour()]}
 	h.all.add(b, s)
 	h.versions[b.Version].add(b, s)
 }
 
 // stretch sums blocks. exposure is their weight, with each hour counted by its rhythm.
 type stretch struct {
-	Sums
+	compare.Totals
 	exposure float64
 }
 
-func (s stretch) plus(o stretch, sign float64) stretch {
-	return stretch{s.Sums.plus(o.Sums, sign), s.exposure + sign*o.exposure}
+func (s stretch) plus(o stretch, sign int) stretch {
+	return stretch{s.Plus(o.Totals, sign), s.exposure + float64(sign)*o.exposure}
 }
+
+func (s stretch) rate() Rate { return RateOf(s.Rate()) }
 
 // steady is the rate that the stretch would have had at an average hour.
 func (s stretch) steady() Rate {

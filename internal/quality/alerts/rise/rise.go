@@ -134,7 +134,7 @@ func (h *History) weigh(past stretch, s *series, i int) *Rise {
 	first := s.firstLive(i)
 	return &Rise{
 		Since: first.At, From: first.First, Base: base, Now: rate, Healthy: healthy, Evidence: Evidence(base, rate),
-		BaseConversations: int(past.Conversations), Conversations: int(recent.Conversations),
+		BaseConversations: past.Conversations, Conversations: recent.Conversations,
 	}
 }
 
@@ -147,6 +147,23 @@ func (h *History) smallest(base Rate) float64 {
 
 func (h *History) matters(r *Rise) bool {
 	return r.Now.Value-r.Base.Value-surely*math.Sqrt(r.Now.variance()+r.Base.variance()) >= h.smallest(r.Base)
+}
+
+// BaseFrom returns when the last so many conversations before a rise, or of the previous version, began.
+func (h *History) BaseFrom(r *Rise, most int) (from time.Time, ok bool) {
+	before := h.all.blocks[:h.all.index(r.Since)]
+	if r.Version != "" {
+		before = h.versions[r.Previous].blocks
+	}
+	for _, b := range slices.Backward(before) {
+		if !ok || b.First.Before(from) {
+			from, ok = b.First, true
+		}
+		if most -= b.Conversations; most <= 0 {
+			break
+		}
+	}
+	return from, ok
 }
 
 // Recovery is the rate since a rise ended.
@@ -181,7 +198,7 @@ func (h *History) Recovered(since time.Time, healthy float64, versions []string,
 			risen = max(risen, r.Value-2*math.Sqrt(r.variance()))
 		}
 		if evidence := recent.steady().surprise(min(risen, 0.999)); evidence > most {
-			found, most = &Recovery{recent.rate().Value, int(recent.Conversations)}, evidence
+			found, most = &Recovery{recent.rate().Value, recent.Conversations}, evidence
 		}
 	}
 	return found
@@ -199,7 +216,7 @@ func (h *History) Withdrawn(version string) bool {
 			last = b.Last
 		}
 	}
-	var beside, after float64
+	var beside, after int
 	for _, b := range h.all.blocks {
 		if b.Live && b.First.After(last) {
 			after += b.Conversations
@@ -209,5 +226,5 @@ func (h *History) Withdrawn(version string) bool {
 	}
 	// By its share of the traffic, it should have had this many conversations since its last.
 	const missed = 50
-	return after*s.all[len(s.blocks)].Conversations/beside >= missed
+	return after*s.all[len(s.blocks)].Conversations >= missed*beside
 }

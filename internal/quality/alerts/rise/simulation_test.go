@@ -47,7 +47,7 @@ func (a *traffic) next(rate float64) {
 		if a.Float64() < rate*(1+a.swing*phase) {
 			f = math.Ceil(w / 2)
 		}
-		b.Add(w, f)
+		b.Add(int(w), w, f)
 	}
 	if n := len(a.order); n == 0 || a.releaseEvery > 0 && a.now.Sub(a.order[n-1].Seen) > a.releaseEvery {
 		a.order = append(a.order[max(n-8, 0):], Release{fmt.Sprint(a.now.Unix()), a.now})

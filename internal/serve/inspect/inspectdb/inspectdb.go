@@ -120,17 +120,23 @@ type RecentIncident struct {
 // RecentIncidents returns the latest ten of each kind that concern a project,
 // or that no project is known for, such as a request without a token.
 func (s Store) RecentIncidents(ctx context.Context, project string, within time.Duration) ([]RecentIncident, error) {
+	return s.IncidentsOf(ctx, project, within, true)
+}
+
+// IncidentsOf is RecentIncidents, with the refusals of no known project only if strangers is set.
+// An error that a later result has replaced is left out.
+func (s Store) IncidentsOf(ctx context.Context, project string, within time.Duration, strangers bool) ([]RecentIncident, error) {
 	incidents, err := db.Collect[RecentIncident](ctx, s.pool, `
 		SELECT kind, subject, count, detail, last FROM (
 			SELECT kind, subject, sum(count)::bigint AS count, (array_agg(detail ORDER BY at DESC))[1] AS detail, max(at) AS last,
 			       row_number() OVER (PARTITION BY kind ORDER BY max(at) DESC, subject) AS rank
 			FROM (
 				SELECT kind, subject, count, detail, minute AS at FROM evaluator.incidents
-				WHERE project IN ($1, '') AND minute >= date_trunc('minute', now() - $2::interval)
+				WHERE (project = $1 OR project = '' AND ($5 OR kind <> $6)) AND minute >= date_trunc('minute', now() - $2::interval)
 				UNION ALL
 				(SELECT $3, metric, 1, coalesce(reason, ''), created_at FROM evaluator.scores
-				 WHERE status = 'error' AND created_at > now() - $2::interval AND project = $1 ORDER BY created_at DESC LIMIT $4)
+				 WHERE status = 'error' AND is_current AND created_at > now() - $2::interval AND project = $1 ORDER BY created_at DESC LIMIT $4)
 			) i GROUP BY 1, 2
-		) i WHERE rank <= 10 ORDER BY kind, rank`, project, within, string(record.EvaluationFailed), CountLimit)
+		) i WHERE rank <= 10 ORDER BY kind, rank`, project, within, string(record.EvaluationFailed), CountLimit, strangers, string(record.Refused))
 	return incidents, db.Wrap("read incidents", err)
 }
