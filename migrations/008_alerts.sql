@@ -31,6 +31,17 @@ CREATE TABLE evaluator.alerts (
 );
 CREATE INDEX alerts_by_age ON evaluator.alerts (fired_at);
 
+-- A value that erasure or retention has taken from the last turn that had it leaves the alerts too.
+-- +goose StatementBegin
+CREATE FUNCTION evaluator.forget_segments() RETURNS trigger LANGUAGE plpgsql AS $$
+BEGIN
+    UPDATE evaluator.alerts a SET change = change || '{"segment": {}, "segment_erased": true}'
+    FROM gone g WHERE a.project = g.project AND a.change->'segment'->>g.name = g.value;
+    RETURN NULL;
+END $$;
+-- +goose StatementEnd
+CREATE TRIGGER forget_segments AFTER DELETE ON evaluator.dimension_values REFERENCING OLD TABLE AS gone EXECUTE FUNCTION evaluator.forget_segments();
+
 CREATE TABLE evaluator.alert_messages (
     id         bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
     alert      uuid NOT NULL REFERENCES evaluator.alerts ON DELETE CASCADE,

@@ -38,6 +38,7 @@ type Change struct {
 	Segment          map[string]string `json:"segment"`
 	SegmentBase      float64           `json:"segment_base"`
 	SegmentCandidate float64           `json:"segment_candidate"`
+	SegmentErased bool `json:"segment_erased,omitempty"`
 	// ByMix names a dimension whose shares have changed, if that is all that has.
 	ByMix string `json:"by_mix,omitempty"`
 }

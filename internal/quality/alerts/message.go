@@ -107,7 +107,7 @@ func (a Alert) Trouble() string {
 	}
 	if c.ByMix != "" {
 		text += fmt.Sprintf(" The mix of the traffic explains it: its share by %s has changed.", c.ByMix)
-	} else if len(pairs) == 0 {
+	} else if len(pairs) == 0 && !c.SegmentErased {
 		text += " No one segment stands out."
 	}
 	return text

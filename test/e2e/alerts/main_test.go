@@ -1,4 +1,4 @@
-// Package closing tests how spans become turns and batches, when a batch closes, and what late spans revise.
+// Package alerts tests what a webhook is told, by real servers.
 package alerts
 
 import (
