@@ -2,12 +2,15 @@ package app
 
 import (
 	"context"
+	"errors"
 	"time"
 
 	"github.com/collector-evaluator/collector-evaluator/internal/config"
 	"github.com/collector-evaluator/collector-evaluator/internal/data/record"
 	"github.com/collector-evaluator/collector-evaluator/internal/intake/ingest"
+	"github.com/collector-evaluator/collector-evaluator/internal/platform/inner"
 	"github.com/collector-evaluator/collector-evaluator/internal/platform/wait"
+	"github.com/collector-evaluator/collector-evaluator/internal/quality/alerts"
 	"github.com/collector-evaluator/collector-evaluator/storage"
 )
 

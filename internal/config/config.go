@@ -11,6 +11,7 @@ import (
 
 	"github.com/collector-evaluator/collector-evaluator/grouping"
 	"github.com/collector-evaluator/collector-evaluator/internal/platform/postgres"
+	"github.com/collector-evaluator/collector-evaluator/internal/quality/alerts"
 	"github.com/collector-evaluator/collector-evaluator/internal/quality/labels"
 	"github.com/collector-evaluator/collector-evaluator/internal/serve/export"
 	"github.com/collector-evaluator/collector-evaluator/receiver"
@@ -57,7 +58,7 @@ type Config struct {
 	Judges  map[string]Judge             `yaml:"judges"`
 	Metrics []map[string]any             `yaml:"metrics"`
 	Labels  map[string]labels.Definition `yaml:"labels"`
-	Alerts []alerts.Rule `yaml:"alerts"`
+	Alerts  []alerts.Rule                `yaml:"alerts"`
 
 	// Profiling serves /debug/pprof/, for the benchmark.
 	Profiling bool `yaml:"-"`

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	"github.com/collector-evaluator/collector-evaluator/internal/testkit/apptest"
 	"github.com/collector-evaluator/collector-evaluator/internal/testkit/judgetest"
@@ -89,6 +90,7 @@ func sendChats(s *scenario) {
 	}
 	awaitIdle(s.DB)
 	s.Expect(`SELECT DISTINCT metric FROM eval.scores WHERE reason LIKE '%`+private+`%' ORDER BY 1`, "answer_relevance", "g_eval", "turn_count")
+	s.Expect(`SELECT DISTINCT metric FROM evaluator.answers ORDER BY 1`, "answer_relevance", "g_eval")
 }
 
 func reviseATurn(s *scenario) {

@@ -14,6 +14,8 @@ import (
 	"github.com/collector-evaluator/collector-evaluator/internal/data/telemetry"
 	"github.com/collector-evaluator/collector-evaluator/internal/files/input"
 	"github.com/collector-evaluator/collector-evaluator/internal/platform/db"
+	"github.com/collector-evaluator/collector-evaluator/internal/platform/inner"
+	"github.com/collector-evaluator/collector-evaluator/internal/quality/alerts"
 	"github.com/collector-evaluator/collector-evaluator/storage"
 )
 
@@ -63,6 +65,9 @@ type importer struct {
 
 // Import stores the files as if they had been received, and waits for their scores.
 func (r *Runner) Import(ctx context.Context, request Import) (Imported, error) {
+	if err := r.guardJudged(ctx, r.Suite.Metrics, nil); err != nil {
+		return Imported{}, err
+	}
 	defer r.assist(ctx)()
 	i := &importer{Runner: r, Import: request, held: ptrace.NewTraces(), traced: map[string]bool{}}
 	err := i.load(ctx)

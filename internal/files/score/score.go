@@ -12,6 +12,7 @@ import (
 	"iter"
 	"maps"
 	"runtime"
+	"slices"
 	"sync"
 	"time"
 
@@ -63,6 +64,18 @@ type Scorer struct {
 	RetryFor time.Duration
 	// Waiting is told, from any goroutine, why evaluations have begun to wait.
 	Waiting func(cause error)
+}
+
+// Narrow keeps the chosen metrics and those that share their calls, so that each is asked as a server would ask it.
+func (s *Scorer) Narrow(chosen []metrics.Metric) {
+	s.Metrics = slices.DeleteFunc(slices.Clone(s.Metrics), func(m metrics.Metric) bool {
+		info := m.Info()
+		bundles := s.Judges[info.Judge] != nil && s.Judges[info.Judge].Bundles()
+		return !slices.ContainsFunc(chosen, func(other metrics.Metric) bool {
+			o := other.Info()
+			return o.Name == info.Name || bundles && o.Judge == info.Judge && o.Scope == info.Scope
+		})
+	})
 }
 
 // Each calls emit for each element of conversations, in order: with its rows,
@@ -122,6 +135,7 @@ func (s *Scorer) services() (byMetric map[string]*service, slots int) {
 		if client := s.Judges[info.Judge]; client != nil {
 			if byJudge[info.Judge] == nil {
 				byJudge[info.Judge] = open(client.Concurrency())
+				byJudge[info.Judge].bundles = client.Bundles()
 			}
 			byMetric[info.Name] = byJudge[info.Judge]
 		} else if info.Remote {
@@ -178,15 +192,30 @@ func (w *work) plan(c Conversation, suite []metrics.Metric) {
 // start returns once every evaluation has its slot. Those that only compute share one.
 func (w *work) start(ctx context.Context, cores semaphore, services map[string]*service) {
 	var local []*evaluation
+	var calls [][]*evaluation
+	type bundle struct {
+		*service
+		scope conversation.Scope
+		turn  *int
+	}
+	bundles := map[bundle]int{}
 	for i := range w.evaluations {
 		e := &w.evaluations[i]
-		switch remote := services[e.metric.Info().Name]; {
+		remote := services[e.metric.Info().Name]
+		key := bundle{remote, e.metric.Info().Scope, e.turn}
+		switch place, begun := bundles[key]; {
 		case e.results != nil:
 		case remote == nil:
 			local = append(local, e)
+		case remote.bundles && begun:
+			calls[place] = append(calls[place], e)
 		default:
-			remote.slots.run(ctx, &w.running, func() { e.results = remote.evaluate(ctx, e.metric, e.subject) })
+			bundles[key], calls = len(calls), append(calls, []*evaluation{e})
 		}
+	}
+	for _, call := range calls {
+		remote := services[call[0].metric.Info().Name]
+		remote.slots.run(ctx, &w.running, func() { remote.evaluate(ctx, call) })
 	}
 	cores.run(ctx, &w.running, func() {
 		for _, e := range local {

@@ -7,6 +7,9 @@ import (
 	"strings"
 	"time"
 	"unicode"
+
+	"github.com/collector-evaluator/collector-evaluator/internal/data/dimension"
+	"github.com/collector-evaluator/collector-evaluator/internal/serve/access"
 )
 
 // Message is the body that a webhook is sent, and what the API and the page show of an alert.

@@ -88,7 +88,9 @@ func (r *results) refresh(ctx context.Context, tx db.Reader, f filter.Filter, id
 	if r.hours == nil {
 		r.hours, r.searched = map[time.Time]*hour{}, map[string]int{}
 	}
-	maps.DeleteFunc(r.hours, func(at time.Time, _ *hour) bool { return !slices.ContainsFunc(tallies, func(t tally) bool { return t.Hour.Equal(at) }) })
+	maps.DeleteFunc(r.hours, func(at time.Time, _ *hour) bool {
+		return !slices.ContainsFunc(tallies, func(t tally) bool { return t.Hour.Equal(at) })
+	})
 	// The tallies do not show a change of dimensions, so each look also reads one old hour again.
 	spare := 1
 	for _, t := range tallies {

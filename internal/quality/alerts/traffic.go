@@ -2,6 +2,7 @@ package alerts
 
 import (
 	"context"
+	"slices"
 	"time"
 
 	"github.com/collector-evaluator/collector-evaluator/internal/platform/db"

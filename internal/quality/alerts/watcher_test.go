@@ -15,6 +15,7 @@ import (
 	"github.com/collector-evaluator/collector-evaluator/internal/testkit/apptest"
 	"github.com/collector-evaluator/collector-evaluator/internal/testkit/pgtest"
 	"github.com/collector-evaluator/collector-evaluator/internal/testkit/storetest"
+	"github.com/collector-evaluator/collector-evaluator/storage"
 )
 
 func TestMain(m *testing.M) { pgtest.Main(m) }

@@ -17,6 +17,7 @@ import (
 	"github.com/collector-evaluator/collector-evaluator/internal/intake/ingest"
 	"github.com/collector-evaluator/collector-evaluator/internal/platform/db"
 	"github.com/collector-evaluator/collector-evaluator/internal/platform/inner"
+	"github.com/collector-evaluator/collector-evaluator/internal/quality/alerts"
 	"github.com/collector-evaluator/collector-evaluator/internal/serve/api/apidb"
 	"github.com/collector-evaluator/collector-evaluator/storage"
 )
@@ -34,10 +35,10 @@ type Settings struct {
 	MaxTurns int
 	// ContextTools name the tools whose results are context in such a transcript.
 	ContextTools []string
-	Alerts []alerts.Rule
+	Alerts       []alerts.Rule
 	// PublicURL begins the links of an alert.
 	PublicURL string
-	Logger       *slog.Logger
+	Logger    *slog.Logger
 }
 
 type server struct{ Settings }

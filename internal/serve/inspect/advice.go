@@ -9,8 +9,6 @@ import (
 
 	"github.com/collector-evaluator/collector-evaluator/conversation"
 	"github.com/collector-evaluator/collector-evaluator/grouping"
-	"github.com/collector-evaluator/collector-evaluator/internal/data/record"
-	"github.com/collector-evaluator/collector-evaluator/internal/serve/inspect/inspectdb"
 )
 
 const (

@@ -16,6 +16,7 @@ import (
 	"github.com/collector-evaluator/collector-evaluator/internal/data/record"
 	"github.com/collector-evaluator/collector-evaluator/internal/data/telemetry"
 	"github.com/collector-evaluator/collector-evaluator/internal/platform/db"
+	"github.com/collector-evaluator/collector-evaluator/internal/platform/inner"
 	"github.com/collector-evaluator/collector-evaluator/internal/platform/jobs"
 	"github.com/collector-evaluator/collector-evaluator/internal/serve/inspect/inspectdb"
 	"github.com/collector-evaluator/collector-evaluator/storage"
@@ -44,7 +45,7 @@ type Report struct {
 	LastArrival *time.Time `json:"last_arrival"`
 
 	// Examined is how many traces were read, and Sampled says that there were more. Sources, NoTurn and Fate are about those.
-	Sampled bool `json:"sampled"`
+	Sampled  bool     `json:"sampled"`
 	Examined int      `json:"examined_traces"`
 	Sources  []Source `json:"sources"`
 	NoTurn   []NoTurn `json:"traces_without_a_turn"`

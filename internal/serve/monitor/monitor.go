@@ -32,7 +32,7 @@ type Monitor struct {
 	calls, tokens, cost, errors *prometheus.CounterVec
 
 	results, verdicts *prometheus.CounterVec
-	scores  *prometheus.HistogramVec
+	scores            *prometheus.HistogramVec
 	// series is filled by Watch, before there is anything to count.
 	series map[metricKey]*metricSeries
 }
@@ -55,7 +55,7 @@ func New() *Monitor {
 		cost:   counter("evaluator_judge_cost_total", "What a judge's calls cost, in the currency of its prices.", "judge"),
 		errors: counter("evaluator_judge_errors_total", "Attempts at an evaluation that a judge failed.", "judge", "kind"),
 
-		results: counter("evaluator_results_total", "Results of live scoring.", "metric", "status"),
+		results:  counter("evaluator_results_total", "Results of live scoring.", "metric", "status"),
 		verdicts: counter("evaluator_verdicts_total", "Results of live scoring that passed or failed, not weighted for sampling.", "metric", "version", "verdict"),
 		scores: promauto.With(registry).NewHistogramVec(prometheus.HistogramOpts{
 			Name: "evaluator_score", Help: "Scores of live scoring, not weighted for sampling.",

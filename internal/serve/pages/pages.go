@@ -16,6 +16,7 @@ import (
 
 	"github.com/collector-evaluator/collector-evaluator/grouping"
 	"github.com/collector-evaluator/collector-evaluator/internal/intake/ingest"
+	"github.com/collector-evaluator/collector-evaluator/internal/quality/alerts"
 	"github.com/collector-evaluator/collector-evaluator/internal/serve/access"
 	"github.com/collector-evaluator/collector-evaluator/storage"
 )
@@ -30,8 +31,8 @@ type Settings struct {
 	Receiver Receiver
 	// SeveralProjects keeps from each what may be another's.
 	SeveralProjects bool
-	Alerts []alerts.Rule
-	PublicURL string
+	Alerts          []alerts.Rule
+	PublicURL       string
 	// MetricTypes has the type of each configured metric, by its name.
 	MetricTypes map[string]string
 	Writer      *ingest.Writer

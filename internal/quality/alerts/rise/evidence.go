@@ -8,7 +8,11 @@
 // number of blocks in 30 days, which allows one false alert in that time.
 package rise
 
-import "math"
+import (
+	"math"
+
+	"github.com/collector-evaluator/collector-evaluator/internal/quality/compare"
+)
 
 // Rate is a failure rate, and the number of independent results that it is worth.
 type Rate struct{ Value, Worth float64 }

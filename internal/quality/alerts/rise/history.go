@@ -5,6 +5,8 @@ import (
 	"slices"
 	"sort"
 	"time"
+
+	"github.com/collector-evaluator/collector-evaluator/internal/quality/compare"
 )
 
 // BlockSize is the most conversations in a Block.
@@ -32,10 +34,10 @@ const (
 type History struct {
 	Test
 	// rhythm is each hour's usual failure rate, over that of the whole day.
-	rhythm   [24]float64
+	rhythm      [24]float64
 	knowsRhythm bool
-	all      series
-	versions map[string]*series
+	all         series
+	versions    map[string]*series
 }
 
 // NewHistory takes blocks in the order of At. Of an alert that is firing, give its start as now.
