@@ -93,7 +93,7 @@ func newAppResults(ctx context.Context, tx db.Reader, name string, blocks []bloc
 func (app appResults) outcome(since time.Time, version string, healthy float64, now time.Time) (string, *rise.Recovery) {
 	var versions []string
 	if i := slices.IndexFunc(app.releases, func(r rise.Release) bool { return r.Version == version }); i >= 0 {
-		if app.Withdrawn(version) {
+		if app.Withdrawn(version, now) {
 			return withdrawn, nil
 		}
 		// A healthy older version that serves beside it says nothing of this one.

@@ -150,11 +150,11 @@ func TestACanaryIsComparedWithTheVersionBefore(t *testing.T) {
 func TestAnErasedValueLeavesTheAlert(t *testing.T) {
 	r := newRig(t, Rule{Name: "r", Metric: "non_answer"})
 	r.chat(300, 20, "1", "search", time.Minute)
-	r.chat(20, 1, "2", "zanzibar", 0)
 	r.chat(60, 20, "2", "search", 0)
+	r.chat(20, 1, "2", "zanzibar", 0)
 	r.expect("r new_version")
 	r.Expect(`SELECT segment->>'tool' FROM eval.alerts`, "zanzibar")
-	for n := 301; n <= 320; n++ {
+	for n := 361; n <= 380; n++ {
 		storetest.Must(r.Evaluator(evaluator.Settings{}).EraseConversation(t.Context(), storage.ConversationKey{Project: storetest.Project, ID: fmt.Sprint("c", n)}))
 	}
 	r.Expect(`SELECT count(*) FROM evaluator.alerts a WHERE a::text LIKE '%zanzibar%'`, "0")

@@ -205,7 +205,7 @@ func (h *History) Recovered(since time.Time, healthy float64, versions []string,
 }
 
 // Withdrawn says whether a version has stopped serving while the others go on.
-func (h *History) Withdrawn(version string) bool {
+func (h *History) Withdrawn(version string, now time.Time) bool {
 	s := h.versions[version]
 	if s == nil {
 		return len(h.versions) > 0
@@ -215,6 +215,10 @@ func (h *History) Withdrawn(version string) bool {
 		if b.Last.After(last) {
 			last = b.Last
 		}
+	}
+	// Senders export in batches, so a short absence says nothing.
+	if max(now.Sub(last), now.Sub(s.lastLive.At)) < time.Minute {
+		return false
 	}
 	var beside, after int
 	for _, b := range h.all.blocks {
