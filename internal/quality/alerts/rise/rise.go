@@ -19,6 +19,8 @@ type Test struct {
 const (
 	// Either side of a comparison needs this many conversations.
 	fewest = 10
+	// A rise of fewer standard errors than this is not weighed.
+	notable = 2
 	// Rates drift, so no baseline is taken to be worth more than this.
 	mostWorth = 20_000
 	// current is how lately there must have been live results for anything to fire.
@@ -83,6 +85,9 @@ func (h *History) againstPast(from, now time.Time) (best *Rise) {
 		return nil
 	}
 	for i := range h.all.starts(h.all.index(from)) {
+		if h.Limit == nil && h.knowsRhythm && h.all.isPlainlyCalm(i) {
+			continue
+		}
 		if r := h.weigh(h.baseline(&h.all, i), &h.all, i); r != nil && (best == nil || r.Evidence > best.Evidence) {
 			best = r
 		}
@@ -93,6 +98,15 @@ func (h *History) againstPast(from, now time.Time) (best *Rise) {
 	}
 	best.Bar = h.bar(now)
 	return best
+}
+
+// isPlainlyCalm spares most starts the weighing: even as independent results, those from block i on would not be notable.
+func (s *series) isPlainlyCalm(i int) bool {
+	past, from, end := &s.all[i], &s.live[i], &s.live[len(s.blocks)]
+	w := end.W - from.W
+	rate, base := (end.F-from.F)/w, past.F/past.exposure*(end.exposure-from.exposure)/w
+	variance := rate*(1-rate)/float64(end.Results-from.Results+1) + base*(1-base)/mostWorth
+	return rate <= base || (rate-base)*(rate-base) < notable*notable*variance
 }
 
 // baseline sums the blocks before i. Until the daily rhythm is known, only the last few hours are a fair one.
@@ -123,8 +137,7 @@ func (h *History) weigh(past stretch, s *series, i int) *Rise {
 		base = Rate{min(steady.Value*recent.exposure/recent.W, 1), steady.Worth}
 	}
 	rate := recent.rate()
-	// Most stretches end here, before the costly part.
-	if rate.Value-base.Value < 2*math.Sqrt(rate.variance()+base.variance()) {
+	if rate.Value-base.Value < notable*math.Sqrt(rate.variance()+base.variance()) {
 		return nil
 	}
 	healthy := base.Value + h.MinChange
