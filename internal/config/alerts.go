@@ -22,6 +22,7 @@ func (c *Config) validateAlerts(suite *Suite) error {
 		if projects := c.Projects(); rule.Project != "" && !slices.Contains(projects, rule.Project) {
 			fault("project", errors.New("no token has this project; there are "+strings.Join(projects, ", ")))
 		}
+		fault("filter", rule.Filter.CheckDimensions(c.DimensionNames(suite)))
 		if rule.Metric == "" {
 			continue
 		}

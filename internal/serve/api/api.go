@@ -9,10 +9,12 @@ import (
 	"fmt"
 	"log/slog"
 	"net/http"
+	"slices"
 	"strings"
 
 	"github.com/collector-evaluator/collector-evaluator/evaluator"
 	"github.com/collector-evaluator/collector-evaluator/internal/config"
+	"github.com/collector-evaluator/collector-evaluator/internal/data/dimension"
 	"github.com/collector-evaluator/collector-evaluator/internal/data/filter"
 	"github.com/collector-evaluator/collector-evaluator/internal/intake/ingest"
 	"github.com/collector-evaluator/collector-evaluator/internal/platform/db"
@@ -38,7 +40,9 @@ type Settings struct {
 	Alerts       []alerts.Rule
 	// PublicURL begins the links of an alert.
 	PublicURL string
-	Logger    *slog.Logger
+	// Dimensions are the further keys of each route that filters by the built-in ones.
+	Dimensions []string
+	Logger     *slog.Logger
 }
 
 type server struct{ Settings }
@@ -51,7 +55,8 @@ type route struct {
 }
 
 var routes = []route{
-	{http.MethodGet, "/api/v1/conversations", []string{"app", "since", "until", "state", "metric", "passed", "limit", "cursor"}, (*server).listConversations},
+	{http.MethodGet, "/api/v1/conversations", []string{"app", "since", "until", "state", "metric", "passed", "limit", "cursor",
+		"version", "environment", "model", "tool", "failed_tool", "language", "topic", "user"}, (*server).listConversations},
 	{http.MethodGet, "/api/v1/conversations/{id}", []string{"conversation_id", "limit", "cursor"}, (*server).getConversation},
 	{http.MethodDelete, "/api/v1/conversations/{id}", []string{"conversation_id"}, (*server).eraseConversation},
 	{http.MethodGet, "/api/v1/conversations/{id}/scores", []string{"conversation_id", "batch_id", "wait", "limit", "cursor"}, (*server).getScores},
@@ -59,6 +64,7 @@ var routes = []route{
 	{http.MethodGet, "/api/v1/transcripts", append(filter.Keys(), "limit"), (*server).exportTranscripts},
 	{http.MethodGet, "/api/v1/alerts", []string{"status", "limit"}, (*server).listAlerts},
 	{http.MethodPost, "/api/v1/alerts/test", []string{"rule"}, (*server).testAlert},
+	{http.MethodGet, "/api/v1/compare", []string{"metric", "base", "candidate"}, (*server).compare},
 	{http.MethodPost, "/api/v1/score", nil, (*server).score},
 	{http.MethodPost, "/api/v1/labels", nil, (*server).addLabel},
 }
@@ -89,6 +95,9 @@ func New(settings Settings) http.Handler {
 
 func (s *server) serve(w http.ResponseWriter, r *http.Request, route route) {
 	r.Body = http.MaxBytesReader(w, r.Body, maxBodyBytes)
+	if slices.Contains(route.query, dimension.Environment) {
+		route.query = slices.Concat(route.query, s.Dimensions)
+	}
 	answer, err := route.answer(s, newRequest(r, route.query))
 	if lines, ok := answer.(download); ok {
 		err = lines.send(w)

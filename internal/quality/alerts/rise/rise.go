@@ -84,7 +84,7 @@ func (h *History) againstPast(from, now time.Time) (best *Rise) {
 	if len(h.all.blocks) == 0 {
 		return nil
 	}
-	for i := range h.all.starts(h.all.index(from)) {
+	for i := range h.all.starts(max(h.all.index(from), h.nearby(&h.all, len(h.all.blocks)))) {
 		if h.Limit == nil && h.knowsRhythm && h.all.isPlainlyCalm(i) {
 			continue
 		}
@@ -109,14 +109,18 @@ func (s *series) isPlainlyCalm(i int) bool {
 	return rate <= base || (rate-base)*(rate-base) < notable*notable*variance
 }
 
-// baseline sums the blocks before i. Until the daily rhythm is known, only the last few hours are a fair one.
-func (h *History) baseline(s *series, i int) stretch {
-	const nearby, enough = 3 * time.Hour, 3000 / BlockSize
-	if h.knowsRhythm || i <= enough {
-		return s.all[i]
+// nearby returns the earliest block that those up to end may be compared with.
+// Until the daily rhythm is known, that is only a few hours back.
+func (h *History) nearby(s *series, end int) int {
+	const hours, enough = 2 * time.Hour, 3000 / BlockSize
+	if h.knowsRhythm || h.Limit != nil || end <= enough {
+		return 0
 	}
-	return s.all[i].plus(s.all[min(i-enough, s.index(s.blocks[i-1].At.Add(-nearby)))], -1)
+	return min(end-enough, s.index(s.blocks[end-1].At.Add(-hours)))
 }
+
+// baseline sums the blocks before i.
+func (h *History) baseline(s *series, i int) stretch { return s.all[i].plus(s.all[h.nearby(s, i)], -1) }
 
 // weigh compares a baseline with the live results from block i on.
 func (h *History) weigh(past stretch, s *series, i int) *Rise {
