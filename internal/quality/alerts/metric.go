@@ -17,6 +17,9 @@ const (
 	nearly = 5
 	// searchAgain is by how much such a rise must grow to be searched once more.
 	searchAgain = 1.1
+	// A small rise that is still pouring in, and is not overwhelming, waits up to patience
+	// for enough conversations to show its segment. There is only one message to name it in.
+	patience, enoughToExplain, overwhelming = 2 * time.Minute, 1000, 10
 )
 
 // appResults is what one look knows of one app.
@@ -24,7 +27,8 @@ type appResults struct {
 	name, metricVersion string
 	*rise.History
 	releases []rise.Release
-	hasLive  bool
+	// lastLive is zero without any live result.
+	lastLive time.Time
 }
 
 func (w *Watcher) lookAtMetric(ctx context.Context, tx db.Reader, one *watch, records map[string]record) (news []Alert, err error) {
@@ -65,7 +69,7 @@ func newAppResults(ctx context.Context, tx db.Reader, name string, blocks []bloc
 	app.name = name
 	for _, b := range blocks {
 		if b.Live {
-			app.metricVersion, app.hasLive = b.MetricVersion, true
+			app.metricVersion, app.lastLive = b.MetricVersion, b.At
 		}
 	}
 	if app.releases, err = releasesOf(ctx, tx, name, blocks); err != nil {
@@ -110,9 +114,9 @@ func (app appResults) end(a Alert, now time.Time) *Alert {
 	switch {
 	case a.Change == nil:
 		a.Outcome = ruleRemoved // its name is now another rule's
-	case app.hasLive && app.metricVersion != a.Change.MetricVersion:
+	case !app.lastLive.IsZero() && app.metricVersion != a.Change.MetricVersion:
 		a.Outcome = metricChanged
-	case now.Sub(a.FiredAt) > lapsesAfter && (a.Kind != OverLimit || !app.hasLive):
+	case now.Sub(a.FiredAt) > lapsesAfter && (a.Kind != OverLimit || app.lastLive.IsZero()):
 		a.Outcome = lapsed
 	default:
 		healthy := a.Change.Healthy
@@ -137,7 +141,10 @@ func (w *watch) begin(ctx context.Context, tx db.Reader, app appResults, calmSin
 		delete(w.results.searched, app.name)
 		return nil, nil
 	}
-	proven := r.Evidence >= r.Bar
+	proven, pouring := r.Evidence >= r.Bar, tx.Now.Sub(app.lastLive) < lookEvery/2
+	if pouring && tx.Now.Sub(r.Since) < patience && r.Conversations < enoughToExplain && r.Evidence < r.Bar+overwhelming {
+		return nil, nil
+	}
 	if over, _ := app.outcome(r.Since, r.Version, r.Healthy, tx.Now); over != "" {
 		return nil, nil
 	}

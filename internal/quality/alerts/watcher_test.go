@@ -138,7 +138,7 @@ func TestAReplayOfOldSpansFiresNothing(t *testing.T) {
 func TestACanaryIsComparedWithTheVersionBefore(t *testing.T) {
 	r := newRig(t, Rule{Name: "r", Metric: "non_answer"})
 	r.chat(200, 20, "1.9", "search", 3*time.Hour)
-	r.chat(40, 2, "1.10", "search", 0)
+	r.chat(60, 2, "1.10", "search", 0)
 	r.chat(100, 20, "1.9", "search", 0)
 	r.expect("r new_version")
 	r.Expect(`SELECT base_version, candidate_version FROM eval.alerts`, "1.9|1.10")
@@ -151,10 +151,10 @@ func TestAnErasedValueLeavesTheAlert(t *testing.T) {
 	r := newRig(t, Rule{Name: "r", Metric: "non_answer"})
 	r.chat(300, 20, "1", "search", time.Minute)
 	r.chat(60, 20, "2", "search", 0)
-	r.chat(20, 1, "2", "zanzibar", 0)
+	r.chat(40, 1, "2", "zanzibar", 0)
 	r.expect("r new_version")
 	r.Expect(`SELECT segment->>'tool' FROM eval.alerts`, "zanzibar")
-	for n := 361; n <= 380; n++ {
+	for n := 361; n <= 400; n++ {
 		storetest.Must(r.Evaluator(evaluator.Settings{}).EraseConversation(t.Context(), storage.ConversationKey{Project: storetest.Project, ID: fmt.Sprint("c", n)}))
 	}
 	r.Expect(`SELECT count(*) FROM evaluator.alerts a WHERE a::text LIKE '%zanzibar%'`, "0")
