@@ -9,6 +9,8 @@ import (
 
 	"github.com/collector-evaluator/collector-evaluator/conversation"
 	"github.com/collector-evaluator/collector-evaluator/grouping"
+	"github.com/collector-evaluator/collector-evaluator/internal/data/record"
+	"github.com/collector-evaluator/collector-evaluator/internal/serve/inspect/inspectdb"
 )
 
 const (
@@ -43,6 +45,10 @@ func (r *Report) advise() []string {
 	}
 	a.onIncidents(r)
 	a.onArrivals(r)
+	for _, shared := range r.SharedIDs {
+		a.add("%d users share the conversation id %.100q, so their turns are scored as one conversation. Give each conversation an id of its own.",
+			shared.Users, shared.ConversationID)
+	}
 	if len(r.Suggestions) > 0 {
 		a.add("Some attributes look like the text or the id that turns lack. If the examples are right, " +
 			"put the suggested block into the config, restart the server, and run backfill --regroup.")
@@ -67,6 +73,7 @@ func (r *Report) advise() []string {
 
 func (a *advice) onArrivals(r *Report) {
 	switch {
+	case r.Traces == 0 && slices.ContainsFunc(r.Incidents, func(i inspectdb.RecentIncident) bool { return i.Kind == record.Erased }):
 	case r.LastArrival == nil:
 		a.add("No span has ever arrived. Set OTEL_EXPORTER_OTLP_ENDPOINT in the application to this server's OTLP port "+
 			"(by default 4318 for HTTP, 4317 for gRPC), and flush the tracer provider before a short program ends. "+

@@ -53,10 +53,12 @@ func (r *Report) adviceOn(i inspectdb.RecentIncident) string {
 	switch {
 	case i.Kind == record.Refused && (r.LastArrival == nil || r.LastArrival.Sub(i.Last) < refusalsOver):
 		return fmt.Sprintf("Data was refused as %s: %s.", i.Subject, cmp.Or(refusalAdvice[i.Subject], "the sender's log has the cause"))
-	case i.Kind == record.TraceSetAside && !slices.Contains(r.open.Grouped, i.Subject), i.Kind == record.ConversationSetAside:
-		return "Something could not be grouped and was set aside; the incidents say what. Its spans are kept, and backfill --regroup tries again."
+	case i.Kind == record.TraceSetAside && r.open.SetAside, i.Kind == record.ConversationSetAside:
+		return "Something could not be grouped and was set aside; the incidents say what. Its spans are kept, and it is tried again on the side."
 	case i.Kind == record.TraceCut:
-		return "Some traces are too large to be grouped whole: start a trace for each turn, or raise limits.max_spans_per_trace."
+		return "Some turns are too large to be read whole, and are flagged truncated. If they have too many spans, raise limits.max_spans_per_trace."
+	case i.Kind == record.Erased:
+		return fmt.Sprintf("%d spans were acknowledged and dropped, because their conversation or user has been erased. An erased conversation id stays erased: use a new one.", i.Count)
 	case i.Kind == record.EvaluationDeferred && r.open.Deferred:
 		return "Evaluations wait for a judge's budget: raise it, or judge less with when and sample. The latest: " + i.Detail
 	case i.Kind == record.ExportDelayed && r.open.exportWaits:

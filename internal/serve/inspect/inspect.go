@@ -50,6 +50,7 @@ type Report struct {
 	Sources  []Source `json:"sources"`
 	NoTurn   []NoTurn `json:"traces_without_a_turn"`
 	inspectdb.Fate
+	SharedIDs []inspectdb.SharedID `json:"shared_ids"`
 
 	// Lag is how long grouping has been overdue, over all projects.
 	Lag        time.Duration              `json:"-"`
@@ -104,12 +105,13 @@ func Run(ctx context.Context, store *storage.Store, q Query) (*Report, error) {
 		return nil, err
 	}
 	r.Sampled = len(arrivals.Sample) < r.Traces
-	var fateErr, backlogErr, incidentsErr error
+	var sharedErr, fateErr, backlogErr, incidentsErr error
 	r.Fate, fateErr = store.FateOf(ctx, arrivals.Sample)
+	r.SharedIDs, sharedErr = inspectdb.On(inner.Of(store)).SharedIDs(ctx, arrivals.Sample)
 	r.Backlog, backlogErr = store.JobBacklogs(ctx, q.Project)
 	incidentsErr = r.readIncidents(ctx, store, q)
 	lag, lagErr := store.Lag(ctx)
-	if err := cmp.Or(fateErr, backlogErr, incidentsErr, lagErr); err != nil {
+	if err := cmp.Or(sharedErr, fateErr, backlogErr, incidentsErr, lagErr); err != nil {
 		return nil, err
 	}
 	for _, overdue := range []*time.Duration{lag.Traces, lag.Timers} {
@@ -127,19 +129,15 @@ func (r *Report) readIncidents(ctx context.Context, store *storage.Store, q Quer
 	if r.Incidents, err = sql.IncidentsOf(ctx, q.Project, q.Within, q.Strangers); err != nil || len(r.Incidents) == 0 {
 		return err
 	}
-	var setAside []string
 	for _, i := range r.Incidents {
-		switch i.Kind {
-		case record.TraceSetAside:
-			setAside = append(setAside, i.Subject)
-		case record.ExportDelayed:
+		if i.Kind == record.ExportDelayed {
 			waiting, err := store.Unexported(ctx, i.Last.Add(time.Minute))
 			if r.open.exportWaits = r.open.exportWaits || waiting > 0; err != nil {
 				return err
 			}
 		}
 	}
-	r.open.Open, err = sql.StillOpen(ctx, q.Project, setAside)
+	r.open.Open, err = sql.StillOpen(ctx, q.Project)
 	return err
 }
 

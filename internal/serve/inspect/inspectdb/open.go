@@ -13,16 +13,16 @@ type Open struct {
 	Failing []string
 	// Deferred says that evaluations wait for a budget.
 	Deferred bool
-	// Grouped are those of the traces which were set aside that now have a turn.
-	Grouped []string
+	// SetAside says that traces wait for another try at grouping.
+	SetAside bool
 }
 
 // StillOpen reads what is left of a project's incidents.
-func (s Store) StillOpen(ctx context.Context, project string, setAside []string) (o Open, err error) {
-	err = s.pool.QueryRow(ctx, `
-		SELECT ARRAY(SELECT DISTINCT metric FROM (SELECT metric FROM `+jobs.Failing+` f WHERE project = $1 LIMIT $3) f),
+func (s Store) StillOpen(ctx context.Context, project string) (o Open, err error) {
+	err = s.pool.Readers.QueryRow(ctx, `
+		SELECT ARRAY(SELECT DISTINCT metric FROM (SELECT metric FROM `+jobs.Failing+` f WHERE project = $1 LIMIT $2) f),
 		       EXISTS (SELECT FROM eval.deferred WHERE project = $1),
-		       ARRAY(SELECT DISTINCT trace_id FROM evaluator.turns WHERE trace_id = ANY($2) AND project = $1 AND is_current)`,
-		project, setAside, CountLimit).Scan(&o.Failing, &o.Deferred, &o.Grouped)
+		       EXISTS (SELECT FROM evaluator.queue WHERE failures > 1 AND project = $1)`,
+		project, CountLimit).Scan(&o.Failing, &o.Deferred, &o.SetAside)
 	return o, db.Wrap("read what incidents have left", err)
 }
