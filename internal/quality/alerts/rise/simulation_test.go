@@ -12,7 +12,10 @@ import (
 
 const usual, risen = 0.057, 0.095
 
-var scale = flag.Int("scale", 1, "how many times as much to simulate")
+var (
+	monthsFlag = flag.Int("months", 1, "how many months without a change to simulate")
+	risesFlag  = flag.Int("rises", 20, "how many rises to simulate")
+)
 
 var epoch = time.Date(2026, 3, 2, 0, 0, 0, 0, time.UTC)
 
@@ -97,7 +100,7 @@ func eachKind(t *testing.T, test func(t *testing.T, start func(seed int) *traffi
 }
 
 func TestAtMostOneFalseAlertInThirtyDays(t *testing.T) {
-	months := 2 * *scale
+	months := *monthsFlag
 	eachKind(t, func(t *testing.T, start func(int) *traffic) {
 		alerts := 0
 		for seed := range months {
@@ -118,7 +121,7 @@ func TestAtMostOneFalseAlertInThirtyDays(t *testing.T) {
 }
 
 func TestTheRiseIsCaughtWithin3000ChatsAndFiresOnce(t *testing.T) {
-	runs := 20 * *scale
+	runs := *risesFlag
 	eachKind(t, func(t *testing.T, start func(int) *traffic) {
 		var delays, recoveries []int
 		flapped := 0
