@@ -3,6 +3,7 @@ package released
 import (
 	"encoding/json"
 	"fmt"
+	"math/rand/v2"
 	"net/http"
 	"net/http/httptest"
 	"net/url"
@@ -23,7 +24,9 @@ const private = "zanzibar"
 // need a working server come before leaveJobsWaiting.
 var scenarioSteps = []func(*scenario){
 	sendChats,
+	sendALongPrompt,
 	reviseATurn,
+	rollUpDimensions,
 	addLabels,
 	reviewAChat,
 	sendFeedback,
@@ -37,6 +40,7 @@ const scenarioConfig = `
 judges:
   default: {model: fake, base_url: %q, budget: {daily_tokens: 10000000}}
 export: {endpoint: %q}
+dimensions: {tenant: app.tenant}
 alerts: [{name: quiet, builtin: traffic_stopped, after: 1ms, webhook: %[2]q}]
 labels: {thumb: {by_response_id: true}}
 metrics:
@@ -99,6 +103,11 @@ func reviseATurn(s *scenario) {
 	s.Expect(`SELECT max(revision) FROM eval.turns`, "2")
 }
 
+func rollUpDimensions(s *scenario) {
+	s.Send(s.turn(private+"-tenant", 1).With("app.tenant", private))
+	s.Await(`SELECT count(*) > 0 FROM evaluator.rollups WHERE position('tenant=`+private+`' IN data) > 0`, "t")
+}
+
 func addLabels(s *scenario) { labelEveryWay(s.t, s.Server, private+"-full", "context", private) }
 
 func reviewAChat(s *scenario) {
@@ -149,4 +158,14 @@ func leaveTracesQueued(s *scenario) {
 	s.Configure(s.config + "roles: [receive]")
 	s.Start()
 	s.Send(s.fullChat(private + "-queued")...)
+}
+
+// The prompt is long enough to be shared, among spans and among turns.
+func sendALongPrompt(s *scenario) {
+	prompt := fmt.Sprint("Their orders: ", rand.New(rand.NewPCG(1, 1)).Perm(200), " They live in ", private)
+	for _, id := range []string{"-prompted", "-prompted-again"} {
+		call := s.modelCall(private+id, 1, message("user", "Hello?"), message("assistant", "Hello."))
+		s.Send(call.With("gen_ai.system_instructions", prompt), apptest.End(private+id, 1))
+	}
+	awaitIdle(s.DB)
 }

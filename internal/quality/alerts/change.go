@@ -53,6 +53,10 @@ func (w *watch) changeOf(r *rise.Rise, app appResults, from time.Time) *Change {
 	}
 	base := w.Filter
 	base.App = app.name
+	// Other versions in the base would only blur the segment with faults of their own.
+	if version, ok := app.Within(r); ok && r.Version == "" && len(app.releases) > 1 {
+		base.Version = version
+	}
 	c.CandidateFilter = base
 	if c.CandidateFilter.From = stamp(from); r.Version != "" {
 		base.Version, c.CandidateFilter.Version = r.Previous, r.Version

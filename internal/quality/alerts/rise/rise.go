@@ -166,6 +166,15 @@ func (h *History) matters(r *Rise) bool {
 	return r.Now.Value-r.Base.Value-surely*math.Sqrt(r.Now.variance()+r.Base.variance()) >= h.smallest(r.Base)
 }
 
+// Within returns the version in which a rise over the past took place, if there was
+// only one, and it served at least half of that past too.
+func (h *History) Within(r *Rise) (version string, ok bool) {
+	version = h.all.lastLive.Version
+	s := h.versions[version]
+	start := s.index(r.Since)
+	return version, s.liveFrom(start).Conversations == r.Conversations && 2*s.all[start].Conversations >= h.all.all[h.all.index(r.Since)].Conversations
+}
+
 // BaseFrom returns when the last so many conversations before a rise, or of the previous version, began.
 func (h *History) BaseFrom(r *Rise, most int) (from time.Time, ok bool) {
 	before := h.all.blocks[:h.all.index(r.Since)]
