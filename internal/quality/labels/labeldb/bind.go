@@ -100,7 +100,7 @@ const turnAbove = `
 	WITH RECURSIVE up (span_id) AS (
 		SELECT l.span_id
 		UNION
-		SELECT (SELECT parent_span_id FROM eval.spans WHERE trace_id = l.trace_id AND span_id = up.span_id AND project = l.project) FROM up WHERE span_id IS NOT NULL)
+		SELECT (SELECT parent_span_id FROM eval.spans WHERE trace_id = l.trace_id AND span_id = up.span_id AND project = l.project LIMIT 1) FROM up WHERE span_id IS NOT NULL)
 	SELECT t.id FROM up, LATERAL (
 		SELECT id FROM evaluator.turns WHERE trace_id = l.trace_id AND span_id = up.span_id AND project = l.project AND is_current OFFSET 0) t LIMIT 1`
 
@@ -212,9 +212,9 @@ func queued(ctx context.Context, tx db.Tx, candidates []candidate) (func(*candid
 	var at time.Time
 	// The queue has no index by trace, so it is read only for labels that name one.
 	err := db.Each(ctx, tx, `
-		SELECT conversation_key, '', '', min(arrived_at) FROM evaluator.queue WHERE conversation_key = ANY($1) GROUP BY 1
+		SELECT conversation_key, '', '', min(arrived_at) FROM evaluator.queue WHERE conversation_key = ANY($1) AND failures = 0 GROUP BY 1
 		UNION ALL
-		SELECT 0, project, trace_id, min(arrived_at) FROM evaluator.queue WHERE $2::text[] IS NOT NULL AND trace_id = ANY($2) GROUP BY 2, 3`,
+		SELECT 0, project, trace_id, min(arrived_at) FROM evaluator.queue WHERE $2::text[] IS NOT NULL AND trace_id = ANY($2) AND failures = 0 GROUP BY 2, 3`,
 		[]any{conversations, traces}, []any{&k.conversation, &k.project, &k.trace, &at}, func() error { since[k] = at; return nil })
 	return func(c *candidate) (time.Time, bool) {
 		at, ok := since[keyOf(c)]
