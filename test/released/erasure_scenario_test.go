@@ -104,7 +104,7 @@ func reviseATurn(s *scenario) {
 }
 
 func rollUpDimensions(s *scenario) {
-	s.Send(s.turn(private+"-tenant", 1).With("app.tenant", private))
+	s.Send(s.turn(private+"-tenant", 1).With("app.tenant", private), apptest.End(private+"-tenant", 1))
 	s.Await(`SELECT count(*) > 0 FROM evaluator.rollups WHERE position('tenant=`+private+`' IN data) > 0`, "t")
 }
 
