@@ -34,6 +34,9 @@ func (s *Server) webServer(ctx context.Context) *http.Server {
 		mux.Handle("/", guard.ByMethod(pages))
 		mux.Handle("POST /api/v1/labels", guard.Require(access.Label, api))
 		mux.Handle("POST /labels", guard.Require(access.Label, pages))
+		// A test reaches people, which a token that only sends spans may not.
+		mux.Handle("POST /api/v1/alerts/test", guard.Require(access.Admin, api))
+		mux.Handle("POST /alerts/test", guard.Require(access.Admin, pages))
 		// These answer with what they find, so they need both rights.
 		for _, path := range []string{"/review", "/review/"} {
 			mux.Handle("POST "+path, guard.Require(access.Read, guard.Require(access.Label, pages)))

@@ -10,6 +10,7 @@ import (
 	"strings"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	"github.com/collector-evaluator/collector-evaluator/internal/testkit/apptest"
 	"github.com/collector-evaluator/collector-evaluator/internal/testkit/judgetest"
@@ -30,6 +31,7 @@ var scenarioSteps = []func(*scenario){
 	reviewAChat,
 	sendFeedback,
 	importATranscript,
+	fireAnAlert,
 	leaveJobsWaiting,
 	leaveTracesQueued,
 }
@@ -39,6 +41,7 @@ judges:
   default: {model: fake, base_url: %q, budget: {daily_tokens: 10000000}}
 export: {endpoint: %q}
 dimensions: {tenant: app.tenant}
+alerts: [{name: quiet, builtin: traffic_stopped, after: 1ms, webhook: %[2]q}]
 labels: {thumb: {by_response_id: true}}
 metrics:
   - {type: non_answer}
@@ -101,7 +104,7 @@ func reviseATurn(s *scenario) {
 }
 
 func rollUpDimensions(s *scenario) {
-	s.Send(s.turn(private+"-tenant", 1).With("app.tenant", private))
+	s.Send(s.turn(private+"-tenant", 1).With("app.tenant", private), apptest.End(private+"-tenant", 1))
 	s.Await(`SELECT count(*) > 0 FROM evaluator.rollups WHERE position('tenant=`+private+`' IN data) > 0`, "t")
 }
 
@@ -134,6 +137,14 @@ func importATranscript(s *scenario) {
 		  "messages": [{"role": "user", "content": "To %[1]s?"}, {"role": "assistant", "content": "To %[1]s."}]}`, private))))
 	s.erase = append(s.erase, "--conversation="+private+"-imported") // a transcript names no user
 	awaitIdle(s.DB)
+}
+
+// The backend is down, so the message stays waiting. Package alerts tests the erasure of a segment.
+func fireAnAlert(s *scenario) {
+	turn := s.turn(private+"-live", 1)
+	turn.Start = time.Since(apptest.Epoch) - time.Second
+	s.Send(turn)
+	s.Await(`SELECT count(*) > 0 FROM evaluator.alert_messages`, "t")
 }
 
 func leaveJobsWaiting(s *scenario) {

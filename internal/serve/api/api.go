@@ -19,6 +19,7 @@ import (
 	"github.com/collector-evaluator/collector-evaluator/internal/intake/ingest"
 	"github.com/collector-evaluator/collector-evaluator/internal/platform/db"
 	"github.com/collector-evaluator/collector-evaluator/internal/platform/inner"
+	"github.com/collector-evaluator/collector-evaluator/internal/quality/alerts"
 	"github.com/collector-evaluator/collector-evaluator/internal/serve/api/apidb"
 	"github.com/collector-evaluator/collector-evaluator/storage"
 )
@@ -36,6 +37,9 @@ type Settings struct {
 	MaxTurns int
 	// ContextTools name the tools whose results are context in such a transcript.
 	ContextTools []string
+	Alerts       []alerts.Rule
+	// PublicURL begins the links of an alert.
+	PublicURL string
 	// Dimensions are the further keys of each route that filters by the built-in ones.
 	Dimensions []string
 	Logger     *slog.Logger
@@ -58,6 +62,8 @@ var routes = []route{
 	{http.MethodGet, "/api/v1/conversations/{id}/scores", []string{"conversation_id", "batch_id", "wait", "limit", "cursor"}, (*server).getScores},
 	{http.MethodPost, "/api/v1/conversations/{id}/close", []string{"conversation_id"}, (*server).closeConversation},
 	{http.MethodGet, "/api/v1/transcripts", append(filter.Keys(), "limit"), (*server).exportTranscripts},
+	{http.MethodGet, "/api/v1/alerts", []string{"status", "limit"}, (*server).listAlerts},
+	{http.MethodPost, "/api/v1/alerts/test", []string{"rule"}, (*server).testAlert},
 	{http.MethodGet, "/api/v1/compare", []string{"metric", "base", "candidate"}, (*server).compare},
 	{http.MethodPost, "/api/v1/score", nil, (*server).score},
 	{http.MethodPost, "/api/v1/labels", nil, (*server).addLabel},
