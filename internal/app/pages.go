@@ -17,5 +17,6 @@ func (s *Server) pages() http.Handler {
 		TopicEditor: s.TopicEditor(), TopicCount: c.Topics.Count,
 		MetricTypes: types, Dimensions: c.DimensionNames(s.Suite),
 		Store: s.Store, Writer: s.Writer, Grouping: c.Grouping(), TraceURL: c.TraceURL, Receiver: receiver, Logger: s.Logger,
+		SeveralProjects: len(c.Projects()) > 1, Alerts: c.Alerts, PublicURL: c.PagesURL(s.Addresses.Web),
 	})
 }

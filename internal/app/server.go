@@ -57,9 +57,14 @@ func Start(ctx context.Context, c *config.Config, logger *slog.Logger) (_ *Serve
 		}
 	}
 
+	s.Addresses.Web = ports.web.Addr().String()
+	watcher, err := s.newWatcher()
+	if err != nil {
+		return nil, errors.Join(err, s.db.Close())
+	}
+
 	ctx, s.stop = context.WithCancel(ctx)
 	s.running, ctx = errgroup.WithContext(ctx)
-	s.Addresses.Web = ports.web.Addr().String()
 	if c.Has(config.RoleReceive) {
 		s.Addresses.GRPC, s.Addresses.HTTP = ports.grpc.Addr().String(), ports.http.Addr().String()
 		s.running.Go(func() error { return s.receive(ctx, ports) })
@@ -69,6 +74,7 @@ func Start(ctx context.Context, c *config.Config, logger *slog.Logger) (_ *Serve
 		s.running.Go(func() error { s.Evaluator.Run(ctx); return nil })
 		s.running.Go(func() error { s.warnOfShutdowns(ctx); return nil })
 		s.running.Go(func() error { s.expire(ctx); return nil })
+		s.running.Go(func() error { watcher.Run(ctx); return nil })
 		s.running.Go(func() error { s.bindLabels(ctx); return nil })
 	}
 	if c.Has(config.RoleReceive) || c.Has(config.RoleWork) {

@@ -10,6 +10,7 @@ import (
 	"strings"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	"github.com/collector-evaluator/collector-evaluator/internal/testkit/apptest"
 	"github.com/collector-evaluator/collector-evaluator/internal/testkit/errands"
@@ -32,6 +33,7 @@ var scenarioSteps = []func(*scenario){
 	sendFeedback,
 	importATranscript,
 	findTopics,
+	fireAnAlert,
 	leaveJobsWaiting,
 	leaveTracesQueued,
 	leaveTopicsQueued,
@@ -44,6 +46,7 @@ export: {endpoint: %q}
 embeddings: {model: fake, base_url: %[1]q}
 topics: {every: 0s, judge: none}
 dimensions: {tenant: app.tenant}
+alerts: [{name: quiet, builtin: traffic_stopped, after: 1ms, webhook: %[2]q}]
 labels: {thumb: {by_response_id: true}}
 metrics:
   - {type: non_answer}
@@ -109,7 +112,7 @@ func reviseATurn(s *scenario) {
 }
 
 func rollUpDimensions(s *scenario) {
-	s.Send(s.turn(private+"-tenant", 1).With("app.tenant", private))
+	s.Send(s.turn(private+"-tenant", 1).With("app.tenant", private), apptest.End(private+"-tenant", 1))
 	s.Await(`SELECT count(*) > 0 FROM evaluator.rollups WHERE position('tenant=`+private+`' IN data) > 0`, "t")
 }
 
@@ -161,6 +164,14 @@ func findTopics(s *scenario) {
 // leaveTopicsQueued stands in for a refit that was cut short. No worker is left to take them.
 func leaveTopicsQueued(s *scenario) {
 	s.Rows(`INSERT INTO evaluator.topic_queue (batch, project, app) SELECT id, project, app FROM evaluator.batches ON CONFLICT DO NOTHING`)
+}
+
+// The backend is down, so the message stays waiting. Package alerts tests the erasure of a segment.
+func fireAnAlert(s *scenario) {
+	turn := s.turn(private+"-live", 1)
+	turn.Start = time.Since(apptest.Epoch) - time.Second
+	s.Send(turn)
+	s.Await(`SELECT count(*) > 0 FROM evaluator.alert_messages`, "t")
 }
 
 func leaveJobsWaiting(s *scenario) {

@@ -60,6 +60,8 @@ func (w *Worker) write(ctx context.Context, subject *record.Subject, tasks []*ta
 		if now == nil || err != nil {
 			return err
 		}
+		// A batch also loses text when one user's turns are erased from it.
+		now.Expired = now.Expired || len(now.Batch.Turns) < len(subject.Batch.Turns)
 		for metric, sheet := range sheets {
 			if now.Expired {
 				break

@@ -14,6 +14,8 @@ import (
 	"github.com/collector-evaluator/collector-evaluator/internal/data/telemetry"
 	"github.com/collector-evaluator/collector-evaluator/internal/files/input"
 	"github.com/collector-evaluator/collector-evaluator/internal/platform/db"
+	"github.com/collector-evaluator/collector-evaluator/internal/platform/inner"
+	"github.com/collector-evaluator/collector-evaluator/internal/quality/alerts"
 	"github.com/collector-evaluator/collector-evaluator/storage"
 )
 
@@ -146,7 +148,7 @@ func (i *importer) commit(ctx context.Context) error {
 func (i *importer) write(ctx context.Context, n int, store func() error) error {
 	var refusal error
 	err := i.await(ctx, "records", 0, func() (int, error) {
-		if refusal = store(); refusal == nil || errors.Is(refusal, db.ErrBadData) {
+		if refusal = alerts.AsHistory(ctx, inner.Of(i.Store), i.Project, store); refusal == nil || errors.Is(refusal, db.ErrBadData) {
 			return 0, refusal
 		}
 		return n, nil

@@ -19,6 +19,7 @@ import (
 	"github.com/collector-evaluator/collector-evaluator/internal/intake/ingest"
 	"github.com/collector-evaluator/collector-evaluator/internal/platform/db"
 	"github.com/collector-evaluator/collector-evaluator/internal/platform/inner"
+	"github.com/collector-evaluator/collector-evaluator/internal/quality/alerts"
 	"github.com/collector-evaluator/collector-evaluator/internal/quality/topics"
 	"github.com/collector-evaluator/collector-evaluator/internal/serve/api/apidb"
 	"github.com/collector-evaluator/collector-evaluator/storage"
@@ -40,6 +41,9 @@ type Settings struct {
 	MaxTurns int
 	// ContextTools name the tools whose results are context in such a transcript.
 	ContextTools []string
+	Alerts       []alerts.Rule
+	// PublicURL begins the links of an alert.
+	PublicURL string
 	// Dimensions are the further keys of each route that filters by the built-in ones.
 	Dimensions []string
 	Logger     *slog.Logger
@@ -62,6 +66,8 @@ var routes = []route{
 	{http.MethodGet, "/api/v1/conversations/{id}/scores", []string{"conversation_id", "batch_id", "wait", "limit", "cursor"}, (*server).getScores},
 	{http.MethodPost, "/api/v1/conversations/{id}/close", []string{"conversation_id"}, (*server).closeConversation},
 	{http.MethodGet, "/api/v1/transcripts", append(filter.Keys(), "limit"), (*server).exportTranscripts},
+	{http.MethodGet, "/api/v1/alerts", []string{"status", "limit"}, (*server).listAlerts},
+	{http.MethodPost, "/api/v1/alerts/test", []string{"rule"}, (*server).testAlert},
 	{http.MethodGet, "/api/v1/compare", []string{"metric", "base", "candidate"}, (*server).compare},
 	{http.MethodGet, "/api/v1/topics", topics.FilterKeys(), (*server).listTopics},
 	{http.MethodPatch, "/api/v1/topics/{id}", nil, (*server).editTopic},
