@@ -47,7 +47,7 @@ func init() {
 }
 
 func scoreNonAnswer(lexicon *lexical.Lexicon, t transcript.Turn) conversation.Result {
-	result := scored(0, "The reply is no refusal or stock fallback.", nil)
+	result := scored(0, "The reply is an answer.", nil)
 	if v, found := findNonAnswer(lexicon, t); found {
 		reason := v.Reason + "."
 		if v.Quote != "" {

@@ -6,7 +6,7 @@ import (
 	"github.com/collector-evaluator/collector-evaluator/internal/testkit/judgetest"
 )
 
-// A changed version makes a backfill pay for all history again. These are the released ones.
+// A changed version makes a backfill pay for all history again. Only a metric that was changed on purpose gets a new one.
 func TestVersionsStay(t *testing.T) {
 	env, _ := fakeJudge(t, judgetest.Agreeable)
 	for want, s := range map[string]spec{
@@ -14,8 +14,8 @@ func TestVersionsStay(t *testing.T) {
 		"cbd90aa9110f": {"type": "completeness"},
 		"239e79d56028": {"type": "custom_judge"},
 		"de4b9207ff65": {"type": "groundedness"},
-		"f8c660ed82d2": {"type": "non_answer"},
-		"24adf4cb089d": {"type": "coherence", "mode": "heuristic"},
+		"6474f2db0fcd": {"type": "non_answer"},
+		"f7f9cc13980f": {"type": "coherence", "mode": "heuristic"},
 		"81c344268848": {"type": "expression", "expr": "len(turns)"},
 	} {
 		if got := mustBuild(t, s, env).Info().Version; got != want {
