@@ -3,6 +3,7 @@ package score
 
 import (
 	"context"
+	"time"
 
 	"github.com/riverqueue/river"
 
@@ -23,6 +24,8 @@ type Scorer struct {
 	Rules   map[string]*selection.Rule
 	Monitor *monitor.Monitor
 	Jobs    *jobs.Jobs
+	// Settle is the shortest wait before a batch that may change again is judged.
+	Settle time.Duration
 	// Deliveries returns the jobs that send evaluations on.
 	Deliveries func([]record.Evaluation) []river.InsertManyParams
 }
@@ -58,7 +61,15 @@ func (s *Round) AddTurns(ctx context.Context, turns []storage.NewTurn) {
 // AddBatches adds batches that have just closed. It reads them as they are stored,
 // so that a score does not depend on which of their turns came last, or together.
 func (s *Round) AddBatches(ctx context.Context, closed []record.SubjectRef) error {
-	return s.tx.EachSubject(ctx, conversation.ScopeConversation, closed, func(subject record.Subject) error {
+	light, err := s.queueHeavy(ctx, closed)
+	if err != nil {
+		return err
+	}
+	return s.addStored(ctx, light)
+}
+
+func (s *Round) addStored(ctx context.Context, batches []record.SubjectRef) error {
+	return s.tx.EachSubject(ctx, conversation.ScopeConversation, batches, func(subject record.Subject) error {
 		s.Add(ctx, subject)
 		return nil
 	})
@@ -85,7 +96,7 @@ func (s *Round) Add(ctx context.Context, subject record.Subject) {
 			s.Evaluations = append(s.Evaluations, Skipped(request, &subject, info, "the conversation was aborted: its context ended with an error"))
 		case rule != nil && !s.choose(ctx, rule, &request, &subject, info, known):
 		case info.Remote && !skips(metric, subject):
-			s.Queued = append(s.Queued, newJob(request, &subject, info))
+			s.Queued = append(s.Queued, s.newJob(request, &subject, info))
 		default:
 			s.Evaluations = append(s.Evaluations, s.compute(ctx, metric, request, &subject, known))
 		}
