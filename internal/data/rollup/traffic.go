@@ -132,19 +132,6 @@ func (t *Traffic) Chooser(some []string) func(pairs []int32) bool {
 	}
 }
 
-// ToolCalls counts a turn's calls, and those of them that failed.
-func (t *Traffic) ToolCalls(s *Subject) (calls, failed int) {
-	for _, pair := range s.Pairs {
-		switch name, _ := dimension.Split(t.Pairs[pair]); name {
-		case dimension.Tool:
-			calls++
-		case dimension.FailedTool:
-			failed++
-		}
-	}
-	return calls, failed
-}
-
 // Places returns where each of some pairs is among all, or -1.
 func Places(all, some []string) []int32 {
 	places := make([]int32, len(some))

@@ -24,7 +24,7 @@ func Read(ctx context.Context, tx db.Reader, f filter.Filter) ([]*Sample, error)
 	if err != nil {
 		return nil, err
 	}
-	return samplesOf(traffic, f.Metric), nil
+	return samplesOf(traffic, f), nil
 }
 
 // Refusal is a comparison that cannot be made as it was asked for.

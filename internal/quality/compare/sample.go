@@ -5,6 +5,8 @@ import (
 	"slices"
 
 	"github.com/collector-evaluator/collector-evaluator/conversation"
+	"github.com/collector-evaluator/collector-evaluator/internal/data/dimension"
+	"github.com/collector-evaluator/collector-evaluator/internal/data/filter"
 	"github.com/collector-evaluator/collector-evaluator/internal/data/rollup"
 )
 
@@ -110,7 +112,8 @@ const (
 // BuiltIn lists them.
 var BuiltIn = []string{TurnErrors, ToolErrors, Latency, Cost}
 
-func builtInSample(t *rollup.Traffic, name string) *Sample {
+func builtInSample(t *rollup.Traffic, f filter.Filter) *Sample {
+	name := f.Metric
 	sample := &Sample{Pairs: t.Pairs, Measure: rollup.Measure{Metric: name, Name: name, Scope: conversation.ScopeTurn, Direction: conversation.LowerIsBetter}}
 	for s := range t.ByConversation() {
 		add := func(graded, failed bool, score float64) {
@@ -123,10 +126,7 @@ func builtInSample(t *rollup.Traffic, name string) *Sample {
 		case name == TurnErrors:
 			add(true, s.Failed, 0)
 		case name == ToolErrors:
-			calls, failed := t.ToolCalls(s)
-			for i := range calls {
-				add(true, i < failed, 0)
-			}
+			sample.addCalls(s, f.Tool)
 		case name == Latency && s.Millis > 0:
 			add(false, false, float64(s.Millis)/1000)
 		case name == Cost && s.Cost > 0:
@@ -136,12 +136,35 @@ func builtInSample(t *rollup.Traffic, name string) *Sample {
 	return sample
 }
 
-func samplesOf(t *rollup.Traffic, metric string) (samples []*Sample) {
+// addCalls observes a turn's calls of one tool, or of all. A call has the turn's pairs, less its other tools.
+func (s *Sample) addCalls(turn *rollup.Subject, only string) {
+	var shared, calls []int32
+	failures := map[string]int{}
+	for _, pair := range turn.Pairs {
+		switch name, tool := dimension.Split(s.Pairs[pair]); {
+		case name == dimension.FailedTool:
+			failures[tool]++
+		case name != dimension.Tool:
+			shared = append(shared, pair)
+		case only == "" || tool == only:
+			calls = append(calls, pair)
+		}
+	}
+	for _, call := range calls {
+		_, tool := dimension.Split(s.Pairs[call])
+		failures[tool]--
+		s.Observations = append(s.Observations, Observation{
+			At: turn.At, Conversation: turn.Conversation, Pairs: append(slices.Clip(shared), call), Weight: 1, Graded: true, Failed: failures[tool] >= 0,
+		})
+	}
+}
+
+func samplesOf(t *rollup.Traffic, f filter.Filter) (samples []*Sample) {
 	for i := range t.Measures {
 		samples = append(samples, SampleOf(t, int32(i), func(*rollup.Subject) bool { return true }))
 	}
-	if len(samples) == 0 && slices.Contains(BuiltIn, metric) {
-		samples = append(samples, builtInSample(t, metric))
+	if len(samples) == 0 && slices.Contains(BuiltIn, f.Metric) {
+		samples = append(samples, builtInSample(t, f))
 	}
 	slices.SortFunc(samples, func(a, b *Sample) int {
 		return cmp.Or(cmp.Compare(a.Metric, b.Metric), cmp.Compare(a.Name, b.Name), cmp.Compare(a.Version, b.Version))

@@ -212,26 +212,42 @@ func (s *search) merit(g segment, needed float64) float64 {
 	if !enough || !(math.Abs(strength) >= needed) {
 		return 0
 	}
-	restBase, restCandidate := without(s.all[0], s.estimate(s.cells[0][cell(g[0], g[1])])), without(s.all[1], candidate)
-	if restBase.N == 0 || restCandidate.N == 0 {
-		return 0
-	}
-	excess := candidate.Value - base.Value - (restCandidate.Value - restBase.Value)
-	noise := math.Sqrt(base.Variance + candidate.Variance + restBase.Variance + restCandidate.Variance)
-	// This second hurdle is lower, as the first has already been corrected for.
-	if excess*math.Copysign(1, strength) <= 0.8*needed*noise {
+	if apart, _ := s.standsApart(g, s.all, needed); !apart {
 		return 0
 	}
 	merit := min(strength*strength, 1e12)
 	if g[0] == g[1] {
 		return merit
 	}
-	for _, alone := range g {
-		if b, c, _ := s.sidesOf(segment{alone, alone}); Strength(b, c)*strength > 0 && merit-secondCost < math.Pow(Strength(b, c), 2) && s.merit(segment{alone, alone}, needed) > 0 {
+	own := merit - secondCost
+	merit = own
+	for _, value := range g {
+		alone, at := segment{value, value}, cell(value, value)
+		rival := s.merit(alone, needed)
+		if b, c, _ := s.sidesOf(alone); rival < own || Strength(b, c)*strength <= 0 {
+			continue
+		}
+		// Having fewer results, the pair can be the weaker and yet hold all of the value's change.
+		if apart, restStill := s.standsApart(g, [2]Estimate{s.estimate(s.cells[0][at]), s.estimate(s.cells[1][at])}, needed); !apart || !restStill {
 			return 0
 		}
+		merit = max(merit, rival+1)
 	}
-	return merit - secondCost
+	return merit
+}
+
+// standsApart says whether a segment changed by clearly more than the rest of
+// something that holds it, and whether that rest may not have changed at all.
+func (s *search) standsApart(g segment, within [2]Estimate, needed float64) (apart, restStill bool) {
+	base, candidate, _ := s.sidesOf(g)
+	restBase, restCandidate := without(within[0], s.estimate(s.cells[0][cell(g[0], g[1])])), without(within[1], candidate)
+	if restBase.N == 0 || restCandidate.N == 0 {
+		return false, false
+	}
+	change, restChange, restVariance := candidate.Value-base.Value, restCandidate.Value-restBase.Value, restBase.Variance+restCandidate.Variance
+	// This second hurdle is lower, as the first has already been corrected for.
+	apart = (change-restChange)*math.Copysign(1, change) > 0.8*needed*math.Sqrt(base.Variance+candidate.Variance+restVariance)
+	return apart, math.Abs(restChange) <= 2*math.Sqrt(restVariance)+1e-9
 }
 
 // without estimates the rest of a whole, as if it were independent of the part.

@@ -108,7 +108,7 @@ func TestJudgesSpendAndErrors(t *testing.T) {
 	s.send(apptest.Chat("c", 2)...)
 	s.db.Await(`SELECT status FROM eval.scores ORDER BY 1`, "error", "ok")
 
-	s.get("/").says("Judge spend $0.0020 1,500 tokens", "support 1.0 1.00 100% 1 0 1")
+	s.get("/").says("Judge spend $0.0020 1,500 tokens", "support 1.0 0% 0% to 79.3% 1.00 1 0 1")
 	s.get("/conversations?show=error").says("answer_relevance error")
 	s.get("/scores/"+s.one(`SELECT id FROM eval.scores WHERE status = 'ok'`)).says("Judge test-judge", "1,000 in, 500 out")
 	status := s.get("/status").says("evaluation_failed answer_relevance", "<i>not this one</i>")

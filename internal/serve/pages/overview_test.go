@@ -34,7 +34,7 @@ func TestOverviewUndoesSampling(t *testing.T) {
 	s.send(reply("a", 1, "12"), reply("b", 1, "12345678"), reply("c", 1, "x"), reply("d", 1, "x"))
 	s.db.Rows(`UPDATE evaluator.scores SET score = NULL, passed = NULL, status = CASE conversation_id WHEN 'c' THEN 'skipped' ELSE 'error' END
 		WHERE conversation_id IN ('c', 'd')`)
-	s.get("/").says("5.00 mean 50% fail", "support 1.0 50% 9.5% to 90.5% 5.00 2 1 1").omits("Estimated")
+	s.get("/").says("5.00 mean 50% fail", "support 1.0 50% 5.5% to 94.5% 5.00 2 1 1").omits("Estimated")
 
 	// The long reply now stands for three: (2 + 3 * 8) / 4.
 	s.db.Rows(`UPDATE evaluator.scores SET sample_probability = 1.0 / 3 WHERE conversation_id = 'b'`)
