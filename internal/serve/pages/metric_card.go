@@ -113,9 +113,17 @@ func (c *metricCard) draw(times timeline, filters *traffic) {
 	if c.FailRate() != nil {
 		axis, label = scale{high: 0.02, percent: true}, "Failure rate of "
 	}
+	// A step with a result or two, as at the end of a release, would set the scale for all. It is drawn apart, and within the chart.
+	var fullest int64
 	for _, r := range c.Rows {
 		for i := range r.steps {
-			if value, _ := c.figure(&r.steps[i]); value != nil {
+			fullest = max(fullest, r.steps[i].Scored)
+		}
+	}
+	isThin := func(s *sums) bool { return s.Scored < min(5, fullest/4) }
+	for _, r := range c.Rows {
+		for i := range r.steps {
+			if value, _ := c.figure(&r.steps[i]); value != nil && !isThin(&r.steps[i]) {
 				axis.include(*value)
 			}
 		}
@@ -131,7 +139,7 @@ func (c *metricCard) draw(times timeline, filters *traffic) {
 			}
 			pairs, when := during(times, start)
 			p := point{
-				X: times.x(start.Add(times.step / 2)), Y: axis.y(*value), afterGap: i > previous+1,
+				X: times.x(start.Add(times.step / 2)), Y: max(0, min(axis.y(*value), 100)), afterGap: i > previous+1 || isThin(s),
 				Label: fmt.Sprintf("%s %s, %s: mean %s of %s, %s failed", r.group.Context, r.group.Name, when, number(s.Mean()), count(s.Scored), count(s.Failed)),
 				URL:   c.listURL(filters, "", append(pairs, r.group.filters()...)...),
 			}
@@ -139,7 +147,9 @@ func (c *metricCard) draw(times timeline, filters *traffic) {
 				low, high := estimate.Interval(drawnAlpha)
 				p.top, p.bottom = max(0, axis.y(high)), min(100, axis.y(low))
 			}
-			l.Points, previous = append(l.Points, p), i
+			if l.Points = append(l.Points, p); !isThin(s) {
+				previous = i
+			}
 		}
 		c.Chart.Lines = append(c.Chart.Lines, l)
 	}
