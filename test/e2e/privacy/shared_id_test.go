@@ -55,6 +55,10 @@ func TestErasingAUserOfASharedIDKeepsTheOthers(t *testing.T) {
 
 	s.Send(apptest.Turn("default", 30).With("user.id", "u2"))
 	s.Await(`SELECT count(*) FROM eval.turns`, "23")
+
+	// The id stays shared, however few are left.
+	s.Run("erase", "--user=u3", "--user=u4", "--user=u5", "--user=u6", "--user=u7")
+	s.Expect(`SELECT count(*) FROM eval.turns`, "13")
 }
 
 func TestAChatOfAFewGoesWholeAndWhatFollowsIsCounted(t *testing.T) {
