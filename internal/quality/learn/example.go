@@ -1,0 +1,109 @@
+// Package learn trains the model of a learned metric, from files or from what
+// is stored, and keeps the models that are in use. Training is deterministic:
+// the same examples give the same model, in any order.
+package learn
+
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	"github.com/collector-evaluator/collector-evaluator/conversation"
+	"github.com/collector-evaluator/collector-evaluator/internal/platform/ids"
+	"github.com/collector-evaluator/collector-evaluator/internal/quality/learn/model"
+	"github.com/collector-evaluator/collector-evaluator/metrics"
+)
+
+// Target is what is to be learned.
+type Target struct {
+	model.Source
+	Scope     conversation.Scope
+	Direction conversation.Direction
+	// Threshold is the worst value that counts as good. By default it is the middle of the range.
+	Threshold *float64
+	// Range, if set, has the ends of the label's scale.
+	Range *[2]float64
+}
+
+// Example is a subject with its label.
+type Example struct {
+	conversation.Batch
+	Label float64
+	// Chance is that of being labelled, and 0 if it is not known.
+	Chance float64
+	// Rivals are the scores of existing metrics, by name, turned so that higher is better.
+	Rivals map[string]float64
+}
+
+// Set gathers examples. It keeps their features and not their text.
+type Set struct {
+	Target
+	// InUse, if set before the first Add, is the model to beat.
+	InUse *model.Model
+
+	learner    model.Learner
+	heuristics []model.Heuristic
+	examples   []*example
+	skipped    int
+}
+
+type example struct {
+	fingerprint uint64
+	// user and conversation are hashes, and 0 for none. Examples that share either are one group.
+	user, conversation int64
+	group, fold        int
+
+	label, chance float64
+	// target is the label from 0 to 1, and weight what the example counts for.
+	target, weight float64
+	rivals         map[string]float64
+	inUse          float64
+
+	features []model.Feature
+	scales   [model.Parts]float64
+	measures []float64
+}
+
+// NewSet returns a set without examples.
+func NewSet(target Target) (*Set, error) {
+	reader, err := metrics.New(map[string]any{"type": "learned", "label": target.Name(), "scope": target.Scope}, metrics.Env{})
+	if err != nil {
+		return nil, err
+	}
+	return &Set{Target: target, learner: reader.(model.Learner)}, nil
+}
+
+// Add takes an example, unless a learned metric would skip it.
+func (s *Set) Add(ctx context.Context, given Example) {
+	in, ok := s.learner.Input(ctx, given.Batch)
+	if !ok {
+		s.skipped++
+		return
+	}
+	e := &example{
+		fingerprint: in.Fingerprint, label: given.Label, chance: given.Chance, rivals: given.Rivals,
+		features: in.Features(), measures: append(in.Shape(), in.Scores...),
+	}
+	if given.ConversationID != "" {
+		e.conversation = ids.Hash("conversation", given.ConversationID)
+	}
+	if i := slices.IndexFunc(given.Turns, func(t conversation.Turn) bool { return t.UserID != "" }); i >= 0 {
+		e.user = ids.Hash("user", given.Turns[i].UserID)
+	}
+	if s.InUse != nil {
+		e.inUse = s.InUse.Predict(in).Score
+	}
+	s.heuristics, s.examples = in.Heuristics, append(s.examples, e)
+}
+
+func byFingerprint(a, b *example) int {
+	return cmp.Or(cmp.Compare(a.fingerprint, b.fingerprint), cmp.Compare(a.label, b.label), cmp.Compare(a.chance, b.chance))
+}
+
+// rival turns a score so that higher is better. One without a direction counts as it is.
+func rival(score float64, direction conversation.Direction) float64 {
+	if direction == conversation.LowerIsBetter {
+		return -score
+	}
+	return score
+}
