@@ -79,9 +79,6 @@ func (m *built) Wish() *model.Wish { return m.wish }
 
 // With returns the metric as it is with a stored model.
 func (m *built) With(stored *model.Model) (Metric, error) {
-	if m.wish == nil {
-		return nil, errors.New("the metric uses no stored model")
-	}
 	return build(m.spec, Env{}, stored)
 }
 

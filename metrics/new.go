@@ -1,6 +1,7 @@
 package metrics
 
 import (
+"github.com/collector-evaluator/collector-evaluator/internal/quality/learn/model"
 	"cmp"
 	"crypto/sha256"
 	"encoding/hex"
@@ -37,6 +38,9 @@ type setup struct {
 	dependencies   []string
 	// judged is set for a metric that asks a judge.
 	judged *judgedMetric
+	// A learned metric sets wish if it uses a stored model, and is built again with each as model.
+	wish *model.Wish
+	model *model.Model
 	// versionAt is set once the metric is built.
 	versionAt func(threshold *float64) string
 }
@@ -47,7 +51,9 @@ func (s *setup) dependsOn(texts ...string) { s.dependencies = append(s.dependenc
 // New builds a metric from its spec, which is one entry of the config's metrics
 // list, such as {"type": "coherence", "threshold": 0.7}. A fault in one key is
 // a [*ParamError]. The metric is safe for concurrent use.
-func New(spec map[string]any, env Env) (Metric, error) {
+func New(spec map[string]any, env Env) (Metric, error) { return build(spec, env, nil) }
+
+func build(spec map[string]any, env Env, stored *model.Model) (Metric, error) {
 	shared, own := map[string]any{}, maps.Clone(spec)
 	for _, key := range params.Names(common{}) {
 		if value, ok := own[key]; ok {
@@ -75,7 +81,7 @@ func New(spec map[string]any, env Env) (Metric, error) {
 		return nil, (*ParamError)(fault)
 	}
 
-	s := &setup{env: env, spec: spec, strict: c.Strict, reads: k.reads, givenThreshold: c.Threshold, Info: Info{
+	s := &setup{env: env, model: stored, spec: spec, strict: c.Strict, reads: k.reads, givenThreshold: c.Threshold, Info: Info{
 		Name: cmp.Or(c.Name, k.Type), Type: k.Type, Scope: k.Scope, Direction: k.Direction,
 		Threshold: cmp.Or(c.Threshold, k.Threshold),
 	}}
@@ -99,6 +105,7 @@ func New(spec map[string]any, env Env) (Metric, error) {
 		score:     score,
 		judged:    s.judged,
 		versionAt: s.versionAt,
+		wish: s.wish, spec: spec,
 	}, nil
 }
 

@@ -44,3 +44,16 @@ func (c *Config) validateLabels() error {
 	}
 	return errors.Join(errs...)
 }
+
+// DirectLabel sets a label's direction from a flag, if one is given.
+func (c *Config) DirectLabel(name string, direction conversation.Direction) {
+	if direction == "" {
+		return
+	}
+	if c.Labels == nil {
+		c.Labels = map[string]labels.Definition{}
+	}
+	definition := c.Labels[name]
+	definition.Direction = direction
+	c.Labels[name] = definition
+}

@@ -39,6 +39,8 @@ type Transcript struct {
 	// ConversationID is empty if the file gives none.
 	ConversationID string
 	Goal           string
+	// UserID keeps a user's conversations together in training.
+	UserID string `json:",omitempty"`
 	Messages       []conversation.Message
 	// Tools are those that the assistant was offered.
 	Tools  []conversation.Tool

@@ -40,7 +40,7 @@ func readTranscript(p *piece) (_ *Transcript, err error) {
 	if goal.Type != gjson.String && goal.Type != gjson.Null {
 		return nil, errors.New("goal must be text")
 	}
-	t := &Transcript{ConversationID: identifier(id), Goal: goal.Str}
+	t := &Transcript{ConversationID: identifier(id), Goal: goal.Str, UserID: identifier(fields["user_id"])}
 	if given := fields["given_labels"]; given.Type != gjson.Null && json.Unmarshal([]byte(given.Raw), &t.GivenLabels) != nil {
 		return nil, errors.New("given_labels must be a list of objects")
 	}

@@ -47,5 +47,6 @@ func transcriptOf(record input.Record, contextTools []string) Conversation {
 	}
 	batch := record.Transcript.Batch(contextTools...)
 	batch.ConversationID = cmp.Or(batch.ConversationID, fmt.Sprintf("%s:%d", record.File, record.Line))
-	return Conversation{Batch: batch, Aborted: record.Transcript.Aborted, Labels: record.Transcript.Labels}
+	t := record.Transcript
+	return Conversation{Batch: batch, Aborted: t.Aborted, UserID: t.UserID, Labels: t.Labels, GivenLabels: t.GivenLabels}
 }

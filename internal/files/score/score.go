@@ -7,6 +7,7 @@
 package score
 
 import (
+"github.com/collector-evaluator/collector-evaluator/internal/data/record"
 	"context"
 	"encoding/json"
 	"iter"
@@ -39,8 +40,12 @@ type Conversation struct {
 	Loose bool
 	// Aborted marks a batch that ended with an error, whose conversation metrics are skipped.
 	Aborted bool
-	// Labels are a transcript's, as written.
+	// UserID, Labels and GivenLabels are a transcript's, as written.
+	UserID string
 	Labels map[string]json.RawMessage
+	GivenLabels []map[string]json.RawMessage
+	// Said has the values of one label, once WithLabel has read them.
+	Said []record.Label
 }
 
 // Row is one result.
@@ -70,6 +75,11 @@ type Scorer struct {
 // conversation's. Each stops at emit's first error or when ctx ends, without
 // waiting for a read that is blocked, as one of standard input may be.
 func (s *Scorer) Each(ctx context.Context, conversations iter.Seq2[Conversation, error], emit func([]Row, error) error) error {
+	return s.EachWith(ctx, conversations, func(_ Conversation, rows []Row, err error) error { return emit(rows, err) })
+}
+
+// EachWith is Each that also gives the conversation, redacted as it was scored.
+func (s *Scorer) EachWith(ctx context.Context, conversations iter.Seq2[Conversation, error], emit func(Conversation, []Row, error) error) error {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	services, slots := s.services()
@@ -81,6 +91,7 @@ func (s *Scorer) Each(ctx context.Context, conversations iter.Seq2[Conversation,
 			w := &work{fault: err}
 			if err == nil {
 				c.Batch = s.Redactor.Batch(c.Batch)
+				w.subject = c
 				w.plan(c, s.Metrics)
 				w.start(ctx, cores, services)
 			}
@@ -102,7 +113,7 @@ func (s *Scorer) Each(ctx context.Context, conversations iter.Seq2[Conversation,
 			if !more || ctx.Err() != nil {
 				return ctx.Err()
 			}
-			if err := emit(w.rows(), w.fault); err != nil {
+			if err := emit(w.subject, w.rows(), w.fault); err != nil {
 				return err
 			}
 		}
@@ -133,6 +144,7 @@ func (s *Scorer) services() (byMetric map[string]*service, slots int) {
 
 // work is the evaluations of one conversation.
 type work struct {
+	subject Conversation
 	fault       error
 	evaluations []evaluation
 	running     sync.WaitGroup

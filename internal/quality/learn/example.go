@@ -25,9 +25,36 @@ type Target struct {
 	Range *[2]float64
 }
 
+// NewTarget returns a target as the config has it. Its scope may still be open.
+func NewTarget(wish model.Wish, declared labels.Declared, suite []metrics.Metric) Target {
+	t := Target{Source: wish.Source, Scope: wish.Scope}
+	for _, metric := range suite {
+		if other := WishOf(metric); other != nil && other.Source == t.Source {
+			t.Scope = cmp.Or(t.Scope, other.Scope)
+		}
+	}
+	if d, ok := declared.Labels[t.Label]; ok {
+		t.Direction, t.Threshold = d.Direction, d.Threshold
+		if lowest, highest := d.Bounds(); d.Kind() == labels.Scale {
+			t.Range = &[2]float64{float64(lowest), float64(highest)}
+		}
+	}
+	return t
+}
+
+// isRival is false of the source itself, and of what has been learned from it already.
+func isRival(name string, source model.Source, suite []metrics.Metric) bool {
+	return name != source.Metric && !slices.ContainsFunc(suite, func(m metrics.Metric) bool {
+		wish := WishOf(m)
+		return m.Info().Name == name && wish != nil && wish.Source == source
+	})
+}
+
 // Example is a subject with its label.
 type Example struct {
 	conversation.Batch
+	// UserID stands in where the turns have none.
+	UserID string
 	Label float64
 	// Chance is that of being labelled, and 0 if it is not known.
 	Chance float64
@@ -66,6 +93,7 @@ type example struct {
 
 // NewSet returns a set without examples.
 func NewSet(target Target) (*Set, error) {
+	target.Scope = cmp.Or(target.Scope, conversation.ScopeConversation)
 	reader, err := metrics.New(map[string]any{"type": "learned", "label": target.Name(), "scope": target.Scope}, metrics.Env{})
 	if err != nil {
 		return nil, err
@@ -87,8 +115,11 @@ func (s *Set) Add(ctx context.Context, given Example) {
 	if given.ConversationID != "" {
 		e.conversation = ids.Hash("conversation", given.ConversationID)
 	}
-	if i := slices.IndexFunc(given.Turns, func(t conversation.Turn) bool { return t.UserID != "" }); i >= 0 {
-		e.user = ids.Hash("user", given.Turns[i].UserID)
+	for _, turn := range given.Turns {
+		given.UserID = cmp.Or(given.UserID, turn.UserID)
+	}
+	if given.UserID != "" {
+		e.user = ids.Hash("user", given.UserID)
 	}
 	if s.InUse != nil {
 		e.inUse = s.InUse.Predict(in).Score

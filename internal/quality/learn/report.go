@@ -49,11 +49,6 @@ type Rival struct {
 	Agreement *agreement.Estimate `json:"agreement"`
 }
 
-// Beats says whether the model agrees better than a rival, if there is one.
-func (r *Report) Beats(rival *Rival) bool {
-	return rival == nil || rival.Agreement == nil || r.Agreement != nil && r.Agreement.Value > rival.Agreement.Value
-}
-
 func (r *Report) measure(s *Set, m *model.Model) error {
 	// A model's scores run the label's way.
 	own := func(score func(i int) float64) agreement.Series {

@@ -59,6 +59,7 @@ func (s Store) Expire(ctx context.Context, r Retention) error {
 		{age: r.Spans, chunk: expiringTraces("logs")},
 		{age: r.Transcripts, chunk: Tx.expireTranscripts},
 		{age: r.Transcripts, chunk: Tx.expireGoals},
+		{age: r.Transcripts, chunk: Tx.expireModels},
 		{age: r.Scores, chunk: Tx.expireScores},
 		{age: everything, chunk: Tx.expireRemains},
 		{age: everything, chunk: Tx.expireBoundaries},

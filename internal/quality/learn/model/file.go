@@ -80,6 +80,18 @@ func Load(path string) (*Model, error) {
 	return m, nil
 }
 
+// Save writes a model's file. It replaces an earlier one at a stroke, as a server may be about to read it.
+func (m *Model) Save(path string) error {
+	partial := path + ".partial"
+	if err := os.WriteFile(partial, m.Encode(), 0o644); err != nil {
+		return err
+	}
+	if err := os.Rename(partial, path); err != nil {
+		return errors.Join(err, os.Remove(partial))
+	}
+	return nil
+}
+
 // prepare checks what Predict relies on, and builds its index.
 func (m *Model) prepare(plain []byte) error {
 	fits := func(f Fit, measures int) bool {
