@@ -31,10 +31,12 @@ import (
 	"github.com/collector-evaluator/collector-evaluator/storage"
 )
 
-// Settings wire an Evaluator. All are required, except Rules, Judges, Budgets and Export.
+// Settings wire an Evaluator. All are required, except InProject, Rules, Judges, Budgets and Export.
 type Settings struct {
 	Store   *storage.Store
 	Metrics []metrics.Metric
+	// InProject returns one of Metrics as it is in a project, where a learned metric has its own model.
+	InProject func(project string, metric metrics.Metric) metrics.Metric
 	// Rules are by metric. One without a rule scores every subject.
 	Rules  map[string]*selection.Rule
 	Judges map[string]*judge.Client
@@ -69,6 +71,7 @@ func New(s Settings) (*Evaluator, error) {
 	}
 	e := &Evaluator{Settings: s, innerJobs: inner.Hold(runner), incidents: incident.Log{Store: s.Store, Logger: s.Logger}}
 	e.scorer = &score.Scorer{Metrics: s.Metrics, Rules: s.Rules, Monitor: s.Monitor, Jobs: runner.Client}
+	e.scorer.InProject = s.InProject
 	e.remote = &remote.Worker{Scorer: e.scorer, Log: e.incidents, Judges: s.Judges, Budgets: s.Budgets, RetryFor: s.RetryFor}
 	if s.Export.Endpoint != "" {
 		e.scorer.Deliveries = deliver.Jobs

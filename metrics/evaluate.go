@@ -1,10 +1,11 @@
 package metrics
 
 import (
-"github.com/collector-evaluator/collector-evaluator/internal/quality/learn/model"
 	"cmp"
 	"context"
 	"fmt"
+
+	"github.com/collector-evaluator/collector-evaluator/internal/quality/learn/model"
 
 	"github.com/collector-evaluator/collector-evaluator/conversation"
 	"github.com/collector-evaluator/collector-evaluator/internal/data/answers"
@@ -52,8 +53,8 @@ type built struct {
 	score     scorer
 	judged    *judgedMetric
 	versionAt func(threshold *float64) string
-	wish *model.Wish
-	spec map[string]any
+	wish      *model.Wish
+	spec      map[string]any
 
 	// Only the copies that Bundle makes have these: their answers, and the outage that it met.
 	sheet  *answers.Sheet

@@ -1,7 +1,6 @@
 package metrics
 
 import (
-"github.com/collector-evaluator/collector-evaluator/internal/quality/learn/model"
 	"cmp"
 	"crypto/sha256"
 	"encoding/hex"
@@ -11,6 +10,8 @@ import (
 	"maps"
 	"slices"
 	"strings"
+
+	"github.com/collector-evaluator/collector-evaluator/internal/quality/learn/model"
 
 	"github.com/collector-evaluator/collector-evaluator/metrics/internal/params"
 	"github.com/collector-evaluator/collector-evaluator/metrics/internal/transcript"
@@ -39,7 +40,7 @@ type setup struct {
 	// judged is set for a metric that asks a judge.
 	judged *judgedMetric
 	// A learned metric sets wish if it uses a stored model, and is built again with each as model.
-	wish *model.Wish
+	wish  *model.Wish
 	model *model.Model
 	// versionAt is set once the metric is built.
 	versionAt func(threshold *float64) string
@@ -105,7 +106,7 @@ func build(spec map[string]any, env Env, stored *model.Model) (Metric, error) {
 		score:     score,
 		judged:    s.judged,
 		versionAt: s.versionAt,
-		wish: s.wish, spec: spec,
+		wish:      s.wish, spec: spec,
 	}, nil
 }
 

@@ -30,3 +30,5 @@ FROM evaluator.models;
 COMMENT ON VIEW eval.models IS 'A model that train stored for a learned metric.';
 COMMENT ON COLUMN eval.models.id IS 'A hash of the model. A result has it as details->>''model''.';
 COMMENT ON COLUMN eval.models.agreement IS 'Cross-validated, as the statistic: auc or spearman.';
+
+COMMENT ON COLUMN eval.labels.chosen_by IS 'How its queue chose: random, doubt, worst or disagreement. Only the first two give every match of the filter a chance.';

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -20,6 +19,7 @@ import (
 	"github.com/collector-evaluator/collector-evaluator/internal/platform/table"
 	"github.com/collector-evaluator/collector-evaluator/internal/quality/agreement"
 	"github.com/collector-evaluator/collector-evaluator/internal/quality/labels/labeldb"
+	"github.com/collector-evaluator/collector-evaluator/internal/quality/rate"
 	"github.com/collector-evaluator/collector-evaluator/storage"
 )
 
@@ -30,7 +30,9 @@ func init() {
 type agreementCommand struct {
 	Files          []string `arg:"" optional:"" name:"file" env:"-" help:"Transcripts with labels, to be scored now. Without any, stored scores and labels are used."`
 	Metric         []string `required:"" env:"-" placeholder:"NAME" help:"The metric. Give two to see them side by side."`
-	Label          string   `required:"" env:"-" placeholder:"NAME" help:"The label."`
+	Label          string   `required:"" xor:"source" env:"-" placeholder:"NAME" help:"The label."`
+	FromMetric     string   `required:"" xor:"source" env:"-" placeholder:"NAME" help:"In place of a label: a sampled judge, whose pass rate over all traffic is to be estimated."`
+	RandomSample   bool     `env:"-" help:"What is labelled is a simple random sample of the rest, so give a corrected rate."`
 	LabelDirection string   `enum:"higher_is_better,lower_is_better," default:"" env:"-" placeholder:"DIRECTION" help:"higher_is_better (the default) or lower_is_better."`
 	LabelThreshold *float64 `env:"-" placeholder:"N" help:"The worst label that counts as good (halfway between the extremes)."`
 	Worst          int      `default:"10" env:"-" help:"How many disagreements and flips to list."`
@@ -50,13 +52,13 @@ func (cmd *agreementCommand) Run(ctx context.Context, g *globals) error {
 	if err != nil {
 		return err
 	}
-	var rows []record.LabelledScore
-	var answers []record.Answer
+	c.DirectLabel(cmd.Label, conversation.Direction(cmd.LabelDirection))
+	var report agreementReport
 	faults := 0
-	if len(cmd.Files) == 0 {
-		rows, answers, err = cmd.stored(ctx, c, g)
+	if cmd.FromMetric != "" {
+		report, err = cmd.againstJudge(ctx, c, g)
 	} else {
-		rows, err = cmd.scored(ctx, c, func(fault error) {
+		report, err = cmd.againstLabel(ctx, c, g, func(fault error) {
 			faults++
 			fmt.Fprintln(os.Stderr, table.Printable(fault.Error()))
 		})
@@ -64,26 +66,10 @@ func (cmd *agreementCommand) Run(ctx context.Context, g *globals) error {
 	if err != nil {
 		return err
 	}
-
-	all, chosen := agreement.Match(rows), make([]agreement.Matched, len(cmd.Metric))
-	for i, name := range cmd.Metric {
-		if chosen[i], err = agreement.Find(all, name); err != nil {
-			return err
-		}
-	}
-	study, err := agreement.NewStudy(cmd.Label, chosen, agreement.Options{
-		LabelDirection: cmp.Or(conversation.Direction(cmd.LabelDirection), c.Labels[cmd.Label].Direction),
-		LabelThreshold: cmp.Or(cmd.LabelThreshold, c.Labels[cmd.Label].Threshold),
-		Worst:          cmd.Worst,
-	})
-	if err != nil {
-		return err
-	}
-	study.Reviewers = agreement.Among(answers, agreement.Options{})
 	if cmd.Format == "json" {
-		err = json.NewEncoder(os.Stdout).Encode(study)
+		err = json.NewEncoder(os.Stdout).Encode(report)
 	} else {
-		err = study.Print(os.Stdout)
+		err = cmd.print(report)
 	}
 	if err == nil && faults > 0 {
 		return errors.New(counted(faults, "part") + " of the input could not be read")
@@ -91,10 +77,40 @@ func (cmd *agreementCommand) Run(ctx context.Context, g *globals) error {
 	return err
 }
 
-func (cmd *agreementCommand) stored(ctx context.Context, c *config.Config, g *globals) (rows []record.LabelledScore, answers []record.Answer, err error) {
+func (cmd *agreementCommand) againstLabel(ctx context.Context, c *config.Config, g *globals, fault func(error)) (report agreementReport, err error) {
+	var rows []record.LabelledScore
+	var answers []record.Answer
+	traffic := fileTraffic{}
+	if len(cmd.Files) == 0 {
+		rows, answers, report.Rates, err = cmd.stored(ctx, c, g)
+	} else {
+		rows, err = cmd.scored(ctx, c, fault, traffic)
+	}
+	if err != nil {
+		return report, err
+	}
+
+	all, chosen := agreement.Match(rows), make([]agreement.Matched, len(cmd.Metric))
+	for i, name := range cmd.Metric {
+		if chosen[i], err = agreement.Find(all, name); err != nil {
+			return report, err
+		}
+	}
+	d := cmd.definition(c)
+	if report.Study, err = agreement.NewStudy(cmd.Label, chosen, agreement.Options{LabelDirection: d.Direction, LabelThreshold: d.Threshold, Worst: cmd.Worst}); err != nil {
+		return report, err
+	}
+	report.Reviewers = agreement.Among(answers, agreement.Options{})
+	if len(traffic) > 0 && report.Metrics[0].Statistic != agreement.Kappa {
+		report.Rates = traffic.rates(chosen, d)
+	}
+	return report, nil
+}
+
+func (cmd *agreementCommand) stored(ctx context.Context, c *config.Config, g *globals) (rows []record.LabelledScore, answers []record.Answer, rates []*rate.Corrected, err error) {
 	db, err := app.Connect(ctx, c, g.logger())
 	if err != nil {
-		return nil, nil, err
+		return nil, nil, nil, err
 	}
 	defer func() { err = errors.Join(err, db.Close()) }()
 	err = db.ReadPage(ctx, cmd.Project, func(page *storage.PageReader) error {
@@ -115,13 +131,15 @@ func (cmd *agreementCommand) stored(ctx context.Context, c *config.Config, g *gl
 		rows, err = r.LabelledScores(ctx, query)
 		if err == nil && len(rows) == 0 && cmd.App != "" {
 			return fmt.Errorf("nothing of the app %q has both this label and a result", cmd.App)
+		} else if err == nil {
+			rates, err = cmd.storedRates(ctx, c, inner.Of(page))
 		}
 		return err
 	})
-	return rows, answers, err
+	return rows, answers, rates, err
 }
 
-func (cmd *agreementCommand) scored(ctx context.Context, c *config.Config, fault func(error)) ([]record.LabelledScore, error) {
+func (cmd *agreementCommand) scored(ctx context.Context, c *config.Config, fault func(error), traffic fileTraffic) ([]record.LabelledScore, error) {
 	scorer, err := newScorer(c)
 	if err != nil {
 		return nil, err
@@ -136,7 +154,13 @@ func (cmd *agreementCommand) scored(ctx context.Context, c *config.Config, fault
 	if scorer.Metrics, err = suite.Choose(names); err != nil {
 		return nil, err
 	}
-	rows, err := scorer.Labelled(ctx, score.Files(cmd.Files, c.Grouping()), c.DeclaredLabels(), cmd.Label, fault)
+	var all func([]score.Row)
+	if cmd.RandomSample {
+		for _, name := range cmd.Metric {
+			all, traffic[name] = traffic.add, &rate.Traffic{}
+		}
+	}
+	rows, err := scorer.Labelled(ctx, score.Files(cmd.Files, c.Grouping()), c.DeclaredLabels(), cmd.Label, fault, all)
 	if err == nil && len(rows) == 0 {
 		err = fmt.Errorf(`no transcript has %q among its "labels"`, cmd.Label)
 	}

@@ -8,7 +8,7 @@ import (
 
 func (s *Server) api() http.Handler {
 	return api.New(api.Settings{
-		Store: s.Store, Evaluator: s.Evaluator, Suite: s.Suite, Writer: s.Writer,
+		Store: s.Store, Evaluator: s.Evaluator, Suite: s.Suite, Writer: s.Writer, Models: s.Models,
 		MaxTurns: s.Config.Limits.MaxBatchTurns, ContextTools: s.Config.ContextTools, Logger: s.Logger,
 	})
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/collector-evaluator/collector-evaluator/internal/intake/ingest"
 	"github.com/collector-evaluator/collector-evaluator/internal/platform/inner"
 	"github.com/collector-evaluator/collector-evaluator/internal/platform/wait"
+	"github.com/collector-evaluator/collector-evaluator/internal/quality/learn"
 	"github.com/collector-evaluator/collector-evaluator/internal/serve/monitor"
 	"github.com/collector-evaluator/collector-evaluator/internal/spend/budget"
 	"github.com/collector-evaluator/collector-evaluator/judge"
@@ -22,6 +23,7 @@ type Pipeline struct {
 	Config    *config.Config
 	Store     *storage.Store
 	Suite     *config.Suite
+	Models    *learn.Library
 	Writer    *ingest.Writer
 	Evaluator *evaluator.Evaluator
 	Monitor   *monitor.Monitor
@@ -45,9 +47,13 @@ func NewPipeline(c *config.Config, store *storage.Store, logger *slog.Logger) (*
 	if p.Writer, err = newWriter(c, store); err != nil {
 		return nil, err
 	}
+	if err := p.loadModels(); err != nil {
+		return nil, err
+	}
 	p.Evaluator, err = evaluator.New(evaluator.Settings{
 		Store: store, Metrics: suite.Metrics, Rules: suite.Rules, Judges: suite.Judges, Budgets: suite.Budgets, Monitor: watcher,
 		Grouping: c.Grouping(), Workers: c.Workers, RetryFor: c.RetryFor, Export: c.Export, Logger: logger,
+		InProject: p.Models.For,
 	})
 	return p, err
 }
@@ -75,8 +81,10 @@ func (p *Pipeline) WatchForStalls(ctx context.Context) {
 
 // History returns what imports into, and backfills, one project.
 func (p *Pipeline) History(project string) *history.Runner {
+	suite := *p.Suite
+	suite.Metrics = p.Models.SuiteFor(project, suite.Metrics)
 	return &history.Runner{
-		Config: p.Config, Store: p.Store, Suite: p.Suite, Writer: p.Writer, Evaluator: p.Evaluator, Logger: p.Logger,
+		Config: p.Config, Store: p.Store, Suite: &suite, Writer: p.Writer, Evaluator: p.Evaluator, Logger: p.Logger,
 		WatchForStalls: p.WatchForStalls, Project: project,
 	}
 }

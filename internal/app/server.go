@@ -10,6 +10,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/collector-evaluator/collector-evaluator/internal/config"
+	"github.com/collector-evaluator/collector-evaluator/internal/platform/inner"
 	"github.com/collector-evaluator/collector-evaluator/internal/serve/access"
 	"github.com/collector-evaluator/collector-evaluator/receiver"
 )
@@ -49,6 +50,10 @@ func Start(ctx context.Context, c *config.Config, logger *slog.Logger) (_ *Serve
 		return nil, errors.Join(err, s.db.Close())
 	}
 
+	if err := inner.Of(s.Evaluator).Schedule(s.Trainer().Schedule(logger)...); err != nil {
+		return nil, errors.Join(err, s.db.Close())
+	}
+
 	ctx, s.stop = context.WithCancel(ctx)
 	s.running, ctx = errgroup.WithContext(ctx)
 	s.Addresses.Web = ports.web.Addr().String()
@@ -57,6 +62,7 @@ func Start(ctx context.Context, c *config.Config, logger *slog.Logger) (_ *Serve
 		s.running.Go(func() error { return s.receive(ctx, ports) })
 	}
 	s.running.Go(func() error { return serveHTTP(ctx, s.webServer(ctx), ports.web) })
+	s.running.Go(func() error { s.Models.Follow(ctx); return nil })
 	if c.Has(config.RoleWork) {
 		s.running.Go(func() error { s.Evaluator.Run(ctx); return nil })
 		s.running.Go(func() error { s.expire(ctx); return nil })

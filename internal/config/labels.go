@@ -5,6 +5,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/collector-evaluator/collector-evaluator/conversation"
 	"github.com/collector-evaluator/collector-evaluator/internal/quality/labels"
 )
 

@@ -1,7 +1,7 @@
 // Command figures measures the metrics without a judge against labelled
-// conversations, and prints the tables of docs/heuristics.md.
+// conversations, and prints the tables of docs/heuristics.md or docs/learning.md.
 //
-//	go run ./tools/figures FOLDER
+//	go run ./tools/figures FOLDER [learned]
 package main
 
 import (
@@ -34,8 +34,11 @@ var studies = []study{
 }
 
 func main() {
-	if len(os.Args) != 2 {
-		fmt.Fprintln(os.Stderr, "usage: figures FOLDER")
+	run := run
+	if len(os.Args) == 3 && os.Args[2] == "learned" {
+		run = runLearned
+	} else if len(os.Args) != 2 {
+		fmt.Fprintln(os.Stderr, "usage: figures FOLDER [learned]")
 		os.Exit(2)
 	}
 	if err := run(context.Background(), os.Args[1], os.Stdout); err != nil {

@@ -13,10 +13,18 @@ import (
 // a rule has read them, so that none is computed twice.
 type Computed map[string]record.Evaluation
 
+func (s *Scorer) in(project string, metric metrics.Metric) metrics.Metric {
+	if s.InProject == nil {
+		return metric
+	}
+	return s.InProject(project, metric)
+}
+
 // compute evaluates a metric that only computes, or that skips the subject. known may be nil.
 func (s *Round) compute(ctx context.Context, metric metrics.Metric, request record.Request, subject *record.Subject, known Computed) record.Evaluation {
 	evaluation, ok := known[request.Metric]
-	if !ok {
+	// A new model may have come into use since a rule read the metric.
+	if !ok || evaluation.Version != request.Version {
 		// Only the end of ctx can fail these, and then nothing is stored.
 		evaluation, _ = Evaluate(ctx, metric, request, subject)
 		if known != nil {
@@ -32,6 +40,7 @@ func (s *Round) Decide(ctx context.Context, rule *selection.Rule, subject *recor
 	return rule.Decide(selection.Subject{
 		Project: subject.Project, ID: subject.ID, Batch: subject.Batch,
 		Results: func(other metrics.Metric) []conversation.Result {
+			other = s.in(subject.Project, other)
 			return s.compute(ctx, other, s.request(subject, other.Info()), subject, known).Results
 		},
 	})

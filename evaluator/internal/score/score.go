@@ -18,6 +18,8 @@ import (
 // Scorer is the configured metrics. Only Metrics and Monitor are required.
 type Scorer struct {
 	Metrics []metrics.Metric
+	// InProject returns a metric as it is in a project, where a learned one has its own model.
+	InProject func(project string, metric metrics.Metric) metrics.Metric
 	// Rules are by metric. One without a rule scores every subject.
 	Rules   map[string]*selection.Rule
 	Monitor *monitor.Monitor
@@ -74,6 +76,7 @@ func (s *Round) Add(ctx context.Context, subject record.Subject) {
 		known = Computed{}
 	}
 	for _, metric := range s.Metrics {
+		metric = s.in(subject.Project, metric)
 		info := metric.Info()
 		if info.Scope != subject.Scope || s.Wants != nil && !s.Wants(&subject, info) {
 			continue

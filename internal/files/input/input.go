@@ -40,8 +40,8 @@ type Transcript struct {
 	ConversationID string
 	Goal           string
 	// UserID keeps a user's conversations together in training.
-	UserID string `json:",omitempty"`
-	Messages       []conversation.Message
+	UserID   string `json:",omitempty"`
+	Messages []conversation.Message
 	// Tools are those that the assistant was offered.
 	Tools  []conversation.Tool
 	Labels map[string]json.RawMessage

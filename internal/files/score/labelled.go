@@ -1,14 +1,15 @@
 package score
 
 import (
-"github.com/collector-evaluator/collector-evaluator/internal/files/input"
 	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
 	"iter"
+	"maps"
 	"strconv"
-	"sync"
+
+	"github.com/collector-evaluator/collector-evaluator/internal/files/input"
 
 	"github.com/collector-evaluator/collector-evaluator/internal/data/record"
 	"github.com/collector-evaluator/collector-evaluator/internal/quality/labels"

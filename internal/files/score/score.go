@@ -7,7 +7,6 @@
 package score
 
 import (
-"github.com/collector-evaluator/collector-evaluator/internal/data/record"
 	"context"
 	"encoding/json"
 	"iter"
@@ -15,6 +14,8 @@ import (
 	"runtime"
 	"sync"
 	"time"
+
+	"github.com/collector-evaluator/collector-evaluator/internal/data/record"
 
 	"github.com/collector-evaluator/collector-evaluator/conversation"
 	"github.com/collector-evaluator/collector-evaluator/internal/privacy/redact"
@@ -41,8 +42,8 @@ type Conversation struct {
 	// Aborted marks a batch that ended with an error, whose conversation metrics are skipped.
 	Aborted bool
 	// UserID, Labels and GivenLabels are a transcript's, as written.
-	UserID string
-	Labels map[string]json.RawMessage
+	UserID      string
+	Labels      map[string]json.RawMessage
 	GivenLabels []map[string]json.RawMessage
 	// Said has the values of one label, once WithLabel has read them.
 	Said []record.Label
@@ -144,7 +145,7 @@ func (s *Scorer) services() (byMetric map[string]*service, slots int) {
 
 // work is the evaluations of one conversation.
 type work struct {
-	subject Conversation
+	subject     Conversation
 	fault       error
 	evaluations []evaluation
 	running     sync.WaitGroup

@@ -10,6 +10,7 @@ import (
 
 	"github.com/collector-evaluator/collector-evaluator/conversation"
 	"github.com/collector-evaluator/collector-evaluator/internal/platform/ids"
+	"github.com/collector-evaluator/collector-evaluator/internal/quality/labels"
 	"github.com/collector-evaluator/collector-evaluator/internal/quality/learn/model"
 	"github.com/collector-evaluator/collector-evaluator/metrics"
 )
@@ -55,7 +56,7 @@ type Example struct {
 	conversation.Batch
 	// UserID stands in where the turns have none.
 	UserID string
-	Label float64
+	Label  float64
 	// Chance is that of being labelled, and 0 if it is not known.
 	Chance float64
 	// Rivals are the scores of existing metrics, by name, turned so that higher is better.

@@ -60,12 +60,16 @@ func deal(examples []*example, groups int) (folds int) {
 		total.high, total.low = total.high+e.target, total.low+1-e.target
 	}
 	// overlap is how much more uneven the folds get if a joins b.
-	overlap := func(a, b tally) float64 { return a.high*b.high/(total.high*total.high) + a.low*b.low/(total.low*total.low) }
+	overlap := func(a, b tally) float64 {
+		return a.high*b.high/(total.high*total.high) + a.low*b.low/(total.low*total.low)
+	}
 	order := make([]int, groups)
 	for i := range order {
 		order[i] = i
 	}
-	slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(overlap(ofGroup[b], ofGroup[b]), overlap(ofGroup[a], ofGroup[a])) })
+	slices.SortStableFunc(order, func(a, b int) int {
+		return cmp.Compare(overlap(ofGroup[b], ofGroup[b]), overlap(ofGroup[a], ofGroup[a]))
+	})
 	foldOf := make([]int, groups)
 	for n, g := range order {
 		best := n % folds

@@ -25,7 +25,7 @@ type Shelf struct {
 
 const (
 	ofSource = `coalesce(label, '') = @label AND coalesce(from_metric, '') = @metric AND @scope IN ('', scope)`
-	onShelf = `project = @project AND ` + ofSource
+	onShelf  = `project = @project AND ` + ofSource
 	// An erasure is recorded before its rows go, so one that began just before a training may have been too late for it.
 	learnedErased = `EXISTS (SELECT FROM evaluator.erasures WHERE key = ANY(owners) AND erased_at > trained_at - interval '10 minutes')`
 )

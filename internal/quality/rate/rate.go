@@ -47,6 +47,9 @@ func (t *Traffic) Add(score float64, passed *bool, probability float64) {
 	}
 }
 
+// Subjects is how many were added.
+func (t *Traffic) Subjects() int { return int(t.subjects) }
+
 // Interval is a share with its 95% interval.
 type Interval struct {
 	Value float64 `json:"value"`
@@ -64,8 +67,9 @@ type Corrected struct {
 	// Alone is what the sample gives without the scores.
 	Alone  Interval `json:"labels_alone"`
 	Labels int      `json:"labels"`
-	// Subjects is how many the rate is of. PassRate is the share of them that the metric itself passes.
+	// Subjects is how many the rate is of, and Scored how many of them the metric scored. PassRate is its own.
 	Subjects int      `json:"subjects"`
+	Scored   int      `json:"scored"`
 	PassRate *float64 `json:"pass_rate"`
 	Metric   string   `json:"metric"`
 }
@@ -82,7 +86,7 @@ func Correct(sample []Draw, t Traffic) *Corrected {
 	if seen == 0 {
 		seen = 1
 	}
-	c := &Corrected{Labels: len(sample), Subjects: int(math.Round(t.subjects / seen))}
+	c := &Corrected{Labels: len(sample), Subjects: int(math.Round(t.subjects / seen)), Scored: int(math.Round(t.scored / seen))}
 	if t.graded > 0 {
 		c.PassRate = new(t.passed / t.graded)
 	}

@@ -3,7 +3,6 @@ package rate
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"maps"
 	"math"
 	"slices"
@@ -235,14 +234,4 @@ func (q Query) fromAllLabels(ctx context.Context, tx db.Reader) (s survey, _ err
 		s.draws[l.ID] = []Draw{{Good: good[l.ID], Chance: chance, Weight: 1 / chance}}
 	}
 	return s, err
-}
-
-// Describe says in a sentence or two what the rate is. whose names the verdicts, as in "by the label solved".
-func (c *Corrected) Describe(whose string) string {
-	text := fmt.Sprintf("Corrected rate: %v of %d are good by %s, from a sample of %d and the scores of %s.\nThe sample alone gives %v.",
-		c.Interval, c.Subjects, whose, c.Labels, c.Metric, c.Alone)
-	if c.PassRate != nil {
-		text += fmt.Sprintf(" %s itself passes %.1f%%.", c.Metric, 100**c.PassRate)
-	}
-	return text
 }

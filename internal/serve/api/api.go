@@ -17,6 +17,7 @@ import (
 	"github.com/collector-evaluator/collector-evaluator/internal/intake/ingest"
 	"github.com/collector-evaluator/collector-evaluator/internal/platform/db"
 	"github.com/collector-evaluator/collector-evaluator/internal/platform/inner"
+	"github.com/collector-evaluator/collector-evaluator/internal/quality/learn"
 	"github.com/collector-evaluator/collector-evaluator/internal/serve/api/apidb"
 	"github.com/collector-evaluator/collector-evaluator/storage"
 )
@@ -28,6 +29,7 @@ var description []byte
 type Settings struct {
 	Store     *storage.Store
 	Evaluator *evaluator.Evaluator
+	Models    *learn.Library
 	Suite     *config.Suite
 	Writer    *ingest.Writer
 	// MaxTurns limits a transcript that is posted to be scored.

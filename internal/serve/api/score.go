@@ -55,7 +55,7 @@ func (s *server) score(r *request) (any, error) {
 	case turns > s.MaxTurns:
 		return nil, refuse(http.StatusRequestEntityTooLarge, "the transcript has %d turns, past limits.max_batch_turns of %d", turns, s.MaxTurns)
 	}
-	return resultsAnswer{evaluate(r.Context(), chosen, s.Writer.Redactor.Batch(batch))}, r.Context().Err()
+	return resultsAnswer{evaluate(r.Context(), s.Models.SuiteFor(r.project, chosen), s.Writer.Redactor.Batch(batch))}, r.Context().Err()
 }
 
 // readTranscript returns a body's transcript, and the metrics that it names.

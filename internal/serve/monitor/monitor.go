@@ -34,7 +34,7 @@ type Monitor struct {
 	results *prometheus.CounterVec
 	scores  *prometheus.HistogramVec
 	// series is filled by Watch, before there is anything to count.
-	series map[metricKey]*metricSeries
+	series map[string]*metricSeries
 }
 
 // New returns a Monitor with a registry of its own.
@@ -60,7 +60,7 @@ func New() *Monitor {
 			Name: "evaluator_score", Help: "Scores of live scoring, not weighted for sampling.",
 			Buckets: []float64{0, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 1},
 		}, []string{"metric", "version", "direction"}),
-		series: map[metricKey]*metricSeries{},
+		series: map[string]*metricSeries{},
 	}
 	// increase() misses the first event of a series that was not there at zero.
 	for _, cause := range []string{

@@ -13,11 +13,10 @@ import (
 	"github.com/collector-evaluator/collector-evaluator/storage"
 )
 
-type metricKey struct{ name, version string }
-
 // metricSeries are looked up once, as every result passes through them.
 type metricSeries struct {
 	results map[string]prometheus.Counter
+	info    metrics.Info
 	scores  prometheus.Observer
 }
 
@@ -27,14 +26,14 @@ func (m *Monitor) Watch(store *storage.Store, suite []metrics.Metric, budgets ma
 	backlog := &backlog{store: store, budgets: budgets}
 	for _, metric := range suite {
 		info := metric.Info()
-		series := &metricSeries{map[string]prometheus.Counter{}, m.scores.WithLabelValues(info.Name, info.Version, string(info.Direction))}
+		series := &metricSeries{map[string]prometheus.Counter{}, info, m.scores.WithLabelValues(info.Name, info.Version, string(info.Direction))}
 		for _, status := range []string{
 			string(conversation.StatusOK), string(conversation.StatusSkipped), string(conversation.StatusError),
 			string(record.Filtered), string(record.SampledOut), string(record.OverBudget),
 		} {
 			series.results[status] = m.results.WithLabelValues(info.Name, status)
 		}
-		m.series[metricKey{info.Name, info.Version}] = series
+		m.series[info.Name] = series
 		if info.Remote {
 			backlog.queued = append(backlog.queued, info.Name)
 		}
@@ -46,8 +45,9 @@ func (m *Monitor) Watch(store *storage.Store, suite []metrics.Metric, budgets ma
 func (m *Monitor) Stored(evaluations []record.Evaluation) {
 	for i := range evaluations {
 		e := &evaluations[i]
-		series := m.series[metricKey{e.Metric, e.Version}]
-		if series == nil || e.Run != 0 {
+		series := m.series[e.Metric]
+		// Only a learned metric changes its version while a server runs.
+		if series == nil || e.Run != 0 || e.Version != series.info.Version && series.info.Type != "learned" {
 			continue
 		}
 		for j := range e.Results {
@@ -59,7 +59,11 @@ func (m *Monitor) Stored(evaluations []record.Evaluation) {
 			series.results[status].Inc()
 			// Several results of one metric have no common scale, and a scorer chooses their names.
 			if result.Score != nil && result.Name == e.Metric {
-				series.scores.Observe(*result.Score)
+				scores := series.scores
+				if e.Version != series.info.Version {
+					scores = m.scores.WithLabelValues(e.Metric, e.Version, string(result.Direction))
+				}
+				scores.Observe(*result.Score)
 			}
 		}
 	}

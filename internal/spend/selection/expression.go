@@ -69,7 +69,9 @@ func (e *expression) reads(name string) bool {
 	return slices.Contains(e.names, name) || slices.Contains(e.names, "$env")
 }
 
-func holdsResults(name string) bool { return name == "scores" || name == "passed" || name == "failed" }
+func holdsResults(name string) bool {
+	return name == "scores" || name == "passed" || name == "failed" || name == "doubt"
+}
 
 // findMetrics decides whose results the expression needs: those it names, or
 // all that are at hand if it uses a whole map.
@@ -111,6 +113,8 @@ func readable(m member, scope conversation.Scope, suite []metrics.Metric) (metri
 		return nil, fmt.Errorf("%s waits on the network, so its result is not known in time: name a metric that needs no judge", info.Name)
 	case info.Scope != scope:
 		return nil, fmt.Errorf("%s has %s scope, and this metric sees only results of %s scope", info.Name, info.Scope, scope)
+	case m.of == "doubt" && info.Type != "learned":
+		return nil, fmt.Errorf("%s is no learned metric, so it has no doubt", info.Name)
 	case m.of != "scores" && info.Threshold == nil && info.Type != "expression": // which may give verdicts of its own
 		return nil, fmt.Errorf("%s has no threshold, so it never passes or fails: give it one, or compare scores[%q]", info.Name, info.Name)
 	}

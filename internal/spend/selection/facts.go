@@ -22,6 +22,8 @@ type facts struct {
 	Scores map[string]any  `expr:"scores"`
 	Passed map[string]bool `expr:"passed"`
 	Failed map[string]bool `expr:"failed"`
+	// Doubt is a learned metric's. It is 1 without a prediction, so that a sample can gather the first examples.
+	Doubt map[string]float64 `expr:"doubt"`
 }
 
 // facts gathers no more than e reads.
@@ -38,7 +40,7 @@ func (e *expression) facts(s Subject) *facts {
 		f.Metadata = merged(s.Batch.Turns, func(t *conversation.Turn) map[string]any { return t.Metadata })
 	}
 	if len(e.metrics) > 0 {
-		f.Scores, f.Passed, f.Failed = map[string]any{}, map[string]bool{}, map[string]bool{}
+		f.Scores, f.Passed, f.Failed, f.Doubt = map[string]any{}, map[string]bool{}, map[string]bool{}, map[string]float64{}
 	}
 	for _, metric := range e.metrics {
 		f.addResults(metric.Info().Name, s.Results(metric))
@@ -56,7 +58,11 @@ func merged(turns []conversation.Turn, of func(*conversation.Turn) map[string]an
 
 // addResults files each of several results under "metric.result". The metric as a whole fails if any does.
 func (f *facts) addResults(metric string, results []conversation.Result) {
+	f.Doubt[metric] = 1
 	for _, r := range results {
+		if doubt, ok := r.Details["doubt"].(float64); ok {
+			f.Doubt[metric] = doubt
+		}
 		key := metric
 		if r.Name != metric {
 			key += "." + r.Name

@@ -32,7 +32,9 @@ const hashBits, countBits = 26, 3
 // repeats is what a feature counts for, by how often it occurs: 1 + ln n.
 var repeats = [1 << countBits]float64{1, 1.6931, 2.0986, 2.3863, 2.6094, 2.7918, 2.9459, 3.0794}
 
-func keyOf(p part, hash uint64) uint32 { return uint32(p)<<hashBits | uint32(join(hash, 0)>>(64-hashBits)) }
+func keyOf(p part, hash uint64) uint32 {
+	return uint32(p)<<hashBits | uint32(join(hash, 0)>>(64-hashBits))
+}
 
 // Key is the same for the same words in the same part of any text.
 func (f Feature) Key() uint32 { return uint32(f >> countBits) }
