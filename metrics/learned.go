@@ -87,9 +87,14 @@ func (m *built) Input(ctx context.Context, b conversation.Batch) (model.Input, b
 	if skip != nil {
 		return model.Input{}, false
 	}
-	return readInput(ctx, sub, where(heuristics(), func(h Metric) bool {
-		return m.Scope == conversation.ScopeConversation || h.Info().Scope == conversation.ScopeTurn
-	})), true
+	return readInput(ctx, sub, heuristicsAt(m.Scope)), true
+}
+
+// Heuristics implements model.Learner.
+func (m *built) Heuristics() []model.Heuristic { return each(heuristicsAt(m.Scope), heuristicOf) }
+
+func heuristicsAt(scope conversation.Scope) []Metric {
+	return where(heuristics(), func(h Metric) bool { return scope == conversation.ScopeConversation || h.Info().Scope == scope })
 }
 
 // heuristics are those of the default suite, whose scores a new model weighs.

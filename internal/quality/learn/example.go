@@ -6,7 +6,12 @@ package learn
 import (
 	"cmp"
 	"context"
+	"math"
+	"runtime"
 	"slices"
+	"sync"
+
+	"golang.org/x/sync/errgroup"
 
 	"github.com/collector-evaluator/collector-evaluator/conversation"
 	"github.com/collector-evaluator/collector-evaluator/internal/platform/ids"
@@ -69,10 +74,15 @@ type Set struct {
 	// InUse, if set before the first Add, is the model to beat.
 	InUse *model.Model
 
-	learner    model.Learner
-	heuristics []model.Heuristic
-	examples   []*example
-	skipped    int
+	learner model.Learner
+	// shared are the rivals that are among the model's heuristics, and so need not be run twice.
+	shared map[model.Heuristic]metrics.Info
+	// skipped counts the subjects that were not added, and unreadable those that were in vain.
+	skipped, unreadable int
+
+	reading  errgroup.Group
+	adding   sync.Mutex
+	examples []*example
 }
 
 type example struct {
@@ -99,15 +109,35 @@ func NewSet(target Target) (*Set, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Set{Target: target, learner: reader.(model.Learner)}, nil
+	s := &Set{Target: target, learner: reader.(model.Learner)}
+	s.reading.SetLimit(runtime.GOMAXPROCS(0))
+	return s, nil
 }
 
-// Add takes an example, unless a learned metric would skip it.
+// Add takes an example, unless a learned metric would skip it. It reads it in the background.
 func (s *Set) Add(ctx context.Context, given Example) {
+	s.reading.Go(func() error {
+		e := s.read(ctx, given)
+		s.adding.Lock()
+		defer s.adding.Unlock()
+		if e == nil {
+			s.unreadable++
+		} else {
+			s.examples = append(s.examples, e)
+		}
+		return nil
+	})
+}
+
+func (s *Set) read(ctx context.Context, given Example) *example {
 	in, ok := s.learner.Input(ctx, given.Batch)
 	if !ok {
-		s.skipped++
-		return
+		return nil
+	}
+	for i, h := range in.Heuristics {
+		if info, ok := s.shared[h]; ok && !math.IsNaN(in.Scores[i]) {
+			given.Rivals[info.Name] = rival(in.Scores[i], info.Direction)
+		}
 	}
 	e := &example{
 		fingerprint: in.Fingerprint, label: given.Label, chance: given.Chance, rivals: given.Rivals,
@@ -125,7 +155,7 @@ func (s *Set) Add(ctx context.Context, given Example) {
 	if s.InUse != nil {
 		e.inUse = s.InUse.Predict(in).Score
 	}
-	s.heuristics, s.examples = in.Heuristics, append(s.examples, e)
+	return e
 }
 
 func byFingerprint(a, b *example) int {

@@ -41,13 +41,24 @@ func (f Files) Gather(ctx context.Context, wish model.Wish, conversations iter.S
 	} else {
 		conversations = score.WithLabel(conversations, f.Labels, target.Label)
 	}
+	// A conversation's heuristics include those of a turn.
+	whole, err := NewSet(Target{Source: target.Source})
+	if err != nil {
+		return nil, err
+	}
+	shared := map[model.Heuristic]metrics.Info{}
 	f.Scorer.Metrics = slices.DeleteFunc(slices.Clone(suite), func(m metrics.Metric) bool {
-		return !isSource(m) && (m.Info().Remote || !isRival(m.Info().Name, target.Source, suite))
+		info := m.Info()
+		if h := (model.Heuristic{Type: info.Type, Version: info.Version}); !isSource(m) && slices.Contains(whole.learner.Heuristics(), h) {
+			shared[h] = info
+			return true
+		}
+		return !isSource(m) && (info.Remote || !isRival(info.Name, target.Source, suite))
 	})
 
 	var set *Set
-	var unscored bool
-	err := f.Scorer.EachWith(ctx, conversations, func(c score.Conversation, rows []score.Row, err error) error {
+	var scored bool
+	err = f.Scorer.EachWith(ctx, conversations, func(c score.Conversation, rows []score.Row, err error) error {
 		if err != nil {
 			f.Fault(err)
 			return nil
@@ -62,8 +73,9 @@ func (f Files) Gather(ctx context.Context, wish model.Wish, conversations iter.S
 			if set, err = NewSet(target); err != nil {
 				return err
 			}
+			set.shared = shared
 		}
-		unscored = unscored || slices.ContainsFunc(c.Said, func(l record.Label) bool { return l.Value == nil })
+		scored = scored || slices.ContainsFunc(c.Said, func(l record.Label) bool { return l.Value != nil })
 		if len(c.Said) > 0 {
 			set.addTranscript(ctx, c, rows)
 		}
@@ -74,7 +86,7 @@ func (f Files) Gather(ctx context.Context, wish model.Wish, conversations iter.S
 		return nil, err
 	case set == nil:
 		return nil, &TooFewError{fmt.Sprintf("no transcript has a value for %s, and training needs %d more", target.Name(), leastExamples)}
-	case unscored && len(set.examples) == 0:
+	case !scored:
 		return nil, errUnscored(target.Name())
 	}
 	return set, nil

@@ -99,14 +99,19 @@ func bestRival(examples []*example, statistic agreement.Statistic, options agree
 // beatsChance tests whether the ranks of scores and labels go together. A group counts as one
 // piece of evidence: a bootstrap over examples would take ten chats of one user for ten.
 func beatsChance(examples []*example, pairs []agreement.Pair) bool {
-	const z = 1.96
+	// More than the usual 2, since cross-validation spreads further than a fixed score:
+	// two examples that happen to be alike each vouch for the other.
+	const z = 2.6
 	scores := centredRanks(pairs, func(p agreement.Pair) float64 { return p.Score })
 	labels := centredRanks(pairs, func(p agreement.Pair) float64 { return p.Label })
-	byGroup := make([]float64, len(examples))
+	byGroup, apart := make([]float64, len(examples)), 0.0
 	for i, e := range examples {
-		byGroup[e.group] += scores[i] * labels[i]
+		product := scores[i] * labels[i]
+		byGroup[e.group], apart = byGroup[e.group]+product, apart+product*product
 	}
-	return floats.Sum(byGroup) > z*math.Sqrt(floats.Dot(byGroup, byGroup))
+	// The variance if labels were dealt out at random, raised by as much as a group's examples go together.
+	variance := floats.Dot(scores, scores) * floats.Dot(labels, labels) / float64(len(examples)-1) * max(1, floats.Dot(byGroup, byGroup)/apart)
+	return floats.Sum(byGroup) > z*math.Sqrt(variance)
 }
 
 func centredRanks(pairs []agreement.Pair, of func(agreement.Pair) float64) []float64 {

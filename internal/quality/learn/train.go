@@ -29,6 +29,8 @@ func (e *TooFewError) Error() string { return "too few labels: " + e.reason }
 
 // Train fits a model and cross-validates it. It uses the set up.
 func (s *Set) Train(ctx context.Context) (*model.Model, *Report, error) {
+	_ = s.reading.Wait() // None fails.
+	s.skipped += s.unreadable
 	slices.SortFunc(s.examples, byFingerprint)
 	if err := s.enough(); err != nil {
 		return nil, nil, err
@@ -42,7 +44,7 @@ func (s *Set) Train(ctx context.Context) (*model.Model, *Report, error) {
 		return nil, nil, &TooFewError{fmt.Sprintf("they are all of %d conversations, so label %d more conversations", r.Groups, fewFolds-r.Groups)}
 	}
 
-	m := model.Model{Source: s.Source, Scope: s.Scope, Direction: cmp.Or(s.Direction, conversation.HigherIsBetter), Heuristics: s.heuristics}
+	m := model.Model{Source: s.Source, Scope: s.Scope, Direction: cmp.Or(s.Direction, conversation.HigherIsBetter), Heuristics: s.learner.Heuristics()}
 	s.scale(&m)
 	weigh(s.examples)
 	r.Folds = deal(s.examples, r.Groups)

@@ -115,6 +115,8 @@ type Input struct {
 
 // Learner is a learned metric. Training reads its examples through one, so that they are read as traffic will be.
 type Learner interface {
+	// Heuristics are those whose scores an Input has.
+	Heuristics() []Heuristic
 	// Input returns false for a subject that the metric skips.
 	Input(context.Context, conversation.Batch) (Input, bool)
 }
