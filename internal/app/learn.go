@@ -3,6 +3,8 @@ package app
 import (
 	"context"
 
+	"github.com/collector-evaluator/collector-evaluator/internal/quality/learn/model"
+
 	"github.com/collector-evaluator/collector-evaluator/internal/platform/inner"
 	"github.com/collector-evaluator/collector-evaluator/internal/quality/learn"
 )
@@ -18,4 +20,14 @@ func (p *Pipeline) loadModels() error {
 	defer cancel()
 	p.Models = learn.NewLibrary(inner.Of(p.Store), p.Suite.Metrics, p.Logger)
 	return p.Models.Refresh(ctx)
+}
+
+func (p *Pipeline) learned() map[string]model.Source {
+	sources := map[string]model.Source{}
+	for _, metric := range p.Suite.Metrics {
+		if wish := learn.WishOf(metric); wish != nil {
+			sources[metric.Info().Name] = wish.Source
+		}
+	}
+	return sources
 }

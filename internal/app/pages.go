@@ -14,7 +14,7 @@ func (s *Server) pages() http.Handler {
 		types[metric.Info().Name] = metric.Info().Type
 	}
 	return pages.New(pages.Settings{
-		MetricTypes: types,
-		Store:       s.Store, Writer: s.Writer, Grouping: c.Grouping(), TraceURL: c.TraceURL, Receiver: receiver, Logger: s.Logger,
+		MetricTypes: types, Learned: s.learned(),
+		Store: s.Store, Writer: s.Writer, Grouping: c.Grouping(), TraceURL: c.TraceURL, Receiver: receiver, Logger: s.Logger,
 	})
 }

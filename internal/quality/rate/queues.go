@@ -45,8 +45,17 @@ func Labels(ctx context.Context, tx db.Reader, limit int) (names []string, _ err
 	return names, db.Wrap("read review queues", err)
 }
 
-// frames passes over a queue whose filter asks for more than a time, an app and
-// a version: what it matched then, such as the failures of that day, is no longer known.
+// Follows says whether a filter asks for no more than a rate can be of: a time, an app and a version.
+func Follows(f filter.Filter) bool {
+	values := f.Values()
+	for _, key := range []string{"range", "from", "to", "app", "version", "sort"} {
+		delete(values, key)
+	}
+	return len(values) == 0
+}
+
+// frames passes over a queue with any other filter: what it matched
+// then, such as the failures of that day, is no longer known.
 func frames(ctx context.Context, tx db.Reader, label string) (all []frame, _ error) {
 	queues, err := db.Collect[queue](ctx, tx, `
 		SELECT filter, created_at, population, (SELECT count(*) FROM evaluator.review_items WHERE queue = q.id), answered.*
@@ -59,10 +68,7 @@ func frames(ctx context.Context, tx db.Reader, label string) (all []frame, _ err
 	for _, q := range queues {
 		values, _ := url.ParseQuery(q.Filter)
 		f, bad := filter.FromValues(values)
-		for _, key := range []string{"range", "from", "to", "app", "version"} {
-			delete(values, key)
-		}
-		if bad == nil && len(values) == 0 && len(q.Subjects) > 0 {
+		if bad == nil && Follows(f) && len(q.Subjects) > 0 {
 			from, to, _ := f.Bounds(q.CreatedAt) // FromValues has checked them.
 			all = append(all, frame{q, f.App, f.Version, from, to, float64(len(q.Subjects)) / float64(q.Population)})
 		}

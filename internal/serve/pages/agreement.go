@@ -6,6 +6,9 @@ import (
 	"net/url"
 	"slices"
 
+	"github.com/collector-evaluator/collector-evaluator/internal/data/filter"
+	"github.com/collector-evaluator/collector-evaluator/internal/quality/learn/model"
+
 	"github.com/collector-evaluator/collector-evaluator/conversation"
 	"github.com/collector-evaluator/collector-evaluator/internal/quality/agreement"
 	"github.com/collector-evaluator/collector-evaluator/internal/quality/labels/labeldb"
@@ -31,6 +34,7 @@ type agreementView struct {
 	Unmatched, MostUnmatched int
 	Reviewers                *agreement.Reviewers
 	Splits                   []link
+	Rates                    []correctedRate
 }
 
 type metricAgreement struct {
@@ -66,6 +70,9 @@ func (s *site) agreement(r *http.Request, read reader) (page, error) {
 		choice := openMenu("label", "Label", "", slices.Sorted(slices.Values(names[:min(len(names), mostLabelNames)])), v.Label)
 		choice.Options = choice.Options[1:] // there is no "any label"
 		v.Menus = []menu{choice}
+	}
+	if err == nil && len(names) > 0 {
+		v.Rates, err = s.correctedRates(r.Context(), read, filter.Filter{}, model.Source{Label: v.Label})
 	}
 	return page{template: "agreement", Title: "Agreement", Section: "agreement", View: v}, err
 }

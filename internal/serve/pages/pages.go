@@ -14,6 +14,8 @@ import (
 	"net/http"
 	"net/url"
 
+	"github.com/collector-evaluator/collector-evaluator/internal/quality/learn/model"
+
 	"github.com/collector-evaluator/collector-evaluator/grouping"
 	"github.com/collector-evaluator/collector-evaluator/internal/intake/ingest"
 	"github.com/collector-evaluator/collector-evaluator/internal/serve/access"
@@ -30,8 +32,10 @@ type Settings struct {
 	Receiver Receiver
 	// MetricTypes has the type of each configured metric, by its name.
 	MetricTypes map[string]string
-	Writer      *ingest.Writer
-	Logger      *slog.Logger
+	// Learned has what each learned metric with a stored model predicts, by its name.
+	Learned map[string]model.Source
+	Writer  *ingest.Writer
+	Logger  *slog.Logger
 }
 
 type site struct{ Settings }

@@ -1,0 +1,61 @@
+package pages
+
+import (
+	"context"
+	"maps"
+	"slices"
+
+	"github.com/collector-evaluator/collector-evaluator/internal/data/filter"
+	"github.com/collector-evaluator/collector-evaluator/internal/platform/inner"
+	"github.com/collector-evaluator/collector-evaluator/internal/quality/learn/model"
+	"github.com/collector-evaluator/collector-evaluator/internal/quality/rate"
+)
+
+// A page gives only so many rates, each from at most so many subjects, to answer quickly.
+const mostRates, mostRated = 3, 5000
+
+type correctedRate struct {
+	*rate.Corrected
+	model.Source
+}
+
+// correctedRates returns those of the sources, or for none of the labels that were sampled last and the judges
+// that were learned. It returns none for a filter that asks for more than a time, an app and a version.
+func (s *site) correctedRates(ctx context.Context, read reader, f filter.Filter, sources ...model.Source) (rates []correctedRate, _ error) {
+	tx := inner.Of(read.spans)
+	from, to, err := f.Bounds(tx.Now)
+	if err != nil || !rate.Follows(f) {
+		return nil, err
+	}
+	learned := map[model.Source]string{}
+	names := slices.Sorted(maps.Keys(s.Learned))
+	for _, name := range names {
+		learned[s.Learned[name]] = name
+	}
+	if sources == nil {
+		labels, err := rate.Labels(ctx, tx, mostRates)
+		if err != nil {
+			return nil, err
+		}
+		for _, label := range labels {
+			sources = append(sources, model.Source{Label: label})
+		}
+		for _, name := range names {
+			if source := s.Learned[name]; source.Metric != "" && learned[source] == name {
+				sources = append(sources, source)
+			}
+		}
+	}
+	for _, source := range sources {
+		corrected, err := rate.Stored(ctx, tx, rate.Query{
+			Label: source.Label, Definition: s.Writer.Declared.Labels[source.Label], Judge: source.Metric,
+			Metric: learned[source], From: from, To: to, App: f.App, Version: f.Version, Most: mostRated,
+		})
+		if err != nil || len(rates) == mostRates {
+			return rates, err
+		} else if corrected != nil {
+			rates = append(rates, correctedRate{corrected, source})
+		}
+	}
+	return rates, nil
+}
