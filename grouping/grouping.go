@@ -34,6 +34,9 @@ type Options struct {
 	Keys Keys
 	// ContextTools name the tools whose results are retrieved context.
 	ContextTools []string
+	// Dimensions has, for each name, an attribute of a turn's spans or their resource. It may
+	// go on as a path into the attribute's JSON, and may replace environment, model or language.
+	Dimensions map[string]string
 }
 
 // Keys are an application's own attribute names. They take precedence over
@@ -64,6 +67,8 @@ type Turn struct {
 	// BatchID is the application's name for the recording context, if any.
 	BatchID string
 	Goal    string
+	// ResponseID is the provider's id of the reply, if the spans have it.
+	ResponseID string
 	// Elsewhere are the top spans of its parts in other traces that may bear another id.
 	Elsewhere []conversation.SpanRef
 	// ArrivedAt is the latest arrival among the turn's spans and log records.

@@ -151,9 +151,11 @@ func (cmd *agreementCommand) scored(ctx context.Context, c *config.Config, fault
 			names[i], _, _ = strings.Cut(name, ".") // METRIC.RESULT
 		}
 	}
-	if scorer.Metrics, err = suite.Choose(names); err != nil {
+	chosen, err := suite.Choose(names)
+	if err != nil {
 		return nil, err
 	}
+	scorer.Narrow(chosen)
 	var all func([]score.Row)
 	if cmd.RandomSample {
 		for _, name := range cmd.Metric {

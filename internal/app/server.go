@@ -12,6 +12,7 @@ import (
 	"github.com/collector-evaluator/collector-evaluator/internal/config"
 	"github.com/collector-evaluator/collector-evaluator/internal/platform/inner"
 	"github.com/collector-evaluator/collector-evaluator/internal/serve/access"
+	"github.com/collector-evaluator/collector-evaluator/internal/serve/running"
 	"github.com/collector-evaluator/collector-evaluator/receiver"
 )
 
@@ -49,6 +50,11 @@ func Start(ctx context.Context, c *config.Config, logger *slog.Logger) (_ *Serve
 	if s.Pipeline, err = NewPipeline(c, s.db.Store, logger); err != nil {
 		return nil, errors.Join(err, s.db.Close())
 	}
+	if c.Has(config.RoleWork) {
+		if err := running.Record(ctx, inner.Of(s.Store), running.Describe(c, s.Suite)); err != nil {
+			return nil, errors.Join(err, s.db.Close())
+		}
+	}
 
 	if err := inner.Of(s.Evaluator).Schedule(s.Trainer().Schedule(logger)...); err != nil {
 		return nil, errors.Join(err, s.db.Close())
@@ -65,6 +71,7 @@ func Start(ctx context.Context, c *config.Config, logger *slog.Logger) (_ *Serve
 	s.running.Go(func() error { s.Models.Follow(ctx); return nil })
 	if c.Has(config.RoleWork) {
 		s.running.Go(func() error { s.Evaluator.Run(ctx); return nil })
+		s.running.Go(func() error { s.warnOfShutdowns(ctx); return nil })
 		s.running.Go(func() error { s.expire(ctx); return nil })
 		s.running.Go(func() error { s.bindLabels(ctx); return nil })
 	}
