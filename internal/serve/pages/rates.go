@@ -8,14 +8,14 @@ import (
 	"github.com/collector-evaluator/collector-evaluator/internal/data/filter"
 	"github.com/collector-evaluator/collector-evaluator/internal/platform/inner"
 	"github.com/collector-evaluator/collector-evaluator/internal/quality/learn/model"
-	"github.com/collector-evaluator/collector-evaluator/internal/quality/rate"
+	correction "github.com/collector-evaluator/collector-evaluator/internal/quality/rate"
 )
 
 // A page gives only so many rates, each from at most so many subjects, to answer quickly.
 const mostRates, mostRated = 3, 5000
 
 type correctedRate struct {
-	*rate.Corrected
+	*correction.Corrected
 	model.Source
 }
 
@@ -24,7 +24,7 @@ type correctedRate struct {
 func (s *site) correctedRates(ctx context.Context, read reader, f filter.Filter, sources ...model.Source) (rates []correctedRate, _ error) {
 	tx := inner.Of(read.spans)
 	from, to, err := f.Bounds(tx.Now)
-	if err != nil || !rate.Follows(f) {
+	if err != nil || !correction.Follows(f) {
 		return nil, err
 	}
 	learned := map[model.Source]string{}
@@ -33,7 +33,7 @@ func (s *site) correctedRates(ctx context.Context, read reader, f filter.Filter,
 		learned[s.Learned[name]] = name
 	}
 	if sources == nil {
-		labels, err := rate.Labels(ctx, tx, mostRates)
+		labels, err := correction.Labels(ctx, tx, mostRates)
 		if err != nil {
 			return nil, err
 		}
@@ -47,7 +47,7 @@ func (s *site) correctedRates(ctx context.Context, read reader, f filter.Filter,
 		}
 	}
 	for _, source := range sources {
-		corrected, err := rate.Stored(ctx, tx, rate.Query{
+		corrected, err := correction.Stored(ctx, tx, correction.Query{
 			Label: source.Label, Definition: s.Writer.Declared.Labels[source.Label], Judge: source.Metric,
 			Metric: learned[source], From: from, To: to, App: f.App, Version: f.Version, Most: mostRated,
 		})
