@@ -37,6 +37,8 @@ func minimalSpec(t testing.TB, e Entry) spec {
 		s["choices"] = []any{spec{"name": "orders", "score": 0.6}, "other"}
 	case "g_eval":
 		s["criteria"] = "The reply is polite."
+	case "learned":
+		s["file"] = "../internal/quality/learn/testdata/format1.model"
 	case "expression":
 		s["expr"] = "len(turns)"
 	case "http":

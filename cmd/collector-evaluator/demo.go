@@ -40,6 +40,7 @@ func (cmd *demoCommand) Run(ctx context.Context, g *globals) (err error) {
 	if err := c.Validate(); err != nil {
 		return err
 	}
+	app.AddDemoLabel(c)
 
 	db, err := postgres.OpenTemporary(ctx, g.logger())
 	if err != nil {

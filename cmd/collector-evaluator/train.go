@@ -1,7 +1,6 @@
 package main
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -55,10 +54,13 @@ func (cmd *trainCommand) Run(ctx context.Context, g *globals) error {
 		return err
 	}
 	c.DirectLabel(cmd.Label, conversation.Direction(cmd.LabelDirection))
-	// A model's file is read when its metric is built, and may be the one that is about to be written.
-	c.Metrics = slices.DeleteFunc(c.Metrics, func(spec map[string]any) bool { return cmd.Out != "" && isMissingModel(spec) })
-	if len(c.Metrics) == 0 {
-		c.Metrics = nil
+	// The config may name the very file that is about to be written. Until it is, that metric has no model.
+	for _, spec := range c.Metrics {
+		if path, _ := spec["file"].(string); spec["type"] == "learned" && path != "" && cmd.Out != "" {
+			if _, err := model.Load(path); err != nil {
+				spec["file"], spec["label"] = nil, wish.Name()
+			}
+		}
 	}
 	if os.Getenv("GOGC") == "" {
 		debug.SetGCPercent(40) // Most of the heap is examples, which stay, and cost the collector little.
@@ -72,12 +74,6 @@ func (cmd *trainCommand) Run(ctx context.Context, g *globals) error {
 		}
 		return cmd.fromStore(ctx, p, wish)
 	})
-}
-
-func isMissingModel(spec map[string]any) bool {
-	path, _ := spec["file"].(string)
-	_, err := model.Load(path)
-	return spec["type"] == "learned" && path != "" && err != nil
 }
 
 func (cmd *trainCommand) fromFiles(ctx context.Context, c *config.Config, wish model.Wish) error {
@@ -134,18 +130,24 @@ func (cmd *trainCommand) conclude(o learn.Outcome, stored bool) error {
 	if !stored {
 		o.Decision = o.Decide(cmd.Force)
 	}
-	verdict := map[learn.Decision]string{
-		learn.Adopted:   "It is now in use.",
-		learn.Unchanged: "It is the model that is already in use.",
-		learn.NotBetter: "It is no better than the model in use, which stays.",
-	}[o.Decision]
-	if o.Decision == learn.Adopted && cmd.Out != "" {
+	var verdict string
+	switch {
+	case o.Decision == learn.Unchanged:
+		verdict = "It is the model that is already in use."
+	case o.Decision == learn.NotBetter:
+		verdict = "It is no better than the model in use, which stays."
+	case o.Decision != learn.Adopted:
+	case stored:
+		verdict = "It is now in use."
+	case cmd.Out != "":
 		if err := o.Trained.Save(cmd.Out); err != nil {
 			return fmt.Errorf("--out: %w", err)
 		}
 		o.Decision, verdict = "written", "It is written to "+cmd.Out+"."
-	} else if o.Decision == learn.Adopted && !stored {
-		o.Decision, verdict = "not_kept", "It is good enough to use, but was not kept: "+cmp.Or(map[bool]string{true: "this was a dry run."}[cmd.DryRun], "give --out to write it to a file.")
+	case cmd.DryRun:
+		o.Decision, verdict = "not_kept", "It is good enough to use. This was a dry run."
+	default:
+		o.Decision, verdict = "not_kept", "It is good enough to use. To keep it, give --out."
 	}
 	var err error
 	if cmd.Format == "json" {

@@ -9,10 +9,10 @@ import (
 )
 
 // Demonstrate sends the sample chats to the server as an application would,
-// waits until they are scored, and returns how many there were and the scores
+// waits until they are scored, labels some and learns from those, and returns how many there were and the scores
 // of those that each show one thing.
 func (s *Server) Demonstrate(ctx context.Context) (int, []storage.Digest, error) {
-	count, err := demo.Send(ctx, "http://"+s.Addresses.HTTP)
+	wentWell, err := demo.Send(ctx, "http://"+s.Addresses.HTTP)
 	for done := false; !done && err == nil; {
 		select {
 		case <-ctx.Done():
@@ -20,9 +20,12 @@ func (s *Server) Demonstrate(ctx context.Context) (int, []storage.Digest, error)
 		}
 		done, err = s.Store.AllScored(ctx)
 	}
+	if err == nil {
+		err = s.learnDemo(ctx, wentWell)
+	}
 	if err != nil {
 		return 0, nil, err
 	}
 	digests, err := s.Store.Digests(ctx, demo.Showcase())
-	return count, digests, err
+	return len(wentWell), digests, err
 }

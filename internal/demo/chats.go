@@ -24,6 +24,7 @@ type library struct {
 type script struct {
 	ID, Goal string
 	Turns    []turn
+	poor     bool
 }
 
 type turn struct {
@@ -63,6 +64,9 @@ var releases = []release{
 var samples = func() (l library) {
 	if err := yaml.Load(chatsFile, &l, yaml.WithKnownFields()); err != nil {
 		panic(fmt.Sprintf("chats.yaml: %v", err))
+	}
+	for i := range l.Poor {
+		l.Poor[i].poor = true
 	}
 	return l
 }()

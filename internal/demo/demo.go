@@ -35,9 +35,10 @@ const (
 )
 
 // Send sends the chats to an OTLP/HTTP endpoint, such as http://127.0.0.1:4318,
-// and returns how many there were. Each has ended, and they are the same on
-// every run, but for their times and span ids.
-func Send(ctx context.Context, otlpHTTPURL string) (conversations int, err error) {
+// and returns, by id, whether each was written to go well. Each has ended, and they
+// are the same on every run, but for their times and span ids.
+func Send(ctx context.Context, otlpHTTPURL string) (wentWell map[string]bool, err error) {
+	wentWell = map[string]bool{}
 	now, random := time.Now(), rand.New(rand.NewPCG(1, 2))
 	for i, r := range releases {
 		chats := r.schedule(random, now)
@@ -47,11 +48,13 @@ func Send(ctx context.Context, otlpHTTPURL string) (conversations int, err error
 			}
 		}
 		if err := r.send(ctx, otlpHTTPURL, chats, random); err != nil {
-			return conversations, fmt.Errorf("send the sample chats: %w", err)
+			return nil, fmt.Errorf("send the sample chats: %w", err)
 		}
-		conversations += len(chats)
+		for _, c := range chats {
+			wentWell[c.ID] = !c.poor
+		}
 	}
-	return conversations, nil
+	return wentWell, nil
 }
 
 func (r release) send(ctx context.Context, endpoint string, chats []chat, random *rand.Rand) (err error) {

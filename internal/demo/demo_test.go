@@ -79,8 +79,8 @@ func TestSend(t *testing.T) {
 	}))
 	sent, err := Send(t.Context(), server.URL)
 	server.Close()
-	if err != nil || sent != len(chats) || sent < 200 {
-		t.Fatalf("sent %d chats, of which %d arrived: %v", sent, len(chats), err)
+	if err != nil || len(sent) != len(chats) || len(sent) < 200 {
+		t.Fatalf("sent %d chats, of which %d arrived: %v", len(sent), len(chats), err)
 	}
 
 	failures := map[string]int{}
@@ -108,7 +108,7 @@ func TestSend(t *testing.T) {
 func TestSendReportsARefusal(t *testing.T) {
 	server := httptest.NewServer(http.NotFoundHandler())
 	defer server.Close()
-	if sent, err := Send(t.Context(), server.URL); err == nil || sent != 0 {
-		t.Errorf("got %d, %v", sent, err)
+	if sent, err := Send(t.Context(), server.URL); err == nil || len(sent) != 0 {
+		t.Errorf("got %d, %v", len(sent), err)
 	}
 }

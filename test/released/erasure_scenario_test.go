@@ -27,6 +27,7 @@ var scenarioSteps = []func(*scenario){
 	reviewAChat,
 	sendFeedback,
 	importATranscript,
+	trainAModel,
 	leaveJobsWaiting,
 	leaveTracesQueued,
 }
@@ -125,6 +126,19 @@ func importATranscript(s *scenario) {
 		  "messages": [{"role": "user", "content": "To %[1]s?"}, {"role": "assistant", "content": "To %[1]s."}]}`, private))))
 	s.erase = append(s.erase, "--conversation="+private+"-imported") // a transcript names no user
 	awaitIdle(s.DB)
+}
+
+// The person's words are in every example, so that the model does learn them.
+func trainAModel(s *scenario) {
+	var lines strings.Builder
+	for i := range 30 {
+		id := fmt.Sprint(private, "-example-", i)
+		fmt.Fprintf(&lines, `{"conversation_id": %q, "labels": {"learned": %d}, "messages": [{"role": "user", "content": "To %s?"}, {"role": "assistant", "content": "Gate %[2]d."}]}`+"\n", id, i%2, private)
+		s.erase = append(s.erase, "--conversation="+id)
+	}
+	succeeded(s.t, s.Run("import", "--no-wait", apptest.File(s.t, "examples.jsonl", lines.String())))
+	awaitIdle(s.DB)
+	succeeded(s.t, s.Run("train", "--label=learned"))
 }
 
 func leaveJobsWaiting(s *scenario) {

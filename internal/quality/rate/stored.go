@@ -142,7 +142,8 @@ func (q Query) subjects(ctx context.Context, tx db.Reader, scope conversation.Sc
 	// A batch has arrived once its first turn has.
 	rows := `(SELECT id, project, conversation_id, nullif(app, '') AS app, nullif(app_version, '') AS app_version, started_at, ended_at, batch_id
 	          FROM evaluator.batches WHERE turn_count > 0) b`
-	arrived := `coalesce((SELECT min(arrived_at) FROM evaluator.turns WHERE (conversation_id, batch_id, project) = (b.conversation_id, b.batch_id, b.project)), started_at)`
+	arrived := `coalesce((SELECT arrived_at FROM evaluator.turns
+	                     WHERE (conversation_id, batch_id, project) = (b.conversation_id, b.batch_id, b.project) AND position = 1 LIMIT 1), started_at)`
 	if scope == conversation.ScopeTurn {
 		rows, arrived = `(SELECT * FROM evaluator.turns WHERE is_current AND (conversation_id IS NULL OR NOT @loose)) b`, `arrived_at`
 	}

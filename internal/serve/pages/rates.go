@@ -47,10 +47,15 @@ func (s *site) correctedRates(ctx context.Context, read reader, f filter.Filter,
 		}
 	}
 	for _, source := range sources {
-		corrected, err := correction.Stored(ctx, tx, correction.Query{
+		query := correction.Query{
 			Label: source.Label, Definition: s.Writer.Declared.Labels[source.Label], Judge: source.Metric,
 			Metric: learned[source], From: from, To: to, App: f.App, Version: f.Version, Most: mostRated,
-		})
+		}
+		corrected, err := correction.Stored(ctx, tx, query)
+		if corrected != nil && corrected.Scored == 0 && query.Metric != "" {
+			query.Metric = "" // It has no model yet.
+			corrected, err = correction.Stored(ctx, tx, query)
+		}
 		if err != nil || len(rates) == mostRates {
 			return rates, err
 		} else if corrected != nil {

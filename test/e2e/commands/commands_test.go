@@ -61,7 +61,7 @@ func TestDemoTellsGoodChatsFromBad(t *testing.T) {
 			passed[row.Metric], failed[row.Metric] = passed[row.Metric] || *row.Passed, failed[row.Metric] || !*row.Passed
 		}
 	}
-	for _, metric := range []string{"user_frustration", "coherence", "non_answer", "goal_completion"} {
+	for _, metric := range []string{"user_frustration", "coherence", "non_answer", "goal_completion", "went_well_estimate"} {
 		if out.Status != 0 || !passed[metric] || !failed[metric] {
 			t.Fatalf("%s should pass some chats and fail others: %+v", metric, out)
 		}
