@@ -1,6 +1,7 @@
 package app
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -51,7 +52,8 @@ func Check(ctx context.Context, c *config.Config, offline bool, logger *slog.Log
 	db, err := Connect(ctx, c, logger)
 	if err == nil {
 		servers, err = running.Servers(ctx, inner.Of(db.Store))
-		err = errors.Join(err, db.Close())
+		pool := inner.Of(db.Store)
+		err = cmp.Or(err, pool.CheckSessions(ctx), pool.Writable(ctx), db.Close())
 	}
 	database.Err = err
 	findings = append(findings, database)

@@ -25,7 +25,7 @@ const (
 	// A language model wrote the sample chats, and said which went well.
 	demoAuthor = "model-labelled"
 	// The rest of the queue is left for the visitor.
-	demoItems, demoAnswers = 140, 120
+	demoItems, demoAnswers = 220, 200
 )
 
 // AddDemoLabel declares the sample chats' label, and a metric that learns it.

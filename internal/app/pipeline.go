@@ -47,6 +47,7 @@ func NewPipeline(c *config.Config, store *storage.Store, logger *slog.Logger) (*
 	if p.Writer, err = newWriter(c, store); err != nil {
 		return nil, err
 	}
+	p.Writer.Erased = watcher.SpansErased
 	if err := p.loadModels(); err != nil {
 		return nil, err
 	}
