@@ -3,6 +3,7 @@ package main
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
 	"math"
@@ -110,12 +111,12 @@ func (s study) train(ctx context.Context, examples []example, byTask bool) (*mod
 
 // withFew trains on random draws, and measures each model on the conversations that were not drawn.
 func (s study) withFew(ctx context.Context, examples []example) (agrees string, checks []string, _ error) {
-	var agreements, errors, unfamiliar, widths, alone []float64
+	var agreements, misses, unfamiliar, widths, alone []float64
 	adopted, held, random := 0, 0, rand.New(rand.NewPCG(1, 1))
 	for len(agreements) < draws {
 		random.Shuffle(len(examples), func(i, j int) { examples[i], examples[j] = examples[j], examples[i] })
 		m, report, err := s.train(ctx, examples[:fewLabels], false)
-		if _, few := err.(*learn.TooFewError); few {
+		if _, few := errors.AsType[*learn.TooFewError](err); few {
 			continue
 		} else if err != nil {
 			return "", nil, err
@@ -147,12 +148,12 @@ func (s study) withFew(ctx context.Context, examples []example) (agrees string, 
 		if corrected.Low <= truth && truth <= corrected.High {
 			held++
 		}
-		agreements, errors, unfamiliar = append(agreements, r.Agreement.Value), append(errors, calibrationError(pairs)), append(unfamiliar, strange/float64(len(pairs)))
+		agreements, misses, unfamiliar = append(agreements, r.Agreement.Value), append(misses, calibrationError(pairs)), append(unfamiliar, strange/float64(len(pairs)))
 		widths, alone = append(widths, corrected.High-corrected.Low), append(alone, corrected.Alone.High-corrected.Alone.Low)
 	}
 	mean := func(values []float64) string { return fmt.Sprintf("%.3f", stat.Mean(values, nil)) }
 	return fmt.Sprintf("%.2f (%.2f to %.2f)", stat.Mean(agreements, nil), slices.Min(agreements), slices.Max(agreements)), []string{
-		fmt.Sprint(adopted, " of ", draws), mean(errors), fmt.Sprintf("%.1f%%", 100*stat.Mean(unfamiliar, nil)), fmt.Sprint(held, " of ", draws), mean(widths), mean(alone),
+		fmt.Sprint(adopted, " of ", draws), mean(misses), fmt.Sprintf("%.1f%%", 100*stat.Mean(unfamiliar, nil)), fmt.Sprint(held, " of ", draws), mean(widths), mean(alone),
 	}, nil
 }
 

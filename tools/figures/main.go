@@ -1,12 +1,13 @@
 // Command figures measures the metrics without a judge against labelled
 // conversations, and prints the tables of docs/heuristics.md or docs/learning.md.
 //
-//	go run ./tools/figures FOLDER [learned]
+//	go run ./tools/figures [-modern | -learned] FOLDER
 package main
 
 import (
 	"context"
 	"encoding/json"
+	"flag"
 	"fmt"
 	"io"
 	"os"
@@ -34,14 +35,19 @@ var studies = []study{
 }
 
 func main() {
-	run := run
-	if len(os.Args) == 3 && os.Args[2] == "learned" {
-		run = runLearned
-	} else if len(os.Args) != 2 {
-		fmt.Fprintln(os.Stderr, "usage: figures FOLDER [learned]")
+	modern := flag.Bool("modern", false, "the folder holds the model-written chats and replies")
+	learned := flag.Bool("learned", false, "train on the labelled conversations")
+	if flag.Parse(); flag.NArg() != 1 {
+		fmt.Fprintln(os.Stderr, "usage: figures [-modern | -learned] FOLDER")
 		os.Exit(2)
 	}
-	if err := run(context.Background(), os.Args[1], os.Stdout); err != nil {
+	report := run
+	if *modern {
+		report = runModern
+	} else if *learned {
+		report = runLearned
+	}
+	if err := report(context.Background(), flag.Arg(0), os.Stdout); err != nil {
 		fmt.Fprintln(os.Stderr, "figures:", err)
 		os.Exit(1)
 	}

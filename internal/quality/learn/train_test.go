@@ -160,6 +160,26 @@ func TestAUsersHabitsAreNotTakenForSkill(t *testing.T) {
 	}
 }
 
+func TestRandomLabelsSeldomPassForSkill(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it trains a hundred models")
+	}
+	const trials = 100
+	passed := 0
+	for trial := range uint64(trials) {
+		examples, random := examplesOf(outcomes.English.Chats(trial, 80)), rand.New(rand.NewPCG(trial, 1))
+		for i := range examples {
+			examples[i].Label = float64(random.IntN(2))
+		}
+		if _, report := train(t, examples); report.BeatsChance {
+			passed++
+		}
+	}
+	if t.Logf("%d of %d passed", passed, trials); passed > 8 {
+		t.Fail()
+	}
+}
+
 func TestAnExampleIsScoredByTheFoldThatLeftItOut(t *testing.T) {
 	examples, random := examplesOf(outcomes.English.Chats(1, 150)), rand.New(rand.NewPCG(1, 1))
 	for i := range examples {

@@ -24,6 +24,8 @@ type Options struct {
 	// Lists names the phrase lists to search for. Where two hold the same
 	// phrase, the earlier list has it.
 	Lists []string
+	// Closer names further lists, which only CloserMatches finds. Their words may be common at no cost to Matches.
+	Closer []string
 	// Extra adds literal phrases to those lists, or to Stop, by list name.
 	Extra map[string][]string
 }
@@ -39,10 +41,8 @@ type Lexicon struct {
 
 // phraseBook is what the Lexicons of all languages share: the phrases of them all.
 type phraseBook struct {
-	phrases node
-	// firstWords rules out most words as the start of a phrase, far faster than the trie.
-	firstWords [1 << 14]bool
-	digest     string
+	trie
+	digest string
 	// lexicons makes each language's on first use.
 	lexicons map[string]func() *Lexicon
 }
@@ -53,7 +53,7 @@ func New(o Options) (*Lexicon, error) {
 	if !slices.Contains(Languages(), chosen) {
 		return nil, fmt.Errorf("unknown language %q: use one of %s", chosen, strings.Join(Languages(), ", "))
 	}
-	names := append([]string{Stop}, o.Lists...)
+	names := slices.Concat([]string{Stop}, o.Lists, o.Closer)
 	for _, name := range slices.Sorted(maps.Keys(o.Extra)) {
 		if !slices.Contains(names, name) {
 			return nil, fmt.Errorf("unknown word list %q: this metric has %s", name, strings.Join(names, ", "))
@@ -73,7 +73,7 @@ func New(o Options) (*Lexicon, error) {
 			if name == Stop {
 				extraStop = append(extraStop, p.words...)
 			} else {
-				book.phrases.insert(name, common, p)
+				book.insert(&origin{name, "", slices.Contains(o.Closer, name)}, p)
 			}
 			fmt.Fprintf(digest, "extra %s %q\n", name, p.words)
 		}
@@ -87,13 +87,14 @@ func New(o Options) (*Lexicon, error) {
 			if name == Stop {
 				continue
 			}
+			from := &origin{name, e.language, slices.Contains(o.Closer, name)}
+			if appliesInAll(e.language) {
+				from.file = ""
+			}
 			for _, p := range expand(e.pattern) {
-				book.phrases.insert(name, e.language, p)
+				book.insert(from, p)
 			}
 		}
-	}
-	for key := range book.phrases.next {
-		book.firstWords[key%Key(len(book.firstWords))] = true
 	}
 	book.digest = hex.EncodeToString(digest.Sum(nil))
 	for name := range languages {
