@@ -24,7 +24,8 @@ const (
 	// leastSpread keeps a measure that hardly varies from being blown up.
 	leastSpread = 0.02
 
-	mostIterations = 60
+	// The fit without heuristics starts from the other, and so needs fewer.
+	mostIterations, mostAgain = 40, 15
 	// Each fit that runs at once holds about 20 MB.
 	mostFitsAtOnce = 3
 )
@@ -72,8 +73,8 @@ func (p *problem) crossFit(ctx context.Context, folds int) (full, plain model.Fi
 	fits.SetLimit(min(runtime.GOMAXPROCS(0), mostFitsAtOnce))
 	for fold := range folds {
 		fits.Go(func() error {
-			fulls[fold] = minimise(ctx, make([]float64, words+1+len(p.measures)), p.loss(fold))
-			plains[fold] = minimise(ctx, fulls[fold][:words+1+model.ShapeMeasures], p.loss(fold))
+			fulls[fold] = minimise(ctx, make([]float64, words+1+len(p.measures)), mostIterations, p.loss(fold))
+			plains[fold] = minimise(ctx, fulls[fold][:words+1+model.ShapeMeasures], mostAgain, p.loss(fold))
 			return ctx.Err()
 		})
 	}
@@ -136,7 +137,7 @@ func crossEntropy(odds, target float64) float64 {
 }
 
 // minimise runs L-BFGS from start, which it leaves as it is.
-func minimise(ctx context.Context, start []float64, f objective) []float64 {
+func minimise(ctx context.Context, start []float64, iterations int, f objective) []float64 {
 	// gonum asks for the value and the gradient apart, and one pass gives both.
 	var at []float64
 	value, gradient := 0.0, make([]float64, len(start))
@@ -151,7 +152,7 @@ func minimise(ctx context.Context, start []float64, f objective) []float64 {
 		Grad:   func(into, x []float64) { visit(x); copy(into, gradient) },
 		Status: func() (optimize.Status, error) { return optimize.NotTerminated, ctx.Err() },
 	}, start, &optimize.Settings{
-		MajorIterations: mostIterations, Converger: &optimize.FunctionConverge{Relative: 1e-4, Iterations: 3},
+		MajorIterations: iterations, Converger: &optimize.FunctionConverge{Relative: 1e-4, Iterations: 3},
 	}, &optimize.LBFGS{Store: 6})
 	if result == nil {
 		return start
@@ -193,7 +194,7 @@ func (p *problem) combine(byFold [][]float64) model.Fit {
 // towards 1, so that a few examples that happen to part cleanly do not make the model certain.
 func calibrate(examples []*example, odds []float64) (slope, shift float64) {
 	const prior = 2
-	x := minimise(context.Background(), []float64{0, 0}, func(gradient, x []float64) float64 {
+	x := minimise(context.Background(), []float64{0, 0}, mostIterations, func(gradient, x []float64) float64 {
 		slope, loss := math.Exp(x[0]), prior*x[0]*x[0]/2
 		gradient[0], gradient[1] = prior*x[0], 0
 		for i, e := range examples {
