@@ -3,6 +3,7 @@ package released
 import (
 	"encoding/json"
 	"fmt"
+	"math/rand/v2"
 	"net/http"
 	"net/http/httptest"
 	"net/url"
@@ -22,7 +23,9 @@ const private = "zanzibar"
 // need a working server come before leaveJobsWaiting.
 var scenarioSteps = []func(*scenario){
 	sendChats,
+	sendALongPrompt,
 	reviseATurn,
+	rollUpDimensions,
 	addLabels,
 	reviewAChat,
 	sendFeedback,
@@ -36,6 +39,7 @@ const scenarioConfig = `
 judges:
   default: {model: fake, base_url: %q, budget: {daily_tokens: 10000000}}
 export: {endpoint: %q}
+dimensions: {tenant: app.tenant}
 labels: {thumb: {by_response_id: true}}
 metrics:
   - {type: non_answer}
@@ -97,6 +101,11 @@ func reviseATurn(s *scenario) {
 	s.Expect(`SELECT max(revision) FROM eval.turns`, "2")
 }
 
+func rollUpDimensions(s *scenario) {
+	s.Send(s.turn(private+"-tenant", 1).With("app.tenant", private))
+	s.Await(`SELECT count(*) > 0 FROM evaluator.rollups WHERE position('tenant=`+private+`' IN data) > 0`, "t")
+}
+
 func addLabels(s *scenario) { labelEveryWay(s.t, s.Server, private+"-full", "context", private) }
 
 func reviewAChat(s *scenario) {
@@ -152,4 +161,14 @@ func leaveTracesQueued(s *scenario) {
 	s.Configure(s.config + "roles: [receive]")
 	s.Start()
 	s.Send(s.fullChat(private + "-queued")...)
+}
+
+// The prompt is long enough to be shared, among spans and among turns.
+func sendALongPrompt(s *scenario) {
+	prompt := fmt.Sprint("Their orders: ", rand.New(rand.NewPCG(1, 1)).Perm(200), " They live in ", private)
+	for _, id := range []string{"-prompted", "-prompted-again"} {
+		call := s.modelCall(private+id, 1, message("user", "Hello?"), message("assistant", "Hello."))
+		s.Send(call.With("gen_ai.system_instructions", prompt), apptest.End(private+id, 1))
+	}
+	awaitIdle(s.DB)
 }
