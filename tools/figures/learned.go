@@ -13,7 +13,6 @@ import (
 
 	"gonum.org/v1/gonum/stat"
 
-	"github.com/collector-evaluator/collector-evaluator/conversation"
 	"github.com/collector-evaluator/collector-evaluator/internal/quality/agreement"
 	"github.com/collector-evaluator/collector-evaluator/internal/quality/learn"
 	"github.com/collector-evaluator/collector-evaluator/internal/quality/learn/model"
@@ -32,8 +31,8 @@ type example struct {
 
 // runLearned prints the tables of docs/learning.md.
 func runLearned(ctx context.Context, folder string, out io.Writer) error {
-	figures := header("Data", "Measure", "Count", "Heuristic", "200 labels", "All", "Without heuristics", "Tasks left out")
-	checks := header("Data", "Put into use with 200", "Calibration error", "Marked unfamiliar", "Corrected rate: holds the truth", "Its width", "Labels alone")
+	figures := header("Data", "Measure", "Count", "Best heuristic", "200 labels", "All", "Without heuristics", "Tasks left out")
+	checks := header("Data", "Put into use", "With shuffled labels", "Calibration error", "Marked unfamiliar", "Corrected rate: holds the truth", "Its width", "Labels alone")
 	for _, s := range studies {
 		examples, err := s.examples(ctx, folder)
 		if err != nil {
@@ -74,19 +73,10 @@ func (s study) examples(ctx context.Context, folder string) (examples []example,
 	if err != nil {
 		return nil, err
 	}
-	heuristic, err := metrics.New(map[string]any{"type": s.metric, "mode": "heuristic"}, metrics.Env{})
-	if err != nil {
-		return nil, err
-	}
 	for _, l := range data {
 		e, readable := example{Example: learn.Example{Batch: l.Batch}, task: l.group()}, false
 		if json.Unmarshal(l.labels[s.label], &e.Label) != nil {
 			continue
-		}
-		if results, _ := heuristic.Evaluate(ctx, l.Batch); results[0].Score != nil {
-			if e.Rivals = map[string]float64{s.metric: *results[0].Score}; results[0].Direction == conversation.LowerIsBetter {
-				e.Rivals[s.metric] *= -1
-			}
 		}
 		if e.input, readable = reader.(model.Learner).Input(ctx, l.Batch); readable {
 			examples = append(examples, e)
@@ -96,7 +86,7 @@ func (s study) examples(ctx context.Context, folder string) (examples []example,
 }
 
 func (s study) train(ctx context.Context, examples []example, byTask bool) (*model.Model, *learn.Report, error) {
-	set, err := learn.NewSet(learn.Target{Source: model.Source{Label: s.label}, Direction: s.labelDirection})
+	set, err := learn.NewSet(learn.Target{Source: model.Source{Label: s.label}, Direction: s.labelDirection}, nil)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -112,7 +102,7 @@ func (s study) train(ctx context.Context, examples []example, byTask bool) (*mod
 // withFew trains on random draws, and measures each model on the conversations that were not drawn.
 func (s study) withFew(ctx context.Context, examples []example) (agrees string, checks []string, _ error) {
 	var agreements, misses, unfamiliar, widths, alone []float64
-	adopted, held, random := 0, 0, rand.New(rand.NewPCG(1, 1))
+	adopted, fooled, held, random := 0, 0, 0, rand.New(rand.NewPCG(1, 1))
 	for len(agreements) < draws {
 		random.Shuffle(len(examples), func(i, j int) { examples[i], examples[j] = examples[j], examples[i] })
 		m, report, err := s.train(ctx, examples[:fewLabels], false)
@@ -123,6 +113,15 @@ func (s study) withFew(ctx context.Context, examples []example) (agrees string, 
 		}
 		if report.BeatsChance {
 			adopted++
+		}
+		shuffled := slices.Clone(examples[:fewLabels])
+		for i, j := range random.Perm(fewLabels) {
+			shuffled[i].Label = examples[j].Label
+		}
+		if _, report, err = s.train(ctx, shuffled, false); err != nil {
+			return "", nil, err
+		} else if report.BeatsChance {
+			fooled++
 		}
 		var pairs []agreement.Pair
 		var sample []rate.Draw
@@ -153,7 +152,7 @@ func (s study) withFew(ctx context.Context, examples []example) (agrees string, 
 	}
 	mean := func(values []float64) string { return fmt.Sprintf("%.3f", stat.Mean(values, nil)) }
 	return fmt.Sprintf("%.2f (%.2f to %.2f)", stat.Mean(agreements, nil), slices.Min(agreements), slices.Max(agreements)), []string{
-		fmt.Sprint(adopted, " of ", draws), mean(misses), fmt.Sprintf("%.1f%%", 100*stat.Mean(unfamiliar, nil)), fmt.Sprint(held, " of ", draws), mean(widths), mean(alone),
+		fmt.Sprint(adopted, " of ", draws), fmt.Sprint(fooled, " of ", draws), mean(misses), fmt.Sprintf("%.1f%%", 100*stat.Mean(unfamiliar, nil)), fmt.Sprint(held, " of ", draws), mean(widths), mean(alone),
 	}, nil
 }
 

@@ -6,6 +6,7 @@ package learn
 import (
 	"cmp"
 	"context"
+	"maps"
 	"math"
 	"runtime"
 	"slices"
@@ -75,8 +76,8 @@ type Set struct {
 	InUse *model.Model
 
 	learner model.Learner
-	// shared are the rivals that are among the model's heuristics, and so need not be run twice.
-	shared map[model.Heuristic]metrics.Info
+	// heuristics are rivals that the learner runs anyway.
+	heuristics map[model.Heuristic]metrics.Info
 	// skipped counts the subjects that were not added, and unreadable those that were in vain.
 	skipped, unreadable int
 
@@ -102,16 +103,34 @@ type example struct {
 	measures []float64
 }
 
-// NewSet returns a set without examples.
-func NewSet(target Target) (*Set, error) {
+// NewSet returns a set without examples. The suite, which may be nil, gives names to the heuristics.
+func NewSet(target Target, suite []metrics.Metric) (*Set, error) {
 	target.Scope = cmp.Or(target.Scope, conversation.ScopeConversation)
 	reader, err := metrics.New(map[string]any{"type": "learned", "label": target.Name(), "scope": target.Scope}, metrics.Env{})
 	if err != nil {
 		return nil, err
 	}
-	s := &Set{Target: target, learner: reader.(model.Learner)}
+	s := &Set{Target: target, learner: reader.(model.Learner), heuristics: map[model.Heuristic]metrics.Info{}}
 	s.reading.SetLimit(runtime.GOMAXPROCS(0))
+	for _, spec := range metrics.Default(false) {
+		m, err := metrics.New(spec, metrics.Env{})
+		if err != nil {
+			return nil, err
+		}
+		info := m.Info()
+		info.Name += " (heuristic)"
+		if i := slices.IndexFunc(suite, func(own metrics.Metric) bool { return heuristicOf(own) == heuristicOf(m) }); i >= 0 {
+			info.Name = suite[i].Info().Name
+		}
+		if info.Name != target.Metric {
+			s.heuristics[heuristicOf(m)] = info
+		}
+	}
 	return s, nil
+}
+
+func heuristicOf(m metrics.Metric) model.Heuristic {
+	return model.Heuristic{Type: m.Info().Type, Version: m.Info().Version}
 }
 
 // Add takes an example, unless a learned metric would skip it. It reads it in the background.
@@ -134,13 +153,15 @@ func (s *Set) read(ctx context.Context, given Example) *example {
 	if !ok {
 		return nil
 	}
+	rivals := map[string]float64{}
+	maps.Copy(rivals, given.Rivals)
 	for i, h := range in.Heuristics {
-		if info, ok := s.shared[h]; ok && !math.IsNaN(in.Scores[i]) {
-			given.Rivals[info.Name] = rival(in.Scores[i], info.Direction)
+		if info, ok := s.heuristics[h]; ok && !math.IsNaN(in.Scores[i]) {
+			rivals[info.Name] = rival(in.Scores[i], info.Direction)
 		}
 	}
 	e := &example{
-		fingerprint: in.Fingerprint, label: given.Label, chance: given.Chance, rivals: given.Rivals,
+		fingerprint: in.Fingerprint, label: given.Label, chance: given.Chance, rivals: rivals,
 		features: in.Features(), measures: append(in.Shape(), in.Scores...),
 	}
 	if given.ConversationID != "" {

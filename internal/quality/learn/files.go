@@ -41,23 +41,17 @@ func (f Files) Gather(ctx context.Context, wish model.Wish, conversations iter.S
 	} else {
 		conversations = score.WithLabel(conversations, f.Labels, target.Label)
 	}
-	// A conversation's heuristics include those of a turn.
-	whole, err := NewSet(Target{Source: target.Source})
+	// The set is made anew if the first labels turn out to be of turns.
+	set, err := NewSet(target, suite)
 	if err != nil {
 		return nil, err
 	}
-	shared := map[model.Heuristic]metrics.Info{}
 	f.Scorer.Metrics = slices.DeleteFunc(slices.Clone(suite), func(m metrics.Metric) bool {
-		info := m.Info()
-		if h := (model.Heuristic{Type: info.Type, Version: info.Version}); !isSource(m) && slices.Contains(whole.learner.Heuristics(), h) {
-			shared[h] = info
-			return true
-		}
-		return !isSource(m) && (info.Remote || !isRival(info.Name, target.Source, suite))
+		_, runAnyway := set.heuristics[heuristicOf(m)]
+		return !isSource(m) && (runAnyway || m.Info().Remote || !isRival(m.Info().Name, target.Source, suite))
 	})
 
-	var set *Set
-	var scored bool
+	var found, scored bool
 	err = f.Scorer.EachWith(ctx, conversations, func(c score.Conversation, rows []score.Row, err error) error {
 		if err != nil {
 			f.Fault(err)
@@ -66,25 +60,23 @@ func (f Files) Gather(ctx context.Context, wish model.Wish, conversations iter.S
 		if target.Metric != "" {
 			c.Said = f.verdicts(rows, target.Metric)
 		}
-		if set == nil && len(c.Said) > 0 {
-			if target.Scope == "" && !slices.ContainsFunc(c.Said, func(l record.Label) bool { return l.Turn == 0 }) {
-				target.Scope = conversation.ScopeTurn
-			}
-			if set, err = NewSet(target); err != nil {
+		if len(c.Said) == 0 {
+			return nil
+		}
+		if !found && target.Scope == "" && !slices.ContainsFunc(c.Said, func(l record.Label) bool { return l.Turn == 0 }) {
+			target.Scope = conversation.ScopeTurn
+			if set, err = NewSet(target, suite); err != nil {
 				return err
 			}
-			set.shared = shared
 		}
-		scored = scored || slices.ContainsFunc(c.Said, func(l record.Label) bool { return l.Value != nil })
-		if len(c.Said) > 0 {
-			set.addTranscript(ctx, c, rows)
-		}
+		found, scored = true, scored || slices.ContainsFunc(c.Said, func(l record.Label) bool { return l.Value != nil })
+		set.addTranscript(ctx, c, rows)
 		return nil
 	})
 	switch {
 	case err != nil:
 		return nil, err
-	case set == nil:
+	case !found:
 		return nil, &TooFewError{fmt.Sprintf("no transcript has a value for %s, and training needs %d more", target.Name(), leastExamples)}
 	case !scored:
 		return nil, errUnscored(target.Name())

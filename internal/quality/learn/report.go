@@ -99,9 +99,9 @@ func bestRival(examples []*example, statistic agreement.Statistic, options agree
 // beatsChance tests whether the ranks of scores and labels go together. A group counts as one
 // piece of evidence: a bootstrap over examples would take ten chats of one user for ten.
 func beatsChance(examples []*example, pairs []agreement.Pair) bool {
-	// More than the usual 2, since cross-validation spreads further than a fixed score:
+	// One-sided at 5%, with twice the variance of a fixed score: in cross-validation,
 	// two examples that happen to be alike each vouch for the other.
-	const z = 2.6
+	const z = 1.645 * math.Sqrt2
 	scores := centredRanks(pairs, func(p agreement.Pair) float64 { return p.Score })
 	labels := centredRanks(pairs, func(p agreement.Pair) float64 { return p.Label })
 	byGroup, apart := make([]float64, len(examples)), 0.0

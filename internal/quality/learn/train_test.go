@@ -36,7 +36,7 @@ func examplesOf(chats []outcomes.Chat) (examples []Example) {
 }
 
 func tryTraining(t testing.TB, examples []Example) (*model.Model, *Report, error) {
-	set := must(NewSet(Target{Source: model.Source{Label: "solved"}}))
+	set := must(NewSet(Target{Source: model.Source{Label: "solved"}}, nil))
 	for _, e := range examples {
 		set.Add(t.Context(), e)
 	}

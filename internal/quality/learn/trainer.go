@@ -81,7 +81,7 @@ func (t *Trainer) train(ctx context.Context, r Request, shelf Shelf) (o Outcome,
 	if err != nil {
 		return o, err
 	}
-	set, err := NewSet(target)
+	set, err := NewSet(target, t.Suite)
 	if err != nil {
 		return o, err
 	}

@@ -24,7 +24,7 @@ type queue struct {
 	Loose    []bool
 }
 
-// frame is what a queue could have drawn, and the share of it that was answered.
+// frame is what a queue could have drawn. share is what its answers are worth, as a share of that.
 type frame struct {
 	queue
 	app, version string
@@ -70,14 +70,23 @@ func frames(ctx context.Context, tx db.Reader, label string) (all []frame, _ err
 		f, bad := filter.FromValues(values)
 		if bad == nil && Follows(f) && len(q.Subjects) > 0 {
 			from, to, _ := f.Bounds(q.CreatedAt) // FromValues has checked them.
-			all = append(all, frame{q, f.App, f.Version, from, to, float64(len(q.Subjects)) / float64(q.Population)})
+			all = append(all, frame{q, f.App, f.Version, from, to, worth(q.Chances) / float64(q.Population)})
 		}
 	}
 	return all, db.Wrap("read review queues", err)
 }
 
+// worth is the size of an even sample that is as precise as one with these chances (Kish).
+func worth(chances []float64) float64 {
+	var sum, squares float64
+	for _, chance := range chances {
+		sum, squares = sum+1/chance, squares+1/(chance*chance)
+	}
+	return sum * sum / squares
+}
+
 // fromQueues takes the answers of review queues. Their items come in random order, so a queue that is
-// half done is a sample of half the size. Where queues overlap, each stands for its part of their answers.
+// half done is a sample of half the size. Where queues overlap, each stands for a part, by what it is worth.
 func (q Query) fromQueues(ctx context.Context, tx db.Reader) (s survey, _ error) {
 	queues, err := frames(ctx, tx, q.Label)
 	if err != nil || len(queues) == 0 {

@@ -7,16 +7,16 @@ import (
 	"testing"
 )
 
-type subject struct {
+type chat struct {
 	good         bool
 	score, doubt float64
 }
 
 // world returns traffic whose scores tell good from bad as sharply as given, and are too harsh.
-func world(random *rand.Rand, size int, bias, sharpness float64) (all []subject, traffic Traffic, truth float64) {
+func world(random *rand.Rand, size int, bias, sharpness float64) (all []chat, traffic Traffic, truth float64) {
 	for range size {
 		odds := bias + sharpness*random.NormFloat64()
-		s := subject{good: random.Float64() < 1/(1+math.Exp(-odds)), score: 1 / (1 + math.Exp(0.7-odds-0.3*random.NormFloat64()))}
+		s := chat{good: random.Float64() < 1/(1+math.Exp(-odds)), score: 1 / (1 + math.Exp(0.7-odds-0.3*random.NormFloat64()))}
 		if s.doubt = 1 - math.Abs(2*s.score-1); s.good {
 			truth += 1 / float64(size)
 		}
@@ -26,7 +26,7 @@ func world(random *rand.Rand, size int, bias, sharpness float64) (all []subject,
 	return all, traffic, truth
 }
 
-func draw(random *rand.Rand, all []subject, size float64, weight func(subject) float64) (sample []Draw) {
+func draw(random *rand.Rand, all []chat, size float64, weight func(chat) float64) (sample []Draw) {
 	var total float64
 	for _, s := range all {
 		total += weight(s)
@@ -39,17 +39,17 @@ func draw(random *rand.Rand, all []subject, size float64, weight func(subject) f
 	return sample
 }
 
-func evenly(subject) float64 { return 1 }
+func evenly(chat) float64 { return 1 }
 
 // Run with -v for the table in docs/learning.md.
 func TestIntervalsCoverTheTruth95TimesIn100(t *testing.T) {
 	const worlds, trials = 20, 150
-	byDoubt := func(s subject) float64 { return 0.2 + s.doubt }
-	byFailure := func(s subject) float64 { return 5 - 4*math.Round(s.score) }
+	byDoubt := func(s chat) float64 { return 0.2 + s.doubt }
+	byFailure := func(s chat) float64 { return 5 - 4*math.Round(s.score) }
 	for _, c := range []struct {
 		name                  string
 		size, bias, sharpness float64
-		weight                func(subject) float64
+		weight                func(chat) float64
 	}{
 		{"at random", 200, 2, 3, evenly},
 		{"few labels", 50, 2, 3, evenly},

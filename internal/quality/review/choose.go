@@ -36,7 +36,7 @@ var Ways = []Way{
 		FROM (` + verdict(1) + `) a, (` + verdict(2) + `) b)`},
 	// This is priority sampling (Duffield, Lund and Thorup). The floor leaves the surest a chance, which a corrected rate needs.
 	{
-		Name: byDoubt, Title: "Where a learned metric is in doubt", metrics: 1, weight: `0.05 + (SELECT max((details->>'doubt')::float8) ^ 2 ` + resultsOf(1) + ` AND jsonb_typeof(details->'doubt') = 'number')`,
+		Name: byDoubt, Title: "Where a learned metric is in doubt", metrics: 1, weight: `0.1 + (SELECT max((details->>'doubt')::float8) ^ 2 ` + resultsOf(1) + ` AND jsonb_typeof(details->'doubt') = 'number')`,
 		rank:   `coalesce(weight, 1) / (1 - random())`,
 		chance: `least(coalesce(weight, 1) / nth_value(rank, @size::int + 1) OVER (ORDER BY rank DESC ROWS BETWEEN UNBOUNDED PRECEDING AND UNBOUNDED FOLLOWING), 1)`,
 	},

@@ -35,7 +35,7 @@ func TestATenthIsJudgedAndAllIsScoredAndTheRateHoldsTheTruth(t *testing.T) {
 	calls := len(judge.Calls())
 
 	report := succeeded(t, s.Run("train", "--from-metric=resolution", "--format=json"))
-	if report.Get("decision").Str != "put_into_use" || report.Get("agreement.value").Num < 0.8 || report.Get("best_existing.name").Str != "non_answer" {
+	if report.Get("decision").Str != "put_into_use" || report.Get("agreement.value").Num < 0.8 || report.Get("best_existing.agreement.value").Num > 0.7 || !report.Get("best_existing.name").Exists() {
 		t.Fatalf("got %s", report.Raw)
 	}
 	succeeded(t, s.Run("backfill", "--metric=estimate"))

@@ -56,15 +56,15 @@ func TestOnlyLabelsWithAKnownChanceCorrectTheRate(t *testing.T) {
 
 	review(t, s, chats, "chosen_by=random&size=200", 100)
 	review(t, s, chats, "chosen_by=doubt&first=estimate&size=120", 60)
-	s.Expect(`SELECT avg((details->>'doubt')::float8) FILTER (WHERE i.chance IS NOT NULL) > avg((details->>'doubt')::float8), sum(1 / i.chance) BETWEEN 400 AND 850
+	s.Expect(`SELECT avg((details->>'doubt')::float8) FILTER (WHERE i.chance IS NOT NULL) > avg((details->>'doubt')::float8), sum(1 / i.chance) BETWEEN 350 AND 900
 		FROM eval.scores LEFT JOIN (SELECT * FROM eval.review_items WHERE chosen_by = 'doubt') i USING (conversation_id)`, "t|t")
 	// No queue could have drawn these, so the rate does not speak for them.
 	send(s, outcomes.Russian.Chats(2, 50))
 
-	// A queue draws anew on every run, so one in twenty intervals misses. Twice their width does not.
+	// A queue draws anew on every run, so one in twenty intervals misses. One that is 2.4 times as wide does not.
 	r := succeeded(t, s.Run("agreement", "--metric=estimate", "--label=solved", "--format=json")).Get("corrected_rates.0")
 	value, width, truth := r.Get("value").Num, r.Get("high").Num-r.Get("low").Num, outcomes.Share(chats)
-	if r.Get("labels").Num != 160 || r.Get("subjects").Num != 600 || value-1.2*width > truth || value+1.2*width < truth || width > 0.14 {
+	if r.Get("labels").Num != 160 || r.Get("subjects").Num != 600 || value-1.2*width > truth || value+1.2*width < truth || width > 0.2 {
 		t.Errorf("the truth is %.3f, and got %s", truth, r.Raw)
 	}
 	expectPage(t, s, "/?range=all", "Corrected rates", fmt.Sprintf("%.1f%%", 100*value))
