@@ -86,6 +86,6 @@ func (p *Pipeline) History(project string) *history.Runner {
 	suite.Metrics = p.Models.SuiteFor(project, suite.Metrics)
 	return &history.Runner{
 		Config: p.Config, Store: p.Store, Suite: &suite, Writer: p.Writer, Evaluator: p.Evaluator, Logger: p.Logger,
-		WatchForStalls: p.WatchForStalls, Project: project,
+		WatchForStalls: p.WatchForStalls, Project: project, Patience: 5 * time.Minute,
 	}
 }

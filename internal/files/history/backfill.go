@@ -55,6 +55,9 @@ type Outcome struct {
 
 // Backfill evaluates stored turns and closed batches with the configured metrics.
 func (r *Runner) Backfill(ctx context.Context, request Backfill) (Backfilled, error) {
+	if err := r.requireLabel(ctx, request.Labelled); err != nil {
+		return Backfilled{}, err
+	}
 	selection := storage.Selection{Project: r.Project, Since: request.Since, Until: request.Until}
 	for _, id := range request.ConversationIDs {
 		selection.ConversationIDs = append(selection.ConversationIDs, grouping.StoredID(id))
