@@ -152,7 +152,7 @@ func predicted(m *model.Model, p model.Prediction, sub subject, direction conver
 	details := map[string]any{"model": m.ID(), "doubt": short(p.Doubt()), "known_share": short(p.Known), "unfamiliar": p.Unfamiliar}
 	reason := fmt.Sprintf("Expects %s to be about %.3g.", m.Name(), m.Low*(1-p.Score)+m.High*p.Score)
 	if m.YesNo {
-		reason = fmt.Sprintf("The chance that %s is %v is %.0f%%.", m.Name(), m.High, 100*p.Score)
+		reason = fmt.Sprintf("The chance that %s is %v is %.0f%%.", m.Name(), m.High, 100*max(0.01, min(p.Score, 0.99)))
 	}
 	if p.Unfamiliar {
 		reason = "Unlike the training data, so do not rely on this. " + reason

@@ -2,12 +2,15 @@ package app
 
 import (
 	"context"
+	"errors"
 	"time"
 
 	"github.com/collector-evaluator/collector-evaluator/internal/config"
 	"github.com/collector-evaluator/collector-evaluator/internal/intake/ingest"
+	"github.com/collector-evaluator/collector-evaluator/internal/platform/inner"
 	"github.com/collector-evaluator/collector-evaluator/internal/platform/wait"
 	"github.com/collector-evaluator/collector-evaluator/internal/privacy/erasure"
+	"github.com/collector-evaluator/collector-evaluator/internal/quality/alerts"
 	"github.com/collector-evaluator/collector-evaluator/storage"
 )
 
@@ -62,5 +65,7 @@ func (s *Server) expire(ctx context.Context) {
 			pause = max(min(pause, age/10), minExpiryPause)
 		}
 	}
-	wait.Repeat(ctx, pause, expiryTimeout, s.Logger, "apply the retention", func(ctx context.Context) error { return s.Store.Expire(ctx, r) })
+	wait.Repeat(ctx, pause, expiryTimeout, s.Logger, "apply the retention", func(ctx context.Context) error {
+		return errors.Join(s.Store.Expire(ctx, r), alerts.Expire(ctx, inner.Of(s.Store), r.Scores))
+	})
 }

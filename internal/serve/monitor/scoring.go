@@ -18,6 +18,8 @@ type metricSeries struct {
 	results map[string]prometheus.Counter
 	info    metrics.Info
 	scores  prometheus.Observer
+	// verdicts are by whether the result passed.
+	verdicts map[bool]prometheus.Counter
 }
 
 // Watch names the metrics whose results are counted, and has each scrape read
@@ -26,14 +28,7 @@ func (m *Monitor) Watch(store *storage.Store, suite []metrics.Metric, budgets ma
 	backlog := &backlog{store: store, budgets: budgets}
 	for _, metric := range suite {
 		info := metric.Info()
-		series := &metricSeries{map[string]prometheus.Counter{}, info, m.scores.WithLabelValues(info.Name, info.Version, string(info.Direction))}
-		for _, status := range []string{
-			string(conversation.StatusOK), string(conversation.StatusSkipped), string(conversation.StatusError),
-			string(record.Filtered), string(record.SampledOut), string(record.OverBudget),
-		} {
-			series.results[status] = m.results.WithLabelValues(info.Name, status)
-		}
-		m.series[info.Name] = series
+		m.series[info.Name] = m.seriesOf(info)
 		if info.Remote {
 			backlog.queued = append(backlog.queued, info.Name)
 		}
@@ -41,14 +36,34 @@ func (m *Monitor) Watch(store *storage.Store, suite []metrics.Metric, budgets ma
 	m.registry.MustRegister(backlog)
 }
 
+func (m *Monitor) seriesOf(info metrics.Info) *metricSeries {
+	series := &metricSeries{map[string]prometheus.Counter{}, info, m.scores.WithLabelValues(info.Name, info.Version, string(info.Direction)), map[bool]prometheus.Counter{
+		true: m.verdicts.WithLabelValues(info.Name, info.Version, "passed"), false: m.verdicts.WithLabelValues(info.Name, info.Version, "failed"),
+	}}
+	for _, status := range []string{
+		string(conversation.StatusOK), string(conversation.StatusSkipped), string(conversation.StatusError),
+		string(record.Filtered), string(record.SampledOut), string(record.OverBudget),
+	} {
+		series.results[status] = m.results.WithLabelValues(info.Name, status)
+	}
+	return series
+}
+
 // Stored counts results. It leaves out a backfill's, which say nothing of the present.
 func (m *Monitor) Stored(evaluations []record.Evaluation) {
 	for i := range evaluations {
 		e := &evaluations[i]
 		series := m.series[e.Metric]
-		// Only a learned metric changes its version while a server runs.
-		if series == nil || e.Run != 0 || e.Version != series.info.Version && series.info.Type != "learned" {
+		if series == nil || e.Run != 0 {
 			continue
+		}
+		// Only a learned metric changes its version while a server runs.
+		if info := series.info; e.Version != info.Version {
+			if info.Type != "learned" {
+				continue
+			}
+			info.Version, info.Direction = e.Version, e.Results[0].Direction
+			series = m.seriesOf(info)
 		}
 		for j := range e.Results {
 			result := &e.Results[j]
@@ -57,13 +72,12 @@ func (m *Monitor) Stored(evaluations []record.Evaluation) {
 				status = string(e.LeftOut)
 			}
 			series.results[status].Inc()
+			if result.Passed != nil {
+				series.verdicts[*result.Passed].Inc()
+			}
 			// Several results of one metric have no common scale, and a scorer chooses their names.
 			if result.Score != nil && result.Name == e.Metric {
-				scores := series.scores
-				if e.Version != series.info.Version {
-					scores = m.scores.WithLabelValues(e.Metric, e.Version, string(result.Direction))
-				}
-				scores.Observe(*result.Score)
+				series.scores.Observe(*result.Score)
 			}
 		}
 	}

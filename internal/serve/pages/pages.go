@@ -18,6 +18,7 @@ import (
 
 	"github.com/collector-evaluator/collector-evaluator/grouping"
 	"github.com/collector-evaluator/collector-evaluator/internal/intake/ingest"
+	"github.com/collector-evaluator/collector-evaluator/internal/quality/alerts"
 	"github.com/collector-evaluator/collector-evaluator/internal/serve/access"
 	"github.com/collector-evaluator/collector-evaluator/storage"
 )
@@ -30,6 +31,10 @@ type Settings struct {
 	// TraceURL is the template of links to the user's trace viewer, if there is one.
 	TraceURL string
 	Receiver Receiver
+	// SeveralProjects keeps from each what may be another's.
+	SeveralProjects bool
+	Alerts          []alerts.Rule
+	PublicURL       string
 	// Dimensions are the names beyond the built-in ones that a filter may have.
 	Dimensions []string
 	// MetricTypes has the type of each configured metric, by its name.
@@ -60,6 +65,8 @@ func New(settings Settings) http.Handler {
 	mux.Handle("GET /agreement", s.reading(s.agreement))
 	mux.Handle("POST /labels", s.postLabel(mux))
 	s.routeReview(mux)
+	mux.Handle("GET /alerts", s.reading(s.alerts))
+	mux.Handle("POST /alerts/test", s.serving(s.testAlert))
 	mux.Handle("GET /status", s.serving(s.status))
 	mux.HandleFunc("GET /assets/{name}", serveAsset)
 	mux.Handle("GET /", s.serving(func(r *http.Request) (page, error) {
