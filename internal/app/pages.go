@@ -15,7 +15,7 @@ func (s *Server) pages() http.Handler {
 	}
 	return pages.New(pages.Settings{
 		TopicEditor: s.TopicEditor(), TopicCount: c.Topics.Count,
-		MetricTypes: types, Dimensions: c.DimensionNames(s.Suite),
+		MetricTypes: types, Learned: s.learned(), Dimensions: c.DimensionNames(s.Suite),
 		Store: s.Store, Writer: s.Writer, Grouping: c.Grouping(), TraceURL: c.TraceURL, Receiver: receiver, Logger: s.Logger,
 		SeveralProjects: len(c.Projects()) > 1, Alerts: c.Alerts, PublicURL: c.PagesURL(s.Addresses.Web),
 	})

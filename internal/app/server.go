@@ -59,6 +59,9 @@ func Start(ctx context.Context, c *config.Config, logger *slog.Logger) (_ *Serve
 
 	s.Addresses.Web = ports.web.Addr().String()
 	watcher, err := s.newWatcher()
+	if err == nil {
+		err = inner.Of(s.Evaluator).Schedule(s.Trainer().Schedule(logger)...)
+	}
 	if err != nil {
 		return nil, errors.Join(err, s.db.Close())
 	}
@@ -70,6 +73,7 @@ func Start(ctx context.Context, c *config.Config, logger *slog.Logger) (_ *Serve
 		s.running.Go(func() error { return s.receive(ctx, ports) })
 	}
 	s.running.Go(func() error { return serveHTTP(ctx, s.webServer(ctx), ports.web) })
+	s.running.Go(func() error { s.Models.Follow(ctx); return nil })
 	if c.Has(config.RoleWork) {
 		s.running.Go(func() error { s.Evaluator.Run(ctx); return nil })
 		s.running.Go(func() error { s.warnOfShutdowns(ctx); return nil })

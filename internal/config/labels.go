@@ -5,6 +5,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/collector-evaluator/collector-evaluator/conversation"
 	"github.com/collector-evaluator/collector-evaluator/internal/quality/labels"
 )
 
@@ -43,4 +44,17 @@ func (c *Config) validateLabels() error {
 		}
 	}
 	return errors.Join(errs...)
+}
+
+// DirectLabel sets a label's direction from a flag, if one is given.
+func (c *Config) DirectLabel(name string, direction conversation.Direction) {
+	if direction == "" {
+		return
+	}
+	if c.Labels == nil {
+		c.Labels = map[string]labels.Definition{}
+	}
+	definition := c.Labels[name]
+	definition.Direction = direction
+	c.Labels[name] = definition
 }

@@ -29,6 +29,7 @@ type scripts struct{ Good, Poor, Refund []script }
 type script struct {
 	ID, Goal string
 	Turns    []turn
+	poor     bool
 }
 
 type turn struct {
@@ -72,6 +73,11 @@ var releases = []release{
 var samples = func() (l library) {
 	if err := yaml.Load(chatsFile, &l, yaml.WithKnownFields()); err != nil {
 		panic(fmt.Sprintf("chats.yaml: %v", err))
+	}
+	for _, poor := range [][]script{l.English.Poor, l.German.Poor, l.BrokenRefund} {
+		for i := range poor {
+			poor[i].poor = true
+		}
 	}
 	return l
 }()

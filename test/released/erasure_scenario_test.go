@@ -33,6 +33,7 @@ var scenarioSteps = []func(*scenario){
 	sendFeedback,
 	importATranscript,
 	findTopics,
+	trainAModel,
 	fireAnAlert,
 	leaveJobsWaiting,
 	leaveTracesQueued,
@@ -164,6 +165,19 @@ func findTopics(s *scenario) {
 // leaveTopicsQueued stands in for a refit that was cut short. No worker is left to take them.
 func leaveTopicsQueued(s *scenario) {
 	s.Rows(`INSERT INTO evaluator.topic_queue (batch, project, app) SELECT id, project, app FROM evaluator.batches ON CONFLICT DO NOTHING`)
+}
+
+// The person's words are in every example, so that the model does learn them.
+func trainAModel(s *scenario) {
+	var lines strings.Builder
+	for i := range 30 {
+		id := fmt.Sprint(private, "-example-", i)
+		fmt.Fprintf(&lines, `{"conversation_id": %q, "labels": {"learned": %d}, "messages": [{"role": "user", "content": "To %s?"}, {"role": "assistant", "content": "Gate %[2]d."}]}`+"\n", id, i%2, private)
+		s.erase = append(s.erase, "--conversation="+id)
+	}
+	succeeded(s.t, s.Run("import", "--no-wait", apptest.File(s.t, "examples.jsonl", lines.String())))
+	awaitIdle(s.DB)
+	succeeded(s.t, s.Run("train", "--label=learned"))
 }
 
 // The backend is down, so the message stays waiting. Package alerts tests the erasure of a segment.

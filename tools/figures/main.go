@@ -1,7 +1,7 @@
 // Command figures measures the metrics without a judge against labelled
-// conversations, and prints the tables of docs/heuristics.md.
+// conversations, and prints the tables of docs/heuristics.md or docs/learning.md.
 //
-//	go run ./tools/figures [-modern] FOLDER
+//	go run ./tools/figures [-modern | -learned] FOLDER
 package main
 
 import (
@@ -36,13 +36,16 @@ var studies = []study{
 
 func main() {
 	modern := flag.Bool("modern", false, "the folder holds the model-written chats and replies")
+	learned := flag.Bool("learned", false, "train on the labelled conversations")
 	if flag.Parse(); flag.NArg() != 1 {
-		fmt.Fprintln(os.Stderr, "usage: figures [-modern] FOLDER")
+		fmt.Fprintln(os.Stderr, "usage: figures [-modern | -learned] FOLDER")
 		os.Exit(2)
 	}
 	report := run
 	if *modern {
 		report = runModern
+	} else if *learned {
+		report = runLearned
 	}
 	if err := report(context.Background(), flag.Arg(0), os.Stdout); err != nil {
 		fmt.Fprintln(os.Stderr, "figures:", err)

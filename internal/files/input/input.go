@@ -39,7 +39,9 @@ type Transcript struct {
 	// ConversationID is empty if the file gives none.
 	ConversationID string
 	Goal           string
-	Messages       []conversation.Message
+	// UserID keeps a user's conversations together in training.
+	UserID   string `json:",omitempty"`
+	Messages []conversation.Message
 	// Tools are those that the assistant was offered.
 	Tools  []conversation.Tool
 	Labels map[string]json.RawMessage

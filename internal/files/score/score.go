@@ -16,6 +16,8 @@ import (
 	"sync"
 	"time"
 
+	"github.com/collector-evaluator/collector-evaluator/internal/data/record"
+
 	"github.com/collector-evaluator/collector-evaluator/conversation"
 	"github.com/collector-evaluator/collector-evaluator/internal/privacy/redact"
 	"github.com/collector-evaluator/collector-evaluator/judge"
@@ -40,8 +42,12 @@ type Conversation struct {
 	Loose bool
 	// Aborted marks a batch that ended with an error, whose conversation metrics are skipped.
 	Aborted bool
-	// Labels are a transcript's, as written.
-	Labels map[string]json.RawMessage
+	// UserID, Labels and GivenLabels are a transcript's, as written.
+	UserID      string
+	Labels      map[string]json.RawMessage
+	GivenLabels []map[string]json.RawMessage
+	// Said has the values of one label, once WithLabel has read them.
+	Said []record.Label
 }
 
 // Row is one result.
@@ -83,6 +89,11 @@ func (s *Scorer) Narrow(chosen []metrics.Metric) {
 // conversation's. Each stops at emit's first error or when ctx ends, without
 // waiting for a read that is blocked, as one of standard input may be.
 func (s *Scorer) Each(ctx context.Context, conversations iter.Seq2[Conversation, error], emit func([]Row, error) error) error {
+	return s.EachWith(ctx, conversations, func(_ Conversation, rows []Row, err error) error { return emit(rows, err) })
+}
+
+// EachWith is Each that also gives the conversation, redacted as it was scored.
+func (s *Scorer) EachWith(ctx context.Context, conversations iter.Seq2[Conversation, error], emit func(Conversation, []Row, error) error) error {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	services, slots := s.services()
@@ -94,6 +105,7 @@ func (s *Scorer) Each(ctx context.Context, conversations iter.Seq2[Conversation,
 			w := &work{fault: err}
 			if err == nil {
 				c.Batch = s.Redactor.Batch(c.Batch)
+				w.subject = c
 				w.plan(c, s.Metrics)
 				w.start(ctx, cores, services)
 			}
@@ -115,7 +127,7 @@ func (s *Scorer) Each(ctx context.Context, conversations iter.Seq2[Conversation,
 			if !more || ctx.Err() != nil {
 				return ctx.Err()
 			}
-			if err := emit(w.rows(), w.fault); err != nil {
+			if err := emit(w.subject, w.rows(), w.fault); err != nil {
 				return err
 			}
 		}
@@ -147,6 +159,7 @@ func (s *Scorer) services() (byMetric map[string]*service, slots int) {
 
 // work is the evaluations of one conversation.
 type work struct {
+	subject     Conversation
 	fault       error
 	evaluations []evaluation
 	running     sync.WaitGroup

@@ -20,6 +20,7 @@ import (
 	"github.com/collector-evaluator/collector-evaluator/internal/platform/db"
 	"github.com/collector-evaluator/collector-evaluator/internal/platform/inner"
 	"github.com/collector-evaluator/collector-evaluator/internal/quality/alerts"
+	"github.com/collector-evaluator/collector-evaluator/internal/quality/learn"
 	"github.com/collector-evaluator/collector-evaluator/internal/quality/topics"
 	"github.com/collector-evaluator/collector-evaluator/internal/serve/api/apidb"
 	"github.com/collector-evaluator/collector-evaluator/storage"
@@ -37,6 +38,7 @@ type Settings struct {
 	TopicEditor topics.Editor
 	// TopicCount is the configured number of topics, or 0.
 	TopicCount int
+	Models     *learn.Library
 	// MaxTurns limits a transcript that is posted to be scored.
 	MaxTurns int
 	// ContextTools name the tools whose results are context in such a transcript.

@@ -13,11 +13,10 @@ import (
 	"github.com/collector-evaluator/collector-evaluator/storage"
 )
 
-type metricKey struct{ name, version string }
-
 // metricSeries are looked up once, as every result passes through them.
 type metricSeries struct {
 	results map[string]prometheus.Counter
+	info    metrics.Info
 	scores  prometheus.Observer
 	// verdicts are by whether the result passed.
 	verdicts map[bool]prometheus.Counter
@@ -29,16 +28,7 @@ func (m *Monitor) Watch(store *storage.Store, suite []metrics.Metric, budgets ma
 	backlog := &backlog{store: store, budgets: budgets}
 	for _, metric := range suite {
 		info := metric.Info()
-		series := &metricSeries{map[string]prometheus.Counter{}, m.scores.WithLabelValues(info.Name, info.Version, string(info.Direction)), map[bool]prometheus.Counter{
-			true: m.verdicts.WithLabelValues(info.Name, info.Version, "passed"), false: m.verdicts.WithLabelValues(info.Name, info.Version, "failed"),
-		}}
-		for _, status := range []string{
-			string(conversation.StatusOK), string(conversation.StatusSkipped), string(conversation.StatusError),
-			string(record.Filtered), string(record.SampledOut), string(record.OverBudget),
-		} {
-			series.results[status] = m.results.WithLabelValues(info.Name, status)
-		}
-		m.series[metricKey{info.Name, info.Version}] = series
+		m.series[info.Name] = m.seriesOf(info)
 		if info.Remote {
 			backlog.queued = append(backlog.queued, info.Name)
 		}
@@ -46,13 +36,34 @@ func (m *Monitor) Watch(store *storage.Store, suite []metrics.Metric, budgets ma
 	m.registry.MustRegister(backlog)
 }
 
+func (m *Monitor) seriesOf(info metrics.Info) *metricSeries {
+	series := &metricSeries{map[string]prometheus.Counter{}, info, m.scores.WithLabelValues(info.Name, info.Version, string(info.Direction)), map[bool]prometheus.Counter{
+		true: m.verdicts.WithLabelValues(info.Name, info.Version, "passed"), false: m.verdicts.WithLabelValues(info.Name, info.Version, "failed"),
+	}}
+	for _, status := range []string{
+		string(conversation.StatusOK), string(conversation.StatusSkipped), string(conversation.StatusError),
+		string(record.Filtered), string(record.SampledOut), string(record.OverBudget),
+	} {
+		series.results[status] = m.results.WithLabelValues(info.Name, status)
+	}
+	return series
+}
+
 // Stored counts results. It leaves out a backfill's, which say nothing of the present.
 func (m *Monitor) Stored(evaluations []record.Evaluation) {
 	for i := range evaluations {
 		e := &evaluations[i]
-		series := m.series[metricKey{e.Metric, e.Version}]
+		series := m.series[e.Metric]
 		if series == nil || e.Run != 0 {
 			continue
+		}
+		// Only a learned metric changes its version while a server runs.
+		if info := series.info; e.Version != info.Version {
+			if info.Type != "learned" {
+				continue
+			}
+			info.Version, info.Direction = e.Version, e.Results[0].Direction
+			series = m.seriesOf(info)
 		}
 		for j := range e.Results {
 			result := &e.Results[j]

@@ -43,6 +43,7 @@ type overviewView struct {
 	Cards                            []*metricCard
 	ListURL, TurnErrorsURL, ToolsURL string
 	Agreement                        agreementView
+	Rates                            []correctedRate
 	// Latest is the last hour with traffic, for a range that has none.
 	Latest time.Time
 }
@@ -82,6 +83,9 @@ func (s *site) overview(r *http.Request, read reader) (page, error) {
 		return page{}, err
 	}
 	if v.Agreement, err = s.firstAgreement(ctx, read, labelNames); err != nil {
+		return page{}, err
+	}
+	if v.Rates, err = s.correctedRates(ctx, read, v.Chosen); err != nil {
 		return page{}, err
 	}
 	return page{template: "overview", Title: "Overview", Section: "overview", Live: true, Sample: showsSamples(v.traffic, choices), View: v}, nil
