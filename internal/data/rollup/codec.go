@@ -133,6 +133,9 @@ type decoder struct {
 	// Subjects take their lists from the ends of these, which saves an allocation each.
 	results []Result
 	pairs   []int32
+	// These are what the numbers in the present rollup stand for.
+	ownPairs, ownMeasures []int32
+	ownSets               [][]int32
 }
 
 const slab = 4096
@@ -149,8 +152,8 @@ func (d *decoder) decode(start int64, data []byte) (err error) {
 	if r.take(1)[0] != format {
 		return errDamaged
 	}
-	pairs, measures := d.readPairs(&r), d.readMeasures(&r)
-	sets := d.readSets(&r, pairs)
+	d.ownPairs, d.ownMeasures = d.readPairs(&r, d.ownPairs[:0]), d.readMeasures(&r, d.ownMeasures[:0])
+	d.ownSets = d.readSets(&r, d.ownSets[:0])
 	var id uint32
 	for range r.number() {
 		flags := r.take(1)[0]
@@ -159,14 +162,14 @@ func (d *decoder) decode(start int64, data []byte) (err error) {
 		}
 		s := Subject{Conversation: id, IsTurn: flags&isTurn != 0, Opens: flags&opens != 0, Alone: flags&alone != 0, Failed: flags&failed != 0}
 		s.At = start + int64(r.number())
-		s.Pairs = sets[r.number()]
+		s.Pairs = d.ownSets[r.number()]
 		if s.IsTurn {
 			s.Millis, s.Tokens = int64(r.number()), int64(r.number())
 		}
 		if flags&hasCost != 0 {
 			s.Cost = r.float()
 		}
-		before := d.readResults(&r, measures)
+		before := d.readResults(&r)
 		d.Subjects = append(d.Subjects, s)
 		last := &d.Subjects[len(d.Subjects)-1]
 		if last.Results = d.results[before:len(d.results):len(d.results)]; s.Pairs == nil || d.wantsSubject != nil && !d.wantsSubject(last) {
@@ -176,7 +179,7 @@ func (d *decoder) decode(start int64, data []byte) (err error) {
 	return nil
 }
 
-func (d *decoder) readPairs(r *reader) (places []int32) {
+func (d *decoder) readPairs(r *reader, places []int32) []int32 {
 	for range r.number() {
 		text := r.take(r.number())
 		place, ok := d.pairPlaces[string(text)]
@@ -188,7 +191,7 @@ func (d *decoder) readPairs(r *reader) (places []int32) {
 	return places
 }
 
-func (d *decoder) readMeasures(r *reader) (places []int32) {
+func (d *decoder) readMeasures(r *reader, places []int32) []int32 {
 	if d.known == nil {
 		d.known = map[string]int32{}
 	}
@@ -209,7 +212,7 @@ func (d *decoder) readMeasures(r *reader) (places []int32) {
 }
 
 // readSets leaves those nil that are not wanted.
-func (d *decoder) readSets(r *reader, pairs []int32) (sets [][]int32) {
+func (d *decoder) readSets(r *reader, sets [][]int32) [][]int32 {
 	for range r.number() {
 		written := reader(r.take(r.number()))
 		if cap(d.pairs)-len(d.pairs) < len(written) {
@@ -217,7 +220,7 @@ func (d *decoder) readSets(r *reader, pairs []int32) (sets [][]int32) {
 		}
 		before := len(d.pairs)
 		for len(written) > 0 {
-			d.pairs = append(d.pairs, pairs[written.number()])
+			d.pairs = append(d.pairs, d.ownPairs[written.number()])
 		}
 		set := d.pairs[before:len(d.pairs):len(d.pairs)]
 		if d.wantsPairs != nil && !d.wantsPairs(set) {
@@ -229,14 +232,14 @@ func (d *decoder) readSets(r *reader, pairs []int32) (sets [][]int32) {
 }
 
 // readResults returns where they begin in d.results.
-func (d *decoder) readResults(r *reader, measures []int32) (before int) {
+func (d *decoder) readResults(r *reader) (before int) {
 	count := r.number()
 	if cap(d.results)-len(d.results) < count {
 		d.results = make([]Result, 0, max(slab, min(count, len(*r))))
 	}
 	before = len(d.results)
 	for range count {
-		result := Result{Measure: measures[r.number()], Weight: 1}
+		result := Result{Measure: d.ownMeasures[r.number()], Weight: 1}
 		flags := r.take(1)[0]
 		result.Outcome, result.Scored = Outcome(flags%scoredZero), flags&(scoredZero|scoredOne|scoredOther) != 0
 		if flags&scoredOne != 0 {

@@ -73,8 +73,7 @@ type Traffic struct {
 
 	pairPlaces    map[string]int32
 	measurePlaces map[Measure]int32
-	// runs holds, sorted, the conversation and start of each run of its subjects.
-	runs []uint64
+	order         []int32
 }
 
 func newTraffic() *Traffic {
@@ -95,23 +94,43 @@ func (t *Traffic) measure(m Measure) int32 { return intern(t.measurePlaces, &t.M
 
 // ByConversation yields the subjects, those of each conversation together.
 func (t *Traffic) ByConversation() iter.Seq[*Subject] {
-	if t.runs == nil {
-		for i := range t.Subjects {
-			if id := t.Subjects[i].Conversation; i == 0 || id != t.Subjects[i-1].Conversation {
-				t.runs = append(t.runs, uint64(id)<<32|uint64(i))
-			}
-		}
-		slices.Sort(t.runs)
+	if t.order == nil {
+		t.order = t.orderByConversation()
 	}
 	return func(yield func(*Subject) bool) {
-		for _, run := range t.runs {
-			for i := int(uint32(run)); i < len(t.Subjects) && t.Subjects[i].Conversation == uint32(run>>32); i++ {
-				if !yield(&t.Subjects[i]) {
-					return
-				}
+		for _, i := range t.order {
+			if !yield(&t.Subjects[i]) {
+				return
 			}
 		}
 	}
+}
+
+// orderByConversation moves only the later parts of conversations. A sort would scatter the reads of memory.
+func (t *Traffic) orderByConversation() []int32 {
+	// next chains a conversation's subjects, and last has the latest start of a run of them.
+	next, follows, last := make([]int32, len(t.Subjects)), make([]bool, len(t.Subjects)), make(map[uint32]int32, len(t.Subjects)/3)
+	for i := range int32(len(t.Subjects)) {
+		id := t.Subjects[i].Conversation
+		if i > 0 && t.Subjects[i-1].Conversation == id {
+			next[i-1], follows[i] = i, true
+			continue
+		}
+		if end, seen := last[id]; seen {
+			for next[end] != 0 {
+				end = next[end]
+			}
+			next[end], follows[i] = i, true
+		}
+		last[id] = i
+	}
+	order := make([]int32, 0, len(t.Subjects))
+	for first := range int32(len(t.Subjects)) {
+		for i, more := first, !follows[first]; more; i, more = next[i], next[i] != 0 {
+			order = append(order, i)
+		}
+	}
+	return order
 }
 
 // Chooser returns the test of whether a subject's pairs include some, as a filter means it.

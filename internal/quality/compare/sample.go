@@ -44,6 +44,16 @@ func (t *Tally) Add(o *Observation) {
 	}
 }
 
+// AddResult is Add for a result that is ok.
+func (t *Tally) AddResult(conversation uint32, r *rollup.Result) {
+	if r.Outcome > rollup.Ungraded {
+		t.failures.Add(conversation, r.Weight, float64(r.Outcome-rollup.Passed))
+	}
+	if r.Scored {
+		t.scores.Add(conversation, r.Weight, r.Score)
+	}
+}
+
 // Side returns the failure rate and the mean so far.
 func (t *Tally) Side() Side { return Side{t.failures.Rate(), t.scores.Mean()} }
 

@@ -115,6 +115,11 @@ func (b *board) sumTraffic(t *rollup.Traffic, by string, releases []pagedb.Relea
 	var groups map[groupKey]*group
 	groups, b.environments = g.find()
 	b.groups = arrange(groups, by == "", releases)
+	for _, one := range b.groups {
+		one.halved = by == "" && !slices.ContainsFunc(b.groups, func(other *group) bool {
+			return other != one && other.Context == one.Context && other.size >= 2*enoughToFollow
+		})
+	}
 	for _, m := range t.Measures {
 		b.newCard(m)
 	}
@@ -135,7 +140,7 @@ func (b *board) sumTraffic(t *rollup.Traffic, by string, releases []pagedb.Relea
 			b.volume[step].Errors += one(s.Failed)
 		}
 		for i := range s.Results {
-			b.cards[s.Results[i].Measure].count(s, &s.Results[i])
+			b.cards[s.Results[i].Measure].sum(&s.Results[i])
 			categories.count(s, &s.Results[i], step)
 		}
 		var counted uint32
@@ -161,7 +166,7 @@ func (b *board) count(g *grouper, s *rollup.Subject, place, step int) {
 		row, ofStep := b.row(b.cards[r.Measure], place, step)
 		row.count(s, r)
 		ofStep.count(s, r)
-		if g.by == "" {
+		if row.group.halved {
 			row.halves[one(s.At >= b.middle)].count(s, r)
 		}
 	}
@@ -243,18 +248,23 @@ func (s *sums) add(t pagedb.ScoreSums) {
 }
 
 func (s *sums) count(subject *rollup.Subject, r *rollup.Result) {
+	if s.sum(r); r.Outcome >= rollup.Ungraded {
+		s.tally.AddResult(subject.Conversation, r)
+	}
+}
+
+// sum is count without what an interval needs.
+func (s *sums) sum(r *rollup.Result) {
 	if r.Outcome < rollup.Ungraded {
 		s.Skipped, s.Errors = s.Skipped+one(r.Outcome == rollup.Skipped), s.Errors+one(r.Outcome == rollup.Errored)
 		return
 	}
-	o := compare.Observe(subject, r)
-	s.tally.Add(&o)
-	s.Scored, s.Failed = s.Scored+1, s.Failed+one(o.Failed)
-	if o.Scored {
-		s.Weight, s.WeightedScore = s.Weight+o.Weight, s.WeightedScore+o.Weight*o.Score
+	s.Scored, s.Failed = s.Scored+1, s.Failed+one(r.Outcome == rollup.Failed)
+	if r.Scored {
+		s.Weight, s.WeightedScore = s.Weight+r.Weight, s.WeightedScore+r.Weight*r.Score
 	}
-	if o.Graded {
-		s.GradedWeight, s.PassedWeight = s.GradedWeight+o.Weight, s.PassedWeight+o.Weight*float64(one(!o.Failed))
+	if r.Outcome > rollup.Ungraded {
+		s.GradedWeight, s.PassedWeight = s.GradedWeight+r.Weight, s.PassedWeight+r.Weight*float64(one(r.Outcome == rollup.Passed))
 	}
 }
 

@@ -63,7 +63,7 @@ func (b *board) findChanges(filters *traffic) (clear []*change, tested int) {
 			if c.before != nil {
 				row.Change = c
 				all = append(all, c)
-			} else if isOnlyVersion(card.Rows, row) && min(row.halves[0].Scored, row.halves[1].Scored) >= enoughToFollow {
+			} else if min(row.halves[0].Scored, row.halves[1].Scored) >= enoughToFollow {
 				all = append(all, c)
 			}
 		}
@@ -81,12 +81,6 @@ func (b *board) findChanges(filters *traffic) (clear []*change, tested int) {
 }
 
 func sameApp(a, b *cardRow) bool { return a.group.pairs != nil && a.group.Context == b.group.Context }
-
-func isOnlyVersion(rows []*cardRow, row *cardRow) bool {
-	return !slices.ContainsFunc(rows, func(other *cardRow) bool {
-		return other != row && sameApp(other, row) && other.Scored >= enoughToFollow
-	})
-}
 
 // versionBefore passes over a version that barely ran, unless there is no other.
 func versionBefore(earlier []*cardRow, row *cardRow) (before *cardRow) {

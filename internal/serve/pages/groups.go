@@ -32,6 +32,8 @@ type group struct {
 	// place is its own among the groups, and size what it was chosen by.
 	place int
 	size  int64
+	// halved says that its app has no other version to speak of, so its halves are compared.
+	halved bool
 }
 
 // usage sums turns.
