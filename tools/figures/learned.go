@@ -74,10 +74,11 @@ func (s study) examples(ctx context.Context, folder string) (examples []example,
 		return nil, err
 	}
 	for _, l := range data {
-		e, readable := example{Example: learn.Example{Batch: l.Batch}, task: l.group()}, false
+		e := example{Example: learn.Example{Batch: l.Batch}, task: l.group()}
 		if json.Unmarshal(l.labels[s.label], &e.Label) != nil {
 			continue
 		}
+		var readable bool
 		if e.input, readable = reader.(model.Learner).Input(ctx, l.Batch); readable {
 			examples = append(examples, e)
 		}
