@@ -193,8 +193,8 @@ func roundUp(v float64) float64 {
 	return 10 * unit
 }
 
-// y is in percent of the height, from the top.
-func (s scale) y(v float64) float64 { return round(100 * (s.high - v) / (s.high - s.low)) }
+// y is in percent of the height, from the top. What lies outside is at the edge.
+func (s scale) y(v float64) float64 { return round(100 * max(0, min((s.high-v)/(s.high-s.low), 1))) }
 
 func (s scale) ticks() (ticks []tick) {
 	for _, v := range []float64{s.low, (s.low + s.high) / 2, s.high} {

@@ -123,8 +123,13 @@ func (c *metricCard) draw(times timeline, filters *traffic) {
 	isThin := func(s *sums) bool { return s.Scored < min(5, fullest/4) }
 	for _, r := range c.Rows {
 		for i := range r.steps {
-			if value, _ := c.figure(&r.steps[i]); value != nil && !isThin(&r.steps[i]) {
+			if value, estimate := c.figure(&r.steps[i]); value != nil && !isThin(&r.steps[i]) {
 				axis.include(*value)
+				// With room for the intervals, noise looks like noise.
+				if estimate.Effective >= enoughToFollow {
+					_, high := estimate.Interval(drawnAlpha)
+					axis.include(high)
+				}
 			}
 		}
 	}
@@ -139,13 +144,13 @@ func (c *metricCard) draw(times timeline, filters *traffic) {
 			}
 			pairs, when := during(times, start)
 			p := point{
-				X: times.x(start.Add(times.step / 2)), Y: max(0, min(axis.y(*value), 100)), afterGap: i > previous+1 || isThin(s),
+				X: times.x(start.Add(times.step / 2)), Y: axis.y(*value), afterGap: i > previous+1 || isThin(s),
 				Label: fmt.Sprintf("%s %s, %s: mean %s of %s, %s failed", r.group.Context, r.group.Name, when, number(s.Mean()), count(s.Scored), count(s.Failed)),
 				URL:   c.listURL(filters, "", append(pairs, r.group.filters()...)...),
 			}
 			if estimate.N > 0 {
 				low, high := estimate.Interval(drawnAlpha)
-				p.top, p.bottom = max(0, axis.y(high)), min(100, axis.y(low))
+				p.top, p.bottom = axis.y(high), axis.y(low)
 			}
 			if l.Points = append(l.Points, p); !isThin(s) {
 				previous = i
