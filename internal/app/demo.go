@@ -9,9 +9,9 @@ import (
 	"github.com/collector-evaluator/collector-evaluator/storage"
 )
 
-// Demonstrate sends the sample chats to the server as an application would,
-// waits until they are scored, labels some and learns from those, and returns how many there were and the scores
-// of those that each show one thing.
+// Demonstrate sends the sample chats to the server as an application would, waits until they are
+// scored, and finds their topics. After AddDemoLabel, it also labels some and learns from those.
+// It returns how many chats there were, and the scores of those that each show one thing.
 func (s *Server) Demonstrate(ctx context.Context) (int, []storage.Digest, error) {
 	wentWell, err := demo.Send(ctx, "http://"+s.Addresses.HTTP)
 	for done := false; !done && err == nil; {
@@ -24,7 +24,7 @@ func (s *Server) Demonstrate(ctx context.Context) (int, []storage.Digest, error)
 	if err == nil {
 		err = s.Topics.Refit(ctx, access.DefaultProject, demo.App)
 	}
-	if err == nil {
+	if _, declared := s.Config.Labels[demoLabel]; declared && err == nil {
 		err = s.learnDemo(ctx, wentWell)
 	}
 	if err != nil {

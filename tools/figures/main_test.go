@@ -33,8 +33,8 @@ func TestFigures(t *testing.T) {
 	if err := run(t.Context(), folder, &out); err != nil {
 		t.Fatal(err)
 	}
-	// Every metric separates the two kinds, which have one turn each.
-	perfect := strings.Repeat("1.00 (1.00 to 1.00) | ", 3) + "0.50 (0.50 to 0.50)"
+	// Every metric separates the two kinds, which have one turn each. Resamples that all agree give no interval.
+	perfect := strings.Repeat("1.00 (no interval) | ", 3) + "0.50 (no interval)"
 	if strings.Count(out.String(), perfect) != len(studies) || strings.Count(out.String(), "20 of 20 | 0 of 20") != len(studies) {
 		t.Errorf("output:\n%s", &out)
 	}

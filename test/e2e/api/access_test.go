@@ -8,6 +8,7 @@ import (
 	"crypto/x509"
 	"encoding/base64"
 	"encoding/pem"
+	"errors"
 	"fmt"
 	"html"
 	"io"
@@ -17,6 +18,7 @@ import (
 	"os"
 	"regexp"
 	"strings"
+	"sync/atomic"
 	"testing"
 
 	"github.com/jackc/pgx/v5"
@@ -259,8 +261,14 @@ func TestTLSOnEveryListener(t *testing.T) {
 
 func TestSecretsAreNeverShown(t *testing.T) {
 	t.Parallel()
+	// A refused request is stored as a score's reason, and a refused key as the judge's state.
+	var wrongKey atomic.Bool
 	judge := judgetest.Start(t, func(call judgetest.Call) judgetest.Answer {
-		return judgetest.Error(http.StatusUnauthorized, "invalid_api_key", "refused "+call.Header.Get("Authorization"))
+		message := "refused " + call.Header.Get("Authorization")
+		if wrongKey.Load() {
+			return judgetest.Error(http.StatusUnauthorized, "invalid_api_key", message)
+		}
+		return judgetest.Error(http.StatusBadRequest, "invalid_request", message)
 	})
 	s := apptest.Serve(t, apptest.Options{Args: []string{"--log-level=debug"}, Config: tokens +
 		fmt.Sprintf("judges: {default: {base_url: %q, model: m, api_key: key-0123456789}}", judge.URL)})
@@ -268,6 +276,14 @@ func TestSecretsAreNeverShown(t *testing.T) {
 	north := as(t, bearer("north-admin"))
 	north.export("http://"+s.HTTP, apptest.Chat("c", 2)...)
 	s.Await(`SELECT count(*) > 0 FROM eval.scores WHERE reason LIKE '%refused%'`, "t")
+	wrongKey.Store(true)
+	north.export("http://"+s.HTTP, apptest.Chat("d", 3)...)
+	apptest.Eventually(t, func() error {
+		if !strings.Contains(s.Log(), "refused the credentials") {
+			return errors.New("the refused key is not in the log")
+		}
+		return nil
+	})
 
 	shown := north.crawl("http://" + s.Web)
 	shown["the log"] = s.Log()
@@ -325,8 +341,9 @@ func TestDocumentedReadOnlyRole(t *testing.T) {
 			t.Errorf("%s: %v", view, err)
 		}
 	}
+	s.Expect(`SELECT count(*) FROM pg_views WHERE schemaname = 'eval' AND has_table_privilege('`+role+`', schemaname || '.' || viewname, 'INSERT, UPDATE, DELETE')`, "0")
 	denied := append(s.Rows(`SELECT format('SELECT FROM %I.%I', schemaname, tablename) FROM pg_tables WHERE schemaname LIKE 'eval%'`),
-		`DELETE FROM eval.turns`, `CREATE TABLE eval.mine ()`)
+		`CREATE TABLE eval.mine ()`)
 	for _, sql := range denied {
 		if err := run(sql); err == nil || !strings.Contains(err.Error(), "permission denied") {
 			t.Errorf("%s: %v", sql, err)

@@ -132,7 +132,7 @@ func TestJobOfAVanishedVersionIsSkipped(t *testing.T) {
 	old.Await(`SELECT count(*) FROM evaluator_jobs.river_job`, "1")
 	old.Stop()
 	old.Rows(`UPDATE evaluator_jobs.river_job SET state = 'available', scheduled_at = now() - interval '1 hour',
-		created_at = now() - interval '1 hour', attempt = 5`)
+		created_at = now() - interval '1 hour', metadata = metadata || '{"snoozes": 5}'`)
 	old.Rows(`UPDATE evaluator_jobs.river_queue SET updated_at = now() - interval '1 hour'`)
 
 	s := apptest.Serve(t, apptest.Options{DatabaseURL: old.URL, Config: apptest.CountTurns})
