@@ -21,9 +21,11 @@ import (
 )
 
 // fleetConfig has a computed and a judged metric for each scope.
+// It has no topics, since those depend on how much had arrived when they were fitted.
 func fleetConfig(judge *judgetest.Server) string {
 	return fmt.Sprintf(`
 judges: {default: {base_url: %q, model: test-judge, timeout: 2s}}
+topics: {every: 0s}
 metrics: [{type: non_answer}, {type: answer_relevance}, {type: turn_count}, {type: coherence}]`, judge.URL)
 }
 
