@@ -58,7 +58,7 @@ func (d *draft) assemble(o Options) Turn {
 		Goal:      a.Text(values[factGoal]),
 	}
 	if last := d.last(); last != nil {
-		turn.ResponseID = a.ID(cmp.Or(last.Span.Str("gen_ai.response.id"), evidence.ResponseID(last.Span)))
+		turn.ResponseID = a.ID(cmp.Or(last.Str("gen_ai.response.id"), evidence.ResponseID(last.Span)))
 	}
 	message.AddContext(&turn.Turn, o.ContextTools)
 	turn.Dimensions = a.dimensions(&turn.Turn, o.Dimensions)

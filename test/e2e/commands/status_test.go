@@ -62,7 +62,13 @@ func TestStatusKeepsRefusalsToTheirProject(t *testing.T) {
 	const ours, reader, theirs = "ours-0123456789abcdef", "reader-0123456789abcdef", "theirs-0123456789abcdef"
 	s := apptest.Serve(t, apptest.Options{Config: fmt.Sprintf(
 		"tokens: [{token: %s, project: a, rights: [admin]}, {token: %s, project: a, rights: [read]}, {token: %s, project: b, rights: [admin]}]", ours, reader, theirs)})
-	ask := func(response *http.Response, err error) string {
+	ask := func(method, token, address, sent string) string {
+		request, err := http.NewRequestWithContext(t.Context(), method, "http://any:"+token+"@"+address, strings.NewReader(sent))
+		if err != nil {
+			t.Fatal(err)
+		}
+		request.Header.Set("Content-Type", "application/json")
+		response, err := http.DefaultClient.Do(request)
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -71,11 +77,11 @@ func TestStatusKeepsRefusalsToTheirProject(t *testing.T) {
 		return string(body)
 	}
 	for token, path := range map[string]string{ours: "/traces", reader: "/v1/traces", "unknown": "/v1/traces"} {
-		ask(http.Post("http://any:"+token+"@"+s.HTTP+path, "application/json", strings.NewReader("{}")))
+		ask(http.MethodPost, token, s.HTTP+path, "{}")
 	}
 	s.Await(`SELECT project, subject FROM evaluator.incidents ORDER BY 1, 2`, "|unauthorized", "a|unauthorized", "a|wrong_path")
 	for token, want := range map[string]int{ours: 2, theirs: 0} {
-		if page := ask(http.Get("http://any:" + token + "@" + s.Web + "/status")); strings.Count(page, "Data was refused") != want {
+		if page := ask(http.MethodGet, token, s.Web+"/status", ""); strings.Count(page, "Data was refused") != want {
 			t.Errorf("want %d refusals in\n%s", want, page)
 		}
 	}
