@@ -36,6 +36,9 @@ const everyTurn = `
 	       bool_and(substring(output FROM '\d+') = substring(input FROM '\d+')) FROM evaluator.turns`
 
 func TestALongTraceGivesEachTurnOnce(t *testing.T) {
+	if testing.Short() {
+		t.Skip("packs a hundred turns of history for every model call")
+	}
 	t.Parallel()
 	for _, spansPerRequest := range []int{37, 1000} {
 		t.Run(fmt.Sprint(spansPerRequest), func(t *testing.T) {

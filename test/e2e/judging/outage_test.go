@@ -87,8 +87,15 @@ func TestAMendedKeyResumesHeldWorkAtOnce(t *testing.T) {
 	s := apptest.Serve(t, apptest.Options{Config: fmt.Sprintf(config, judge.URL, "wrong-secret", 0.4)})
 	s.Send(apptest.Chat("c", 2)...)
 	s.Await(`SELECT DISTINCT subject FROM evaluator.incidents WHERE kind = 'judge_misconfigured'`, "default")
-	if _, page := s.Get("/status"); !strings.Contains(page, "Judge default could not be used") || s.Holding("wrong-secret") != nil {
-		t.Errorf("the key is in %v, or Status says nothing:\n%s", s.Holding("wrong-secret"), page)
+	// The advice also needs the job to have been put off, which is stored a moment after the incident.
+	apptest.Eventually(t, func() error {
+		if _, page := s.Get("/status"); !strings.Contains(page, "Judge default could not be used") {
+			return fmt.Errorf("the page gives no advice:\n%s", page)
+		}
+		return nil
+	})
+	if tables := s.Holding("wrong-secret"); tables != nil {
+		t.Errorf("the key is in %v", tables)
 	}
 	s.Stop()
 	s.Rows(`UPDATE evaluator_jobs.river_job SET state = 'scheduled', scheduled_at = now() + interval '1 hour',
