@@ -15,13 +15,13 @@ import (
 	"github.com/collector-evaluator/collector-evaluator/internal/quality/learn"
 	"github.com/collector-evaluator/collector-evaluator/internal/quality/learn/model"
 	"github.com/collector-evaluator/collector-evaluator/internal/quality/review"
+	"github.com/collector-evaluator/collector-evaluator/internal/serve/access"
 	"github.com/collector-evaluator/collector-evaluator/metrics"
 )
 
 const (
-	demoProject = "default"
-	demoLabel   = "went_well"
-	demoMetric  = demoLabel + "_estimate"
+	demoLabel  = "went_well"
+	demoMetric = demoLabel + "_estimate"
 	// A language model wrote the sample chats, and said which went well.
 	demoAuthor = "model-labelled"
 	// The rest of the queue is left for the visitor.
@@ -48,7 +48,7 @@ func (s *Server) learnDemo(ctx context.Context, wentWell map[string]bool) error 
 	if err := s.answerDemoQueue(ctx, wentWell); err != nil {
 		return err
 	}
-	_, err := s.Trainer().Train(ctx, learn.Request{Project: demoProject, Wish: model.Wish{Source: model.Source{Label: demoLabel}}})
+	_, err := s.Trainer().Train(ctx, learn.Request{Project: access.DefaultProject, Wish: model.Wish{Source: model.Source{Label: demoLabel}}})
 	if _, few := errors.AsType[*learn.TooFewError](err); few {
 		return nil // A config can regroup or redact the chats past recognition.
 	} else if err != nil {
@@ -57,7 +57,7 @@ func (s *Server) learnDemo(ctx context.Context, wentWell map[string]bool) error 
 	if err := s.Models.Refresh(ctx); err != nil {
 		return err
 	}
-	runner := s.History(demoProject)
+	runner := s.History(access.DefaultProject)
 	runner.NoWait = true
 	chosen, err := runner.Suite.Choose([]string{demoMetric})
 	if err == nil {
@@ -67,13 +67,13 @@ func (s *Server) learnDemo(ctx context.Context, wentWell map[string]bool) error 
 }
 
 func (s *Server) answerDemoQueue(ctx context.Context, wentWell map[string]bool) error {
-	queues := review.Store{Pool: inner.Of(s.Store), Project: demoProject}
+	queues := review.Store{Pool: inner.Of(s.Store), Project: access.DefaultProject}
 	queue, err := queues.Create(ctx, review.Plan{Label: demoLabel, ChosenBy: labeldb.AtRandom, Size: demoItems, Overlap: 1})
 	if err != nil {
 		return err
 	}
 	var answers []record.Label
-	err = queues.Pool.ReadPage(ctx, demoProject, func(tx db.Reader) error {
+	err = queues.Pool.ReadPage(ctx, access.DefaultProject, func(tx db.Reader) error {
 		for position := 1; position <= demoAnswers; position++ {
 			item, err := review.ItemAt(ctx, tx, queue, position, demoAuthor)
 			if item == nil {
@@ -94,5 +94,5 @@ func (s *Server) answerDemoQueue(ctx context.Context, wentWell map[string]bool) 
 	if err != nil {
 		return err
 	}
-	return s.Writer.Labels(ctx, demoProject, answers...)
+	return s.Writer.Labels(ctx, access.DefaultProject, answers...)
 }
