@@ -78,7 +78,7 @@ func (w *Worker) store(ctx context.Context, tx *storage.Tx, subject *record.Subj
 	scores := w.Begin(tx)
 	var dropped []int64
 	for _, t := range finished {
-		if t.dropJob {
+		if t.follows {
 			dropped = append(dropped, t.jobID)
 		}
 		if done, err := tx.Settled(ctx, t.request); err != nil {

@@ -24,8 +24,10 @@ type task struct {
 	request record.Request
 	// metric is nil if this replica lacks it.
 	metric metrics.Metric
-	// dropJob says that the job must go with the result, since it would not find that it is done.
-	dropJob bool
+	// queued is the request as the job has it.
+	queued record.Request
+	// follows says that another job does this one's work.
+	follows bool
 
 	result record.Evaluation
 	// failure is set if the result is not to be stored, but tried for again.
@@ -33,31 +35,28 @@ type task struct {
 }
 
 func (w *Worker) taskOf(jobID int64, job score.Job) *task {
-	t := &task{jobID: jobID, request: job.Request}
+	t := &task{jobID: jobID, request: job.Request, queued: job.Request}
 	for _, metric := range w.Metrics {
 		if info := metric.Info(); info.Name == job.Metric && (info.Version == job.Version || score.Regrades(metric, job.Version, job.Threshold)) {
-			t.metric, t.request.Version, t.dropJob = metric, info.Version, info.Version != job.Version
+			t.metric, t.request.Version = metric, info.Version
 		}
 	}
 	return t
 }
 
-// tasks returns what a job is to do. With a judge that bundles, a subject's
+// tasks returns what a job has still to do. With a judge that bundles, a subject's
 // oldest job does the work of all, and the others wait for it. Any replica
 // comes to the same choice, and if that job is lost the next takes its place.
-func (w *Worker) tasks(ctx context.Context, job *river.Job[score.Job]) ([]*task, error) {
+func (w *Worker) tasks(ctx context.Context, job *river.Job[score.Job]) (undone []*task, err error) {
 	own := w.taskOf(job.ID, job.Args)
-	var tasks []*task
-	// A job whose replica died after storing must not pay for a second call.
-	if done, err := w.Store.Settled(ctx, job.Args.Request); err != nil {
-		return nil, err
-	} else if !done {
-		tasks = append(tasks, own)
+	var siblings []jobs.Sibling
+	if w.bundles(own.metric) {
+		// Before the results, since a job ends only after it has stored them.
+		if siblings, err = jobs.On(inner.Of(w.Store)).Siblings(ctx, own.request.Subject.ID, job.Queue); err != nil {
+			return nil, err
+		}
 	}
-	if !w.bundles(own.metric) {
-		return tasks, nil
-	}
-	siblings, err := jobs.On(inner.Of(w.Store)).Siblings(ctx, own.request.Subject.ID, job.Queue)
+	tasks := []*task{own}
 	for _, sibling := range siblings {
 		var args score.Job
 		if json.Unmarshal(sibling.Args, &args) != nil || sibling.ID == job.ID || args.Subject != own.request.Subject || args.Run != own.request.Run {
@@ -69,10 +68,23 @@ func (w *Worker) tasks(ctx context.Context, job *river.Job[score.Job]) ([]*task,
 			note(ctx, jobs.DeferralKey, sibling.Deferral)
 			return nil, river.JobSnooze(sibling.Sleeps + followerPause)
 		default:
-			t.dropJob, tasks = true, append(tasks, t)
+			t.follows, tasks = true, append(tasks, t)
 		}
 	}
-	return tasks, err
+	// A job whose replica died after storing must not pay for a second call.
+	for _, t := range tasks {
+		done, err := w.Store.Settled(ctx, t.queued)
+		if !done && err == nil && t.request.Version != t.queued.Version {
+			done, err = w.Store.Settled(ctx, t.request)
+		}
+		if err != nil {
+			return nil, err
+		}
+		if !done {
+			undone = append(undone, t)
+		}
+	}
+	return undone, nil
 }
 
 func (w *Worker) bundles(metric metrics.Metric) bool {

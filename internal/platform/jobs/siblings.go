@@ -26,12 +26,13 @@ func (s Store) Siblings(ctx context.Context, subjectID, queue string) ([]Sibling
 	return siblings, db.Wrap("read a subject's jobs", err)
 }
 
-// Remove deletes jobs whose work the transaction has done.
+// Remove deletes jobs whose work the transaction has done. It leaves one that River is changing,
+// since River locks many at once in any order and a wait could deadlock. That job ends by itself.
 func Remove(ctx context.Context, tx db.Tx, ids []int64) error {
 	if len(ids) == 0 {
 		return nil
 	}
-	_, err := tx.Exec(ctx, Delete(`SELECT unnest($1::bigint[])`), ids)
+	_, err := tx.Exec(ctx, Delete(`SELECT id FROM evaluator_jobs.river_job WHERE id = ANY($1) FOR UPDATE SKIP LOCKED`), ids)
 	return db.Wrap("remove finished jobs", err)
 }
 
