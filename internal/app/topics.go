@@ -12,7 +12,7 @@ import (
 
 // TopicFinder returns what finds topics as c says, with the suite's clients.
 func TopicFinder(c *config.Config, suite *config.Suite, logger *slog.Logger) topics.Finder {
-	return topics.Finder{Count: c.Topics.Count, Embedder: suite.Embedder, Judge: c.TopicJudge(suite), RetryFor: c.RetryFor, Logger: logger}
+	return topics.Finder{Count: c.Topics.Count, Embedder: suite.Embedder, Judge: suite.Judges[c.Topics.Judge], RetryFor: c.RetryFor, Logger: logger}
 }
 
 // TopicEditor returns what renames and merges topics.

@@ -1,7 +1,6 @@
 package config
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"time"
@@ -14,7 +13,6 @@ const (
 	MostTopics = 200
 	// embedderName is what the embeddings' budget and series go by, among the judges'.
 	embedderName = "embeddings"
-	noJudge      = "none"
 )
 
 // Topics says how topics are found.
@@ -23,13 +21,8 @@ type Topics struct {
 	Every time.Duration `yaml:"every"`
 	// Count fixes the number of topics of each app.
 	Count int `yaml:"count"`
-	// Judge names the topics. It is the default judge, if there is one, unless it is "none".
+	// Judge names the topics. None does unasked, since it is shown conversations that no metric may have chosen.
 	Judge string `yaml:"judge"`
-}
-
-// TopicJudge returns the judge that names topics, or nil.
-func (c *Config) TopicJudge(suite *Suite) *judge.Client {
-	return suite.Judges[cmp.Or(c.Topics.Judge, defaultJudge)]
 }
 
 func (c *Config) validateTopics() error {
@@ -40,8 +33,8 @@ func (c *Config) validateTopics() error {
 	if c.Topics.Count < 0 || c.Topics.Count > MostTopics {
 		errs = append(errs, c.source.at("topics.count", fmt.Errorf("must be from 1 to %d; leave it out to let the data decide", MostTopics)))
 	}
-	if _, known := c.Judges[c.Topics.Judge]; !known && cmp.Or(c.Topics.Judge, noJudge) != noJudge {
-		errs = append(errs, c.source.at("topics.judge", fmt.Errorf("no judge is named %.60q: name one of judges, or none", c.Topics.Judge)))
+	if _, known := c.Judges[c.Topics.Judge]; !known && c.Topics.Judge != "" {
+		errs = append(errs, c.source.at("topics.judge", fmt.Errorf("no judge is named %.60q: name one of judges, or leave it out", c.Topics.Judge)))
 	}
 	return errors.Join(errs...)
 }

@@ -45,7 +45,7 @@ judges:
   default: {model: fake, base_url: %q, budget: {daily_tokens: 10000000}}
 export: {endpoint: %q}
 embeddings: {model: fake, base_url: %[1]q}
-topics: {every: 0s, judge: none}
+topics: {every: 0s}
 dimensions: {tenant: app.tenant}
 alerts: [{name: quiet, builtin: traffic_stopped, after: 1ms, webhook: %[2]q}]
 labels: {thumb: {by_response_id: true}}

@@ -31,7 +31,6 @@ func TestSteadyTrafficOutlastsEveryKindOfOutage(t *testing.T) {
 			})
 			s := apptest.Serve(t, apptest.Options{Config: fmt.Sprintf(`
 judges: {default: {base_url: %q, model: m, timeout: 2s, bundle: %v, max_output_tokens: 2000, budget: {daily_tokens: 400000}}}
-topics: {judge: none}
 metrics: [{type: coherence}, {type: resolution}]`, judge.URL, bundle)})
 
 			limited := judgetest.Error(http.StatusTooManyRequests, "rate_limit_exceeded", "slow down")

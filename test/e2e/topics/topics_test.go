@@ -179,7 +179,7 @@ func TestTheJobEmbedsOnceWithinItsBudgetAndOutlastsAnOutage(t *testing.T) {
 	s := apptest.Serve(t, apptest.Options{Config: config + "topics: {every: 0s}"})
 	send(s, first)
 	s.Stop()
-	s.Configure(config + "topics: {every: 1s}")
+	s.Configure(config + "topics: {every: 1s, judge: default}")
 	s.Start()
 	s.Await(bySubject, "invoice t3 20", "parcel t1 40", "password t2 30")
 	s.Expect(`SELECT DISTINCT name FROM eval.topics`, "A heading")
