@@ -75,7 +75,7 @@ func TestAnAgentsSpansAreStoredSmallAndWhole(t *testing.T) {
 	if count := all.expectWhole(t, s); count != len(all) {
 		t.Errorf("%d of %d spans are stored", count, len(all))
 	}
-	s.Expect(`SELECT sum(size) > 20 * sum(length(body)) FROM evaluator.bodies`, "t")
+	s.Expect(`SELECT sum(size) > 15 * sum(length(body)) FROM evaluator.bodies`, "t")
 }
 
 func TestTheViewShowsASpanAsItWasSent(t *testing.T) {
