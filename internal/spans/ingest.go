@@ -67,7 +67,7 @@ func (s Store) ingest(ctx context.Context, tx pgx.Tx, a *Arrival, batch *pack.Ba
 		rest.Queue(db.RecordIncident, project, string(record.Erased), "spans", erased[project], "")
 	}
 	for _, text := range batch.Texts {
-		rows = append(rows, &row{TraceKey: record.TraceKey{Project: projects[text.Scope]}, size: len(text.Literals), body: text.Body})
+		rows = append(rows, &row{TraceKey: record.TraceKey{Project: projects[text.Scope]}, size: text.Size, body: text.Body})
 	}
 	if err := insert(ctx, tx, known.part, known.now, rows); err != nil {
 		return err

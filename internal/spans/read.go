@@ -9,6 +9,7 @@ import (
 	"github.com/collector-evaluator/collector-evaluator/internal/data/record"
 	"github.com/collector-evaluator/collector-evaluator/internal/data/telemetry"
 	"github.com/collector-evaluator/collector-evaluator/internal/platform/db"
+	"github.com/collector-evaluator/collector-evaluator/internal/spans/pack"
 )
 
 // TraceLimits bound what is read of one trace.
@@ -109,7 +110,7 @@ func fetch(ctx context.Context, q db.Querier, keys []record.TraceKey, limits Tra
 	return traces, done, err
 }
 
-func (t unread) decode(ctx context.Context, q db.Querier, from sources, limits TraceLimits) (StoredTrace, error) {
+func (t unread) decode(ctx context.Context, q db.Querier, from *pack.Shelf, limits TraceLimits) (StoredTrace, error) {
 	if _, err := hex.Decode(t.Trace.ID[:], []byte(t.TraceID)); err != nil {
 		return t.StoredTrace, badData(err)
 	}

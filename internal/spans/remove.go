@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"github.com/jackc/pgx/v5"
-	"github.com/jackc/pgx/v5/pgtype"
 
 	"github.com/collector-evaluator/collector-evaluator/internal/data/record"
 	"github.com/collector-evaluator/collector-evaluator/internal/platform/db"
@@ -48,15 +47,13 @@ func removeBodies(ctx context.Context, tx db.Tx, ids []pack.ID) error {
 	var used []pack.ID
 	for some := range slices.Chunk(ids, bodiesAtOnce) {
 		// This waits for any request that copies from them, so the next statement sees its bodies.
-		gone, err := collectBodies(ctx, tx, `DELETE FROM evaluator.bodies WHERE id = ANY($1) RETURNING id, uses, body`, some)
+		shelf := pack.NewShelf(&memory)
+		gone, uses, err := shelve(ctx, tx, shelf, `DELETE FROM evaluator.bodies WHERE id = ANY($1) RETURNING id, uses, body`, some)
 		if err != nil {
 			return db.Wrap("remove spans", err)
 		}
-		literals := sources{}
-		for _, body := range gone {
-			literals[body.ID], used = body.Literals, append(used, body.Uses...)
-		}
-		if err := detach(ctx, tx, literals); err != nil {
+		used = append(used, uses...)
+		if err := detach(ctx, tx, shelf, gone); err != nil {
 			return db.Wrap("keep what other spans copy from removed ones", err)
 		}
 	}
@@ -64,39 +61,24 @@ func removeBodies(ctx context.Context, tx db.Tx, ids []pack.ID) error {
 	return db.Wrap("remove shared texts", removeUnused(ctx, tx, slices.Compact(used)))
 }
 
-func collectBodies(ctx context.Context, tx db.Tx, sql string, args ...any) (bodies []*pack.Body, err error) {
-	var id pack.ID
-	var uses []pack.ID
-	var stored pgtype.DriverBytes
-	err = db.Each(ctx, tx, sql, args, []any{&id, &uses, &stored}, func() error {
-		body, err := pack.Parse(id, uses, stored)
-		if err != nil {
-			body = &pack.Body{ID: id, Uses: uses}
-		}
-		bodies, uses = append(bodies, body), nil
-		return nil
-	})
-	return bodies, err
-}
-
-func detach(ctx context.Context, tx db.Tx, gone sources) error {
-	firstOfChain := map[pack.ID]pack.ID{}
-	for id := range gone {
-		firstOfChain[pack.ChainEnd(id)] = min(id, cmp.Or(firstOfChain[pack.ChainEnd(id)], id))
-		memory.Forget(id)
+func detach(ctx context.Context, tx db.Tx, shelf *pack.Shelf, ids []pack.ID) error {
+	memory.Forget(ids...)
+	gone, firstOfChain := map[pack.ID]bool{}, map[pack.ID]pack.ID{}
+	for _, id := range ids {
+		gone[id], firstOfChain[pack.ChainEnd(id)] = true, min(id, cmp.Or(firstOfChain[pack.ChainEnd(id)], id))
 	}
 	ends := slices.Collect(maps.Keys(firstOfChain))
-	later, err := collectBodies(ctx, tx, `
+	later, _, err := shelve(ctx, tx, shelf, `
 		SELECT b.* FROM unnest($1::bigint[], $2::bigint[]) AS k(first, last),
 		LATERAL (SELECT id, uses, body FROM evaluator.bodies WHERE id > k.first AND id <= k.last OFFSET 0) b`,
 		db.Column(ends, func(end *pack.ID) pack.ID { return firstOfChain[*end] }), ends)
-	if err != nil {
+	if err := cmp.Or(err, fill(ctx, tx, shelf, later)); err != nil {
 		return err
 	}
 	var batch pgx.Batch
-	for _, body := range later {
-		if body.TakeIn(gone) {
-			batch.Queue(`UPDATE evaluator.bodies SET body = $2 WHERE id = $1`, body.ID, body.Bytes())
+	for _, id := range later {
+		if body := shelf.Without(id, gone); body != nil {
+			batch.Queue(`UPDATE evaluator.bodies SET body = $2 WHERE id = $1`, id, body)
 		}
 	}
 	return tx.SendBatch(ctx, &batch).Close()

@@ -1,13 +1,11 @@
 package spans
 
 import (
-	"bytes"
 	"context"
 	"fmt"
 	"slices"
 	"time"
 
-	"github.com/jackc/pgx/v5/pgtype"
 	"github.com/klauspost/compress/zstd"
 	"go.opentelemetry.io/collector/pdata/pcommon"
 	"go.opentelemetry.io/collector/pdata/ptrace"
@@ -25,8 +23,6 @@ type stored struct {
 	size       int
 	receivedAt time.Time
 	body       []byte
-
-	packed *pack.Body
 }
 
 type kind int
@@ -60,74 +56,61 @@ func (s *stored) take() *stored {
 	return &row
 }
 
-// sources are the literals that bodies copy from.
-type sources map[pack.ID][]byte
-
-// prepare parses the bodies, and returns their sources. A body that cannot be parsed fails when it is used.
-func prepare(ctx context.Context, q db.Querier, bodies []*stored) (sources, error) {
-	found := sources{}
+// prepare puts the packed bodies on a shelf, with all that they depend on.
+func prepare(ctx context.Context, q db.Querier, bodies []*stored) (*pack.Shelf, error) {
+	shelf := pack.NewShelf(&memory)
+	var ids []pack.ID
 	for _, s := range bodies {
 		if s.kind == packedSpans {
-			if packed, err := pack.Parse(s.id, s.uses, s.body); err == nil {
-				s.packed, found[s.id] = packed, packed.Literals
-			}
+			shelf.Put(s.id, s.uses, s.body)
+			ids = append(ids, s.id)
 		}
 	}
-	var lacking []pack.ID
-	for _, s := range bodies {
-		if s.packed == nil {
-			continue
-		}
-		for _, id := range s.packed.Sources() {
-			if _, known := found[id]; !known {
-				if found[id] = memory.Literals(id); found[id] == nil {
-					lacking = append(lacking, id)
-				}
-			}
-		}
-	}
-	if len(lacking) == 0 {
-		return found, nil
-	}
-	var id pack.ID
-	var body pgtype.DriverBytes
-	return found, db.Each(ctx, q, `SELECT id, body FROM evaluator.bodies WHERE id = ANY($1)`, []any{lacking}, []any{&id, &body}, func() error {
-		if packed, err := pack.Parse(id, nil, body); err == nil {
-			found[id] = packed.Literals
-		}
-		return nil
+	return shelf, fill(ctx, q, shelf, ids)
+}
+
+func fill(ctx context.Context, q db.Querier, shelf *pack.Shelf, ids []pack.ID) error {
+	return shelf.Fill(ids, func(lacking []pack.ID) error {
+		_, _, err := shelve(ctx, q, shelf, `SELECT id, uses, body FROM evaluator.bodies WHERE id = ANY($1)`, lacking)
+		return err
 	})
 }
 
-// content returns the body's spans or records in protobuf.
-func (s *stored) content(ctx context.Context, q db.Querier, from sources) (content []byte, err error) {
-	switch {
-	case s.kind != packedSpans:
-		content, err = telemetry.Decompress(s.body)
-	case s.packed == nil:
-		err = pack.ErrDamaged
-	default:
-		if content, err = s.packed.Content(from); err == nil {
-			break
-		}
-		// A source may have been removed since the body was read, and the body rewritten without it.
-		var body []byte
-		if err := q.QueryRow(ctx, `SELECT (SELECT body FROM evaluator.bodies WHERE id = $1)`, s.id).Scan(&body); err != nil || body == nil {
-			return nil, err
-		}
-		if !bytes.Equal(body, s.body) {
-			s.body = body
-			if from, err = prepare(ctx, q, []*stored{s}); err != nil {
-				return nil, err
-			}
-			return s.content(ctx, q, from)
-		}
+// shelve puts on a shelf the rows of a query, and returns their ids and the shared texts that they use.
+func shelve(ctx context.Context, q db.Querier, shelf *pack.Shelf, sql string, args ...any) (ids, used []pack.ID, err error) {
+	var row stored
+	err = db.Each(ctx, q, sql, args, []any{&row.id, &row.uses, &row.body}, func() error {
+		shelf.Put(row.id, row.uses, row.body)
+		ids, used, row = append(ids, row.id), append(used, row.uses...), stored{}
+		return nil
+	})
+	return ids, used, err
+}
+
+// content returns the body's spans or records in protobuf, or nothing if it has just been removed.
+func (s *stored) content(ctx context.Context, q db.Querier, from *pack.Shelf) ([]byte, error) {
+	if s.kind != packedSpans {
+		content, err := telemetry.Decompress(s.body)
+		return content, badData(err)
 	}
+	if content, err := from.Content(s.id); err == nil {
+		return content, nil
+	}
+	// A source may have been removed between two queries. One query sees its chain as it is at one time.
+	from = pack.NewShelf(new(pack.Memory))
+	ids, _, err := shelve(ctx, q, from, `
+		SELECT id, uses, body FROM evaluator.bodies WHERE id BETWEEN $1 AND $2
+		UNION ALL
+		SELECT id, uses, body FROM evaluator.bodies WHERE id = ANY($3)`, pack.ChainStart(s.id), s.id, s.uses)
+	if err != nil || !slices.Contains(ids, s.id) {
+		return nil, err
+	}
+	content, err := from.Content(s.id)
 	return content, badData(err)
 }
 
 // addTo decodes the body into a trace.
-func (s *stored) addTo(ctx context.Context, q db.Querier, from sources, trace *telemetry.Trace) error {
+func (s *stored) addTo(ctx context.Context, q db.Querier, from *pack.Shelf, trace *telemetry.Trace) error {
 	if s.kind == logRecords {
 		_, err := trace.AddLogs(s.body, s.receivedAt)
 		return badData(err)

@@ -25,11 +25,12 @@ func (b *bench) agent(ctx context.Context) error {
 		}
 		used, err := r.play(ctx, fmt.Sprint("agent-", c.spans), spec, slices.Values(slices.Collect(workload.Pack(spec.Spans(), c.spans))), inFlight)
 		memory, errMemory := r.peakMemory()
-		_, disk, errDisk := r.db.tables(ctx)
+		tables, disk, errDisk := r.db.tables(ctx)
 		if r.close(); cmp.Or(err, errMemory, errDisk) != nil {
 			return cmp.Or(err, errMemory, errDisk)
 		}
 		used.note(fmt.Sprintf("%d conversations, %s a request", spec.Conversations, c.name), spec.TurnCount())
+		noteTables(tables, disk, "a conversation", spec.Conversations)
 		kilobytes := disk / 1000 / float64(spec.Conversations)
 		b.hold("Disk a conversation, "+c.name+" a request", fmt.Sprintf("%.1f KB", kilobytes), fmt.Sprint("<= ", c.target), kilobytes <= c.target)
 		b.holdMemory("Peak memory on agent traffic", memory)

@@ -18,12 +18,13 @@ import (
 
 type options struct {
 	Binary string   `default:"bin/collector-evaluator" help:"The program to measure."`
-	Only   []string `default:"throughput,disk,latency,single,open,overload,growth,length,judge,agent,long" enum:"floor,throughput,disk,latency,single,open,overload,growth,length,judge,agent,long,longrun,phoenix,mlflow" help:"Scenarios, of ${enum}."`
+	Only   []string `default:"throughput,disk,latency,single,open,overload,growth,length,judge,agent,recorded,long" enum:"floor,throughput,disk,latency,single,open,overload,growth,length,judge,agent,recorded,long,longrun,phoenix,mlflow" help:"Scenarios, of ${enum}."`
 	Scale  float64  `default:"1" help:"Multiplies the size of every workload. The targets are meant for 1."`
 	Seed   uint64   `default:"1" help:"Seeds the workload."`
 
 	Config   string            `type:"existingfile" placeholder:"FILE" help:"More configuration for the server, such as workers."`
 	Postgres map[string]string `placeholder:"NAME=VALUE" help:"More settings for Postgres."`
+	Traffic  []string          `type:"existingfile" placeholder:"FILE" help:"OTLP JSON, a request a line, for the recorded scenario."`
 	Expire   []string          `default:"spans" enum:"spans,transcripts,scores" help:"What retention removes in the long run, of ${enum}."`
 
 	Keep       string `type:"path" placeholder:"DIR" help:"Keep each run's database and log in DIR/NAME, which then serves as a --data-dir."`
@@ -59,6 +60,7 @@ var scenarios = []struct {
 	{"length", (*bench).length},
 	{"judge", (*bench).judge},
 	{"agent", (*bench).agent},
+	{"recorded", (*bench).recorded},
 	{"long", (*bench).long},
 	{"longrun", (*bench).longRun},
 	{"phoenix", func(b *bench, ctx context.Context) error { return b.compare(ctx, phoenix(b.Phoenix)) }},

@@ -104,11 +104,16 @@ func (b *bench) disk(ctx context.Context) error {
 		return err
 	}
 	spans := float64(run.SpanCount())
-	for _, t := range run.tables {
-		if t.Rows+t.Indexes > run.diskBytes/200 {
-			note(t.Name, "%.0f bytes a span, and %.0f in indexes", t.Rows/spans, t.Indexes/spans)
-		}
-	}
+	noteTables(run.tables, run.diskBytes, "a span", run.SpanCount())
 	b.hold("Disk a span, all tables and indexes after VACUUM", fmt.Sprintf("%.0f bytes", run.diskBytes/spans), "<= 1600", run.diskBytes/spans <= 1600)
 	return nil
+}
+
+// noteTables lists the tables that take more than a two-hundredth of the disk.
+func noteTables(tables []table, disk float64, each string, count int) {
+	for _, t := range tables {
+		if t.Rows+t.Indexes > disk/200 {
+			note(t.Name, "%.0f bytes %s, and %.0f in indexes", t.Rows/float64(count), each, t.Indexes/float64(count))
+		}
+	}
 }

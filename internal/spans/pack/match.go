@@ -5,19 +5,17 @@ import (
 	"hash/maphash"
 	"math/rand/v2"
 	"slices"
-
-	"github.com/cespare/xxhash/v2"
 )
 
 // Repeats are found through anchors: places where a rolling hash of the last 32
-// bytes begins with five zero bits. Equal text has equal anchors wherever it stands.
+// bytes begins with six zero bits. Equal text has equal anchors wherever it stands.
 const (
 	window      = 32
-	anchorShift = 64 - 5
+	anchorShift = 64 - 6
 	// Of a conversation's own text, a shorter repeat is left to the compressor.
-	minCopy = 40
+	minCopy = 96
 	// A shared text costs a row, and so must be longer.
-	minShared = 256
+	minShared = 512
 )
 
 var gear = func() (table [256]uint64) {
@@ -50,8 +48,8 @@ func (b *Batch) Pack(scope string, key int64, content []byte) *Body {
 	defer m.mu.Unlock()
 	c := m.next(owner{scope, key})
 	p := packer{
-		Batch: b, content: content, body: &Body{ID: c.last, sum: uint32(xxhash.Sum64(content))},
-		self:    &source{id: c.last, scope: scope, chain: c, batch: b},
+		Batch: b, content: content, body: &Body{ID: c.last},
+		self:    &source{id: c.last, form: form{literals: m.literals[:0]}, scope: scope, chain: c, batch: b},
 		ownSalt: uint64(ChainEnd(c.last)), scopeSalt: maphash.String(seed, scope),
 	}
 	serial, texts := m.add(p.self), len(b.made)
@@ -67,8 +65,12 @@ func (b *Batch) Pack(scope string, key int64, content []byte) *Body {
 		}
 	}
 	p.emit(len(content), step{})
-	p.self.literals = bytes.Clone(p.self.literals) // without the room that appending left
-	p.body.Literals = p.self.literals
+	p.body.seal(content, p.self.literals)
+	if cap(p.self.literals) <= longestInContext {
+		m.literals = p.self.literals
+	}
+	p.self.form = p.body.form
+	p.chooseContext()
 	for _, s := range b.made[texts-1:] {
 		m.fit(s)
 	}
@@ -92,12 +94,28 @@ func (p *packer) emit(from int, s step) {
 	p.body.steps, p.done = append(p.body.steps, s), from+s.length
 }
 
+func (p *packer) chooseContext() {
+	b := p.body
+	for id := range (^context(0)).all(b.ID) {
+		if s := p.memory.byID[id]; s != nil && s.plain != nil && len(s.plain) <= longestInContext && p.mayUse(s) {
+			b.context = b.context.with(id)
+		}
+	}
+	b.dictionary, _ = b.context.dictionary(b.ID, func(id ID) []byte {
+		p.use(p.memory.byID[id])
+		return p.memory.byID[id].plain
+	})
+}
+
+// mayUse is false for what another transaction has yet to commit.
+func (p *packer) mayUse(s *source) bool { return s.batch == nil || s.batch == p.Batch }
+
 // use reports whether a source may be copied from, and notes that it is.
 func (p *packer) use(s *source) bool {
 	if s.batch == nil {
 		p.Needs[s.id] = true
 	}
-	return s.batch == nil || s.batch == p.Batch
+	return p.mayUse(s)
 }
 
 func (p *packer) copyOwn(at int, hash uint64) bool {
@@ -136,14 +154,15 @@ func (p *packer) copyShared(at int, hash uint64) bool {
 }
 
 func (p *packer) share(text []byte) *source {
-	s := &source{id: p.memory.newID(), literals: bytes.Clone(text), scope: p.self.scope, batch: p.Batch}
+	body := Whole(p.memory.newID(), text)
+	s := &source{id: body.ID, form: body.form, scope: p.self.scope, batch: p.Batch}
 	serial := p.memory.add(s)
 	for at, hash := nextAnchor(text, 0, 0); at >= 0; at, hash = nextAnchor(text, at, hash) {
 		if isRare(hash) {
 			p.memory.note(hash^p.scopeSalt, serial, at)
 		}
 	}
-	p.Texts = append(p.Texts, Text{Whole(s.id, s.literals), s.scope})
+	p.Texts = append(p.Texts, Text{body, s.scope, len(text)})
 	return s
 }
 

@@ -14,7 +14,7 @@ const (
 	// maxLiterals is the most that one source may have, and fits a slot's offset.
 	maxLiterals = 1 << offsetBits
 	offsetBits  = 22
-	slotBits    = 19
+	slotBits    = 18
 )
 
 // Memory is what a process has lately stored, and so can copy from. It is only
@@ -31,12 +31,14 @@ type Memory struct {
 	// slots find a source by a hash of some of its bytes. A later one overwrites an earlier.
 	slots  []slot
 	lastID ID
+	// literals is room for those of the body that is being packed.
+	literals []byte
 }
 
 type source struct {
-	id       ID
-	literals []byte
-	scope    string
+	id ID
+	form
+	scope string
 	// chain is nil for a shared text.
 	chain *chain
 	// batch is set until it is stored.
@@ -74,6 +76,7 @@ type Batch struct {
 type Text struct {
 	*Body
 	Scope string
+	Size  int
 }
 
 // Begin returns an empty batch.
@@ -94,19 +97,19 @@ func (m *Memory) Forget(ids ...ID) {
 	defer m.mu.Unlock()
 	for _, id := range ids {
 		if s := m.byID[id]; s != nil {
-			s.literals = nil
+			s.form = form{}
 		}
 	}
 }
 
-// Literals returns those of a source, or nil if they have to be read.
-func (m *Memory) Literals(id ID) []byte {
+// formOf returns an empty form for a source that has to be read.
+func (m *Memory) formOf(id ID) form {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	if s := m.byID[id]; s != nil {
-		return s.literals
+		return s.form
 	}
-	return nil
+	return form{}
 }
 
 // NewID returns the first id of a new chain.
@@ -148,9 +151,9 @@ func (m *Memory) add(s *source) uint32 {
 // fit counts a source's final size, and lets the oldest go.
 func (m *Memory) fit(s *source) {
 	if len(s.literals) > maxLiterals {
-		s.literals = nil
+		s.form = form{}
 	}
-	s.size = len(s.literals) + sourceBytes
+	s.size = len(s.plain) + sourceBytes
 	for m.bytes += s.size; m.bytes > memoryBytes; m.oldest++ {
 		old := m.sources[0]
 		m.sources[0], m.sources, m.bytes = nil, m.sources[1:], m.bytes-old.size

@@ -5,24 +5,22 @@
 //   - The literals of earlier bodies of its chain, which is up to 256 bodies of one conversation.
 //   - Shared texts, made when a second conversation of a project sends the same long run of bytes.
 //
-// Two rules keep erasure simple. A copy leads straight to literals, so a body that
-// has taken in what it copied from a doomed one still serves its own dependants. And a
-// body uses a shared text only if it holds all of it, so a text that is in
+// What is left is compressed, with the bodies just before it as the dictionary.
+//
+// Two rules keep erasure simple. Others depend only on a body's plain form, which never
+// changes, so a body that has taken in what it copied from a doomed one still serves them.
+// And a body uses a shared text only if it holds all of it, so a text that is in
 // use holds nothing that its users do not.
 package pack
 
 import (
-	"cmp"
 	"encoding/binary"
 	"errors"
-	"fmt"
+	"maps"
 	"math"
 	"slices"
 
 	"github.com/cespare/xxhash/v2"
-	"github.com/klauspost/compress/zstd"
-
-	"github.com/collector-evaluator/collector-evaluator/internal/data/telemetry"
 )
 
 // ID names a body or a shared text. Its low byte is a body's place in its chain.
@@ -30,20 +28,35 @@ type ID = int64
 
 const chainLength = 256
 
+// ChainStart returns the first id of a body's chain.
+func ChainStart(id ID) ID { return id &^ (chainLength - 1) }
+
 // ChainEnd returns the last id that may depend on a body.
 func ChainEnd(id ID) ID { return id | (chainLength - 1) }
 
-// Body is what is stored, before compression. Stored, it is a zstd frame of: four
-// bytes of the content's XXH64, the number of steps, four numbers for each, and the
-// literals. The numbers are varints.
+// Body is the spans of a row, or a shared text. Stored, it is its context and then a zstd frame of:
+//
+//   - Its plain form: four bytes of the content's XXH64, the number of steps, four numbers for each, and the literals.
+//   - For each step that has taken in what it copied: its index, and those bytes.
+//
+// The context and the numbers are varints.
 type Body struct {
 	ID ID
 	// Uses are the shared texts that it copies from.
-	Uses     []ID
-	Literals []byte
+	Uses []ID
+	form
 
-	steps []step
-	sum   uint32
+	steps   []step
+	takenIn map[int][]byte
+	context context
+	// dictionary is the plain forms that the context gives, the latest first.
+	dictionary [][]byte
+}
+
+// form is what others use of a body.
+type form struct {
+	// literals is the end of plain.
+	plain, literals []byte
 }
 
 // A step takes the next so many literals, and then copies from a source.
@@ -58,108 +71,87 @@ var ErrDamaged = errors.New("a stored body is damaged")
 
 // Whole returns a body that depends on nothing.
 func Whole(id ID, content []byte) *Body {
-	return &Body{ID: id, Literals: content, steps: []step{{literals: len(content)}}, sum: uint32(xxhash.Sum64(content))}
+	b := &Body{ID: id, steps: []step{{literals: len(content)}}}
+	b.seal(content, content)
+	return b
 }
 
-// What is left has few repeats, so it needs entropy coding even where none is found. Only invalid options fail.
-var compressor, _ = zstd.NewWriter(nil, zstd.WithEncoderLevel(zstd.SpeedFastest), zstd.WithAllLitEntropyCompression(true),
-	zstd.WithEncoderCRC(false), zstd.WithWindowSize(1<<20))
+// seal gives a body whose steps are complete its plain form.
+func (b *Body) seal(content, literals []byte) {
+	head := binary.BigEndian.AppendUint32(make([]byte, 0, 8+8*len(b.steps)), checksum(content))
+	head = binary.AppendUvarint(head, uint64(len(b.steps)))
+	for _, s := range b.steps {
+		for _, n := range [...]int{s.literals, s.source, s.offset, s.length} {
+			head = binary.AppendUvarint(head, uint64(n))
+		}
+	}
+	b.plain = slices.Concat(head, literals)
+	b.literals = b.plain[len(head):]
+}
+
+func checksum(content []byte) uint32 { return uint32(xxhash.Sum64(content)) }
 
 // Bytes returns the body as it is stored.
 func (b *Body) Bytes() []byte {
-	plain := binary.BigEndian.AppendUint32(make([]byte, 0, 8+8*len(b.steps)+len(b.Literals)), b.sum)
-	plain = binary.AppendUvarint(plain, uint64(len(b.steps)))
-	for _, s := range b.steps {
-		for _, n := range [...]int{s.literals, s.source, s.offset, s.length} {
-			plain = binary.AppendUvarint(plain, uint64(n))
-		}
+	whole := slices.Clip(b.plain)
+	for _, i := range slices.Sorted(maps.Keys(b.takenIn)) {
+		whole = append(binary.AppendUvarint(whole, uint64(i)), b.takenIn[i]...)
 	}
-	return compressor.EncodeAll(append(plain, b.Literals...), make([]byte, 0, 64+len(b.Literals)*2/3))
+	return compress(binary.AppendUvarint(make([]byte, 0, 64+len(whole)/2), uint64(b.context)), whole, b.dictionary)
 }
 
-// Parse reads what Bytes wrote.
-func Parse(id ID, uses []ID, stored []byte) (*Body, error) {
-	plain, err := telemetry.Decompress(stored)
-	if err != nil || len(plain) < 4 {
-		return nil, errors.Join(ErrDamaged, err)
+// parse reads what Bytes compressed.
+func (b *Body) parse(whole []byte) (err error) {
+	rest := whole
+	take := func(n int) (taken []byte) {
+		if n > len(rest) {
+			err = ErrDamaged
+			return nil
+		}
+		taken, rest = rest[:n], rest[n:]
+		return taken
 	}
-	b := &Body{ID: id, Uses: uses, sum: binary.BigEndian.Uint32(plain)}
-	plain = plain[4:]
-	next := func() int {
-		n, size := binary.Uvarint(plain)
+	number := func() int {
+		n, size := binary.Uvarint(rest)
 		if size <= 0 || n > math.MaxInt32 {
 			err = ErrDamaged
 			return 0
 		}
-		plain = plain[size:]
+		rest = rest[size:]
 		return int(n)
 	}
-	for n := next(); n > 0 && err == nil; n-- {
-		b.steps = append(b.steps, step{next(), next(), next(), next()})
+	take(4)
+	count, literals := number(), 0
+	for b.steps = make([]step, 0, min(count, len(rest))); len(b.steps) < count && err == nil; {
+		s := step{number(), number(), number(), number()}
+		b.steps, literals = append(b.steps, s), literals+s.literals
 	}
-	b.Literals = plain
-	return b, err
+	b.literals = take(literals)
+	for b.plain = whole[:len(whole)-len(rest)]; len(rest) > 0 && err == nil; {
+		i := number()
+		if i >= len(b.steps) {
+			return ErrDamaged
+		}
+		b.takeIn(i, take(b.steps[i].length))
+	}
+	return err
 }
 
-func (b *Body) sourceOf(s step) ID {
-	if s.source >= chainLength && s.source-chainLength < len(b.Uses) {
+func (b *Body) takeIn(step int, copied []byte) {
+	if b.takenIn == nil {
+		b.takenIn = map[int][]byte{}
+	}
+	b.takenIn[step] = copied
+}
+
+// sourceOf returns what a step copies from, or the body's own id if it needs no other.
+func (b *Body) sourceOf(step int) ID {
+	switch s := b.steps[step]; {
+	case s.length == 0 || b.takenIn[step] != nil:
+		return b.ID
+	case s.source >= chainLength && s.source-chainLength < len(b.Uses):
 		return b.Uses[s.source-chainLength]
+	default:
+		return ChainStart(b.ID) + ID(s.source)
 	}
-	return b.ID&^(chainLength-1) + ID(s.source)
-}
-
-// Sources returns what the body copies from, other than itself, in order of id.
-func (b *Body) Sources() (ids []ID) {
-	for _, s := range b.steps {
-		if id := b.sourceOf(s); s.length > 0 && id != b.ID {
-			ids = append(ids, id)
-		}
-	}
-	slices.Sort(ids)
-	return slices.Compact(ids)
-}
-
-// Content puts the body together, given the literals of its sources.
-func (b *Body) Content(literals map[ID][]byte) ([]byte, error) {
-	size := 0
-	for _, s := range b.steps {
-		size += s.literals + s.length
-	}
-	content, own := make([]byte, 0, min(size, 1<<28)), b.Literals
-	for _, s := range b.steps {
-		copied, err := b.copied(s, literals)
-		if err != nil || s.literals > len(own) {
-			return nil, cmp.Or(err, ErrDamaged)
-		}
-		content, own = append(append(content, own[:s.literals]...), copied...), own[s.literals:]
-	}
-	if uint32(xxhash.Sum64(content)) != b.sum {
-		return nil, ErrDamaged
-	}
-	return content, nil
-}
-
-func (b *Body) copied(s step, literals map[ID][]byte) ([]byte, error) {
-	id, source := b.sourceOf(s), b.Literals
-	if id != b.ID && s.length > 0 {
-		source = literals[id]
-	}
-	if s.offset+s.length > len(source) {
-		return nil, fmt.Errorf("%w: it lacks its source %d", ErrDamaged, id)
-	}
-	return source[s.offset : s.offset+s.length], nil
-}
-
-// TakeIn makes the body independent of the given sources, and reports whether it
-// depended on any. Its own literals keep their places.
-func (b *Body) TakeIn(literals map[ID][]byte) (changed bool) {
-	for i, s := range b.steps {
-		if id := b.sourceOf(s); s.length > 0 && id != b.ID {
-			if copied, err := b.copied(s, literals); err == nil {
-				b.steps[i].source, b.steps[i].offset = int(b.ID&(chainLength-1)), len(b.Literals)
-				b.Literals, changed = append(b.Literals, copied...), true
-			}
-		}
-	}
-	return changed
 }

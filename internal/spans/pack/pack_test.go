@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
+	"maps"
 	"math/rand/v2"
 	"slices"
 	"testing"
@@ -17,89 +18,148 @@ func noise(random *rand.Rand, n int) []byte {
 	return text
 }
 
-// shelf stands for the database.
-type shelf struct {
+// table stands for the database.
+type table struct {
 	Memory
-	literals map[ID][]byte
-	scopes   map[ID]string
-	bytes    int
+	rows  map[ID]row
+	bytes int
 }
 
-func newShelf() *shelf { return &shelf{literals: map[ID][]byte{}, scopes: map[ID]string{}} }
+type row struct {
+	scope  string
+	uses   []ID
+	stored []byte
+}
 
-func (s *shelf) put(t *testing.T, scope string, key int64, content []byte) *Body {
-	t.Helper()
-	batch := s.Begin()
+func newTable() *table { return &table{rows: map[ID]row{}} }
+
+func (d *table) put(scope string, key int64, content []byte) *Body {
+	batch := d.Begin()
 	packed := batch.Pack(scope, key, content)
-	for _, text := range append(batch.Texts, Text{packed, scope}) {
-		stored := text.Bytes()
-		read, err := Parse(text.ID, text.Uses, stored)
-		if err != nil {
-			t.Fatal(err)
-		}
-		s.literals[text.ID], s.scopes[text.ID], s.bytes, packed = read.Literals, scope, s.bytes+len(stored), read
+	for _, text := range append(batch.Texts, Text{Body: packed}) {
+		d.rows[text.ID] = row{scope, text.Uses, text.Bytes()}
+		d.bytes += len(d.rows[text.ID].stored)
 	}
 	batch.Stored()
 	return packed
 }
 
-func (s *shelf) expect(t *testing.T, body *Body, want []byte) {
+// shelf reads as another process would, and counts the queries that it took.
+func (d *table) shelf(ids ...ID) (s *Shelf, queries int) {
+	s = NewShelf(new(Memory))
+	_ = s.Fill(ids, func(lacking []ID) error {
+		queries++
+		for _, id := range lacking {
+			if r, ok := d.rows[id]; ok {
+				s.Put(id, r.uses, r.stored)
+			}
+		}
+		return nil
+	})
+	return s, queries
+}
+
+func (d *table) expect(t *testing.T, id ID, want []byte) {
 	t.Helper()
-	if got, err := body.Content(s.literals); err != nil || !bytes.Equal(got, want) {
-		t.Fatalf("body %d came back as %d bytes of %d: %v", body.ID, len(got), len(want), err)
+	s, queries := d.shelf(id)
+	if got, err := s.Content(id); err != nil || !bytes.Equal(got, want) || queries > 4 {
+		t.Fatalf("body %d came back as %d bytes of %d, in %d queries: %v", id, len(got), len(want), queries, err)
 	}
 }
 
+func (d *table) remove(gone map[ID]bool) {
+	ids := slices.Collect(maps.Keys(d.rows))
+	s, _ := d.shelf(ids...)
+	for _, id := range ids {
+		if gone[id] {
+			delete(d.rows, id)
+		} else if stored := s.Without(id, gone); stored != nil {
+			d.rows[id] = row{d.rows[id].scope, d.rows[id].uses, stored}
+		}
+	}
+}
+
+func sourcesOf(b *Body) (ids []ID) {
+	for step := range b.steps {
+		if id := b.sourceOf(step); id != b.ID && !slices.Contains(ids, id) {
+			ids = append(ids, id)
+		}
+	}
+	return ids
+}
+
 func TestBodiesComeBackWholeAndKeepTheRulesOfErasure(t *testing.T) {
-	random, s := rand.New(rand.NewPCG(7, 7)), newShelf()
+	random, s := rand.New(rand.NewPCG(7, 7)), newTable()
 	parts := [][]byte{nil, bytes.Repeat([]byte("x"), 5000), bytes.Repeat([]byte("ab"), 900)}
 	for range 40 {
-		parts = append(parts, noise(random, random.IntN(1500)))
+		parts = append(parts, noise(random, random.IntN(3000)))
 	}
 	var bodies []*Body
 	var contents [][]byte
-	for range 1500 {
+	for range 700 {
 		var content []byte
 		for range random.IntN(8) {
 			part := parts[random.IntN(len(parts))]
 			content = append(append(content, part[random.IntN(2)*len(part)/3:]...), noise(random, random.IntN(20))...)
 		}
 		scope := fmt.Sprint(random.IntN(2))
-		body := s.put(t, scope, random.Int64N(2)*random.Int64N(9), content)
-		s.expect(t, body, content)
-		for _, id := range body.Sources() {
-			if s.scopes[id] != scope {
+		body := s.put(scope, random.Int64N(2)*random.Int64N(9), content)
+		s.expect(t, body.ID, content)
+		for _, id := range sourcesOf(body) {
+			if s.rows[id].scope != scope {
 				t.Fatal("a body copies from another scope")
 			}
-			if shared := slices.Contains(body.Uses, id); shared && !bytes.Contains(content, s.literals[id]) || !shared && ChainEnd(id) != ChainEnd(body.ID) {
+			if shared := slices.Contains(body.Uses, id); shared && !bytes.Contains(content, s.formOf(id).literals) || !shared && ChainEnd(id) != ChainEnd(body.ID) {
 				t.Fatal("a body uses part of a shared text, or another chain")
 			}
 		}
 		bodies, contents = append(bodies, body), append(contents, content)
 	}
 
-	gone := map[ID][]byte{}
-	for i := 0; i < len(bodies); i += 3 {
-		gone[bodies[i].ID] = bodies[i].Literals
-		delete(s.literals, bodies[i].ID)
-	}
-	for i, body := range bodies {
-		if i%3 != 0 {
-			body.TakeIn(gone)
-			s.literals[body.ID] = body.Literals
-			s.expect(t, body, contents[i])
+	// The second removal meets bodies that the first has rewritten.
+	for round := range 2 {
+		gone := map[ID]bool{}
+		for i := round; i < len(bodies); i += 3 {
+			gone[bodies[i].ID] = true
+		}
+		s.remove(gone)
+		for i, body := range bodies {
+			if i%3 > round {
+				s.expect(t, body.ID, contents[i])
+			}
 		}
 	}
 }
 
+func TestABodyPackedDuringARemovalStillReads(t *testing.T) {
+	random, s := rand.New(rand.NewPCG(4, 4)), newTable()
+	first, second := noise(random, 900), noise(random, 900)
+	a := s.put("p", 1, first)
+	s.put("p", 1, slices.Concat(first, second))
+	// Another process removes the first, and this one learns only that it is gone.
+	s.remove(map[ID]bool{a.ID: true})
+	s.Forget(a.ID)
+	s.expect(t, s.put("p", 1, slices.Concat(second, first)).ID, slices.Concat(second, first))
+}
+
+func TestShortRepeatsAreLeftToTheDictionary(t *testing.T) {
+	random, s := rand.New(rand.NewPCG(5, 5)), newTable()
+	pieces := slices.Collect(slices.Chunk(noise(random, 2000), 20))
+	first := s.put("p", 1, slices.Concat(pieces...))
+	slices.Reverse(pieces)
+	if second := s.put("p", 1, slices.Concat(pieces...)); 3*len(second.Bytes()) > len(first.Bytes()) {
+		t.Errorf("the same pieces took %d bytes, and then %d", len(first.Bytes()), len(second.Bytes()))
+	}
+}
+
 func TestAHistoryAndAPromptAreStoredAboutOnce(t *testing.T) {
-	random, s := rand.New(rand.NewPCG(1, 1)), newShelf()
+	random, s := rand.New(rand.NewPCG(1, 1)), newTable()
 	prompt, distinct := noise(random, 8000), 8000
 	for conversation := range int64(50) {
 		sent := slices.Clone(prompt)
 		for range 10 {
 			sent, distinct = append(sent, noise(random, 500)...), distinct+500
-			s.put(t, "p", conversation, sent)
+			s.put("p", conversation, sent)
 		}
 	}
 	if s.bytes > distinct {
@@ -108,27 +168,31 @@ func TestAHistoryAndAPromptAreStoredAboutOnce(t *testing.T) {
 }
 
 func TestNothingIsCopiedFromWhatWasNotStoredOrIsForgotten(t *testing.T) {
-	s, content := newShelf(), noise(rand.New(rand.NewPCG(2, 2)), 3000)
+	s, content := newTable(), noise(rand.New(rand.NewPCG(2, 2)), 3000)
 	s.Begin().Pack("p", 1, content)
-	first := s.put(t, "p", 1, content)
-	second := s.put(t, "p", 1, content)
+	first := s.put("p", 1, content)
+	second := s.put("p", 1, content)
 	s.Forget(first.ID)
-	if third := s.put(t, "p", 1, content); len(first.Sources()) > 0 || len(second.Sources()) != 1 || len(third.Sources()) > 0 {
-		t.Errorf("sources: %v, %v, %v", first.Sources(), second.Sources(), third.Sources())
+	third := s.put("p", 1, content)
+	if len(sourcesOf(first)) > 0 || first.context != 0 || len(sourcesOf(second)) != 1 || len(sourcesOf(third)) > 0 || third.context.with(first.ID) == third.context {
+		t.Errorf("sources: %v, %v, %v; contexts: %b, %b", sourcesOf(first), sourcesOf(second), sourcesOf(third), first.context, third.context)
 	}
-	s.literals[first.ID] = bytes.ToUpper(content)
-	if _, err := second.Content(s.literals); !errors.Is(err, ErrDamaged) {
-		t.Errorf("a wrong source gave %v", err)
+	for name, stored := range map[string][]byte{"wrong": Whole(first.ID, bytes.ToUpper(content)).Bytes(), "broken": []byte("junk"), "missing": nil} {
+		s.rows[first.ID] = row{stored: stored}
+		shelf, _ := s.shelf(second.ID)
+		if _, err := shelf.Content(second.ID); !errors.Is(err, ErrDamaged) {
+			t.Errorf("a %s source gave %v", name, err)
+		}
 	}
 }
 
 func TestMemoryIsBounded(t *testing.T) {
-	random, s := rand.New(rand.NewPCG(3, 3)), newShelf()
+	random, s := rand.New(rand.NewPCG(3, 3)), newTable()
 	for key := range int64(2 * memoryBytes / 100_000) {
 		s.Begin().Pack("p", key, noise(random, 100_000))
 	}
 	content := noise(random, maxLiterals+1000)
-	s.expect(t, s.put(t, "p", 1, content), content)
+	s.expect(t, s.put("p", 1, content).ID, content)
 	if s.Memory.bytes > memoryBytes || len(s.chains) > len(s.sources) || len(s.byID) != len(s.sources) {
 		t.Errorf("%d bytes, %d chains and %d ids for %d sources", s.Memory.bytes, len(s.chains), len(s.byID), len(s.sources))
 	}
