@@ -28,7 +28,8 @@ CREATE TABLE evaluator.bodies (
     -- 33 bytes a span: its id, its parent's, its start and end in Unix microseconds,
     -- and 1 if it bears the conversation id plus 2 if the user id.
     outline          bytea,
-    names            text[],
+    -- A list of its spans' names. As JSON it takes two thirds of the room of an array.
+    names            json,
     -- Hashes of what it speaks of. A span that has any has a row to itself.
     refers_to        bigint[],
     -- The shared texts that it copies from.
@@ -61,7 +62,7 @@ SELECT evaluator.open_part();
 CREATE VIEW evaluator.span_rows AS
 SELECT project, trace_id, received_at, started_at, conversation_key, user_key, refers_to, 1 AS spans FROM evaluator.spans
 UNION ALL
-SELECT project, trace_id, received_at, first_start, conversation_key, user_key, refers_to, cardinality(names) FROM evaluator.bodies;
+SELECT project, trace_id, received_at, first_start, conversation_key, user_key, refers_to, json_array_length(names) FROM evaluator.bodies;
 
 CREATE FUNCTION evaluator.time_at(outline bytea, place integer) RETURNS timestamptz LANGUAGE sql STABLE PARALLEL SAFE
     RETURN timestamptz 'epoch' + ('x' || encode(substring(outline FROM place FOR 8), 'hex'))::bit(64)::bigint * interval '1 microsecond';
@@ -76,7 +77,7 @@ SELECT project, trace_id,
        name, evaluator.time_at(outline, n::int * 33 - 16), evaluator.time_at(outline, n::int * 33 - 8), received_at,
        CASE WHEN get_byte(outline, n::int * 33 - 1) & 1 > 0 THEN conversation_key END,
        CASE WHEN get_byte(outline, n::int * 33 - 1) & 2 > 0 THEN user_key END, refers_to
-FROM evaluator.bodies, unnest(names) WITH ORDINALITY AS s(name, n);
+FROM evaluator.bodies, json_array_elements_text(names) WITH ORDINALITY AS s(name, n);
 
 CREATE OR REPLACE VIEW eval.spans AS
 SELECT project, trace_id, span_id, parent_span_id, name, started_at, ended_at, received_at FROM evaluator.all_spans;

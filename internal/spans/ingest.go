@@ -32,9 +32,7 @@ func (s Store) Ingest(ctx context.Context, a *Arrival, settle time.Duration) err
 		err := pgx.BeginTxFunc(ctx, s.pool, pgx.TxOptions{BeginQuery: beginIngest}, func(tx pgx.Tx) error {
 			return s.ingest(ctx, tx, a, batch, settle)
 		})
-		if err == nil {
-			batch.Stored()
-		}
+		batch.End(err == nil)
 		// Each try forgets some sources, so the tries come to an end.
 		if !errors.Is(err, errSourceGone) {
 			return db.Wrap("store spans and logs", s.pool.Wrote(err))
@@ -72,11 +70,19 @@ func (s Store) ingest(ctx context.Context, tx pgx.Tx, a *Arrival, batch *pack.Ba
 	if err := insert(ctx, tx, known.part, known.now, rows); err != nil {
 		return err
 	}
+	// Those have all their traces' locks already, so they cannot be waiting for ours.
+	for ended := range batch.After {
+		select {
+		case <-ended:
+		case <-ctx.Done():
+			return ctx.Err()
+		}
+	}
 	return tx.SendBatch(ctx, &rest).Close()
 }
 
 // holdSources keeps the sources from being removed before the commit, as a foreign
-// key would. It waits for none: one that is locked is being removed.
+// key would. It waits for none: one that is locked is being removed, and one that is missing was never stored.
 func holdSources(batch *pgx.Batch, part int, needs map[pack.ID]bool) {
 	if len(needs) == 0 {
 		return

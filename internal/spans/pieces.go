@@ -27,7 +27,7 @@ type Piece struct {
 func Pieces(ctx context.Context, q db.Querier, key record.TraceKey, since time.Time) ([]Piece, error) {
 	// A plain body holds some of the spans that arrived with it.
 	pieces, err := db.Collect[Piece](ctx, q, `
-		SELECT first_start, received_at, cardinality(names), size, id, '' FROM evaluator.bodies
+		SELECT first_start, received_at, json_array_length(names), size, id, '' FROM evaluator.bodies
 		WHERE trace_id = $2 AND project = $1 AND last_end >= $3
 		UNION ALL
 		SELECT start, received_at, spans, size, 0, span_id FROM (

@@ -142,7 +142,7 @@ func TestOldSpansGoWithTheirPart(t *testing.T) {
 
 	// What is sent again is known in the older part.
 	all.send(t, s, project, slices.Values(requests))
-	s.Expect(`SELECT part, sum(cardinality(names)) FROM evaluator.bodies GROUP BY 1 ORDER BY 1`, "1|36", "2|48")
+	s.Expect(`SELECT part, sum(json_array_length(names)) FROM evaluator.bodies GROUP BY 1 ORDER BY 1`, "1|36", "2|48")
 	s.Rows(`UPDATE evaluator.bodies SET received_at = received_at - interval '61 minutes' WHERE part = 1`)
 
 	// A long reader delays the drop, and nothing else.

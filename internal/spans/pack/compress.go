@@ -2,11 +2,12 @@ package pack
 
 import (
 	"bytes"
+	"io"
 	"iter"
 	"slices"
 	"sync"
 
-	"github.com/klauspost/compress/zstd"
+	"github.com/klauspost/compress/flate"
 )
 
 const (
@@ -49,48 +50,46 @@ func (c context) dictionary(of ID, plainOf func(ID) []byte) (parts [][]byte, ok 
 	return parts, true
 }
 
-// What is left has few repeats, so it needs entropy coding even where none is found.
-var encoderOptions = []zstd.EOption{
-	zstd.WithEncoderLevel(zstd.SpeedFastest), zstd.WithAllLitEntropyCompression(true),
-	zstd.WithEncoderCRC(false), zstd.WithWindowSize(256 << 10), zstd.WithEncoderConcurrency(1),
-}
-
-// coder compresses or decompresses one body at a time. Its calls fail only on invalid options.
+// coder works on one body at a time. Its calls cannot fail, given a valid level and a buffer to write to.
 type coder struct {
-	encoder    *zstd.Encoder
-	decoder    *zstd.Decoder
-	dictionary []byte
+	thorough, quick *flate.Writer
+	reader          io.ReadCloser
+	dictionary      []byte
 }
 
 var coders = sync.Pool{New: func() any {
-	encoder, _ := zstd.NewWriter(nil, encoderOptions...)
-	decoder, _ := zstd.NewReader(nil, zstd.WithDecoderConcurrency(1))
-	return &coder{encoder: encoder, decoder: decoder}
+	thorough, _ := flate.NewWriter(nil, 7)
+	quick, _ := flate.NewWriter(nil, flate.BestSpeed)
+	return &coder{thorough: thorough, quick: quick, reader: flate.NewReader(nil)}
 }}
 
-// take lays a dictionary's parts end to end. Eight zeros come first, since an
-// encoder is made anew whenever it goes from having no dictionary to having one.
-func (c *coder) take(parts [][]byte) []byte {
-	c.dictionary = append(c.dictionary[:0], make([]byte, 8)...)
+func (c *coder) join(parts [][]byte) []byte {
+	c.dictionary = append(c.dictionary[:0], vocabulary...)
 	for _, part := range slices.Backward(parts) {
 		c.dictionary = append(c.dictionary, part...)
 	}
 	return c.dictionary
 }
 
+// compress appends DEFLATE, which on a few kilobytes of text is smaller than zstd at a like cost.
 func compress(to, plain []byte, dictionary [][]byte) []byte {
 	c := coders.Get().(*coder)
 	defer coders.Put(c)
-	out := bytes.NewBuffer(to)
-	_ = c.encoder.ResetWithOptions(out, zstd.WithEncoderDictRaw(0, c.take(dictionary)))
-	_, _ = c.encoder.Write(plain)
-	_ = c.encoder.Close()
+	out, writer := bytes.NewBuffer(to), c.thorough
+	if len(plain) > longestInContext {
+		writer = c.quick
+	}
+	writer.ResetDict(out, c.join(dictionary))
+	_, _ = writer.Write(plain)
+	_ = writer.Close()
 	return out.Bytes()
 }
 
-func decompress(frame []byte, dictionary [][]byte) ([]byte, error) {
+func decompress(compressed []byte, dictionary [][]byte) ([]byte, error) {
 	c := coders.Get().(*coder)
 	defer coders.Put(c)
-	_ = c.decoder.ResetWithOptions(nil, zstd.WithDecoderDictRaw(0, c.take(dictionary)))
-	return c.decoder.DecodeAll(frame, nil)
+	_ = c.reader.(flate.Resetter).Reset(bytes.NewReader(compressed), c.join(dictionary))
+	plain := bytes.NewBuffer(make([]byte, 0, 3*len(compressed)+bytes.MinRead))
+	_, err := plain.ReadFrom(c.reader)
+	return plain.Bytes(), err
 }

@@ -46,6 +46,10 @@ func (b *Batch) Pack(scope string, key int64, content []byte) *Body {
 	m := b.memory
 	m.mu.Lock()
 	defer m.mu.Unlock()
+	if b.place == 0 {
+		m.batches++
+		b.place = m.batches
+	}
 	c := m.next(owner{scope, key})
 	p := packer{
 		Batch: b, content: content, body: &Body{ID: c.last},
@@ -105,17 +109,6 @@ func (p *packer) chooseContext() {
 		p.use(p.memory.byID[id])
 		return p.memory.byID[id].plain
 	})
-}
-
-// mayUse is false for what another transaction has yet to commit.
-func (p *packer) mayUse(s *source) bool { return s.batch == nil || s.batch == p.Batch }
-
-// use reports whether a source may be copied from, and notes that it is.
-func (p *packer) use(s *source) bool {
-	if s.batch == nil {
-		p.Needs[s.id] = true
-	}
-	return p.mayUse(s)
 }
 
 func (p *packer) copyOwn(at int, hash uint64) bool {

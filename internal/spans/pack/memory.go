@@ -31,6 +31,8 @@ type Memory struct {
 	// slots find a source by a hash of some of its bytes. A later one overwrites an earlier.
 	slots  []slot
 	lastID ID
+	// batches counts those that have begun to pack.
+	batches int
 	// literals is room for those of the body that is being packed.
 	literals []byte
 }
@@ -41,7 +43,7 @@ type source struct {
 	scope string
 	// chain is nil for a shared text.
 	chain *chain
-	// batch is set until it is stored.
+	// batch is set until it has ended.
 	batch *Batch
 	size  int
 }
@@ -60,35 +62,6 @@ type slot struct {
 	serial uint32
 	// place is an offset into the literals, below some more bits of the hash.
 	place uint32
-}
-
-// Batch is the bodies of one transaction. They may copy from each other.
-type Batch struct {
-	memory *Memory
-	// Texts are the new shared texts, which are stored with the bodies.
-	Texts []Text
-	// Needs are the earlier sources that must be there.
-	Needs map[ID]bool
-	made  []*source
-}
-
-// Text is a shared text.
-type Text struct {
-	*Body
-	Scope string
-	Size  int
-}
-
-// Begin returns an empty batch.
-func (m *Memory) Begin() *Batch { return &Batch{memory: m, Needs: map[ID]bool{}} }
-
-// Stored lets later batches copy from this one.
-func (b *Batch) Stored() {
-	b.memory.mu.Lock()
-	defer b.memory.mu.Unlock()
-	for _, s := range b.made {
-		s.batch = nil
-	}
 }
 
 // Forget stops all copying from sources that are gone, or about to go.

@@ -34,7 +34,7 @@ func ChainStart(id ID) ID { return id &^ (chainLength - 1) }
 // ChainEnd returns the last id that may depend on a body.
 func ChainEnd(id ID) ID { return id | (chainLength - 1) }
 
-// Body is the spans of a row, or a shared text. Stored, it is its context and then a zstd frame of:
+// Body is the spans of a row, or a shared text. Stored, it is its context and then, compressed:
 //
 //   - Its plain form: four bytes of the content's XXH64, the number of steps, four numbers for each, and the literals.
 //   - For each step that has taken in what it copied: its index, and those bytes.

@@ -2,6 +2,7 @@ package pack
 
 import (
 	"bytes"
+	"encoding/hex"
 	"errors"
 	"fmt"
 	"maps"
@@ -40,7 +41,7 @@ func (d *table) put(scope string, key int64, content []byte) *Body {
 		d.rows[text.ID] = row{scope, text.Uses, text.Bytes()}
 		d.bytes += len(d.rows[text.ID].stored)
 	}
-	batch.Stored()
+	batch.End(true)
 	return packed
 }
 
@@ -169,7 +170,9 @@ func TestAHistoryAndAPromptAreStoredAboutOnce(t *testing.T) {
 
 func TestNothingIsCopiedFromWhatWasNotStoredOrIsForgotten(t *testing.T) {
 	s, content := newTable(), noise(rand.New(rand.NewPCG(2, 2)), 3000)
-	s.Begin().Pack("p", 1, content)
+	failed := s.Begin()
+	failed.Pack("p", 1, content)
+	failed.End(false)
 	first := s.put("p", 1, content)
 	second := s.put("p", 1, content)
 	s.Forget(first.ID)
@@ -177,7 +180,7 @@ func TestNothingIsCopiedFromWhatWasNotStoredOrIsForgotten(t *testing.T) {
 	if len(sourcesOf(first)) > 0 || first.context != 0 || len(sourcesOf(second)) != 1 || len(sourcesOf(third)) > 0 || third.context.with(first.ID) == third.context {
 		t.Errorf("sources: %v, %v, %v; contexts: %b, %b", sourcesOf(first), sourcesOf(second), sourcesOf(third), first.context, third.context)
 	}
-	for name, stored := range map[string][]byte{"wrong": Whole(first.ID, bytes.ToUpper(content)).Bytes(), "broken": []byte("junk"), "missing": nil} {
+	for name, stored := range map[string][]byte{"wrong": Whole(first.ID, slices.Concat(content[1:], content)).Bytes(), "broken": []byte("junk"), "missing": nil} {
 		s.rows[first.ID] = row{stored: stored}
 		shelf, _ := s.shelf(second.ID)
 		if _, err := shelf.Content(second.ID); !errors.Is(err, ErrDamaged) {
@@ -196,4 +199,35 @@ func TestMemoryIsBounded(t *testing.T) {
 	if s.Memory.bytes > memoryBytes || len(s.chains) > len(s.sources) || len(s.byID) != len(s.sources) {
 		t.Errorf("%d bytes, %d chains and %d ids for %d sources", s.Memory.bytes, len(s.chains), len(s.byID), len(s.sources))
 	}
+}
+
+func TestOnlyTheLaterOfTwoBatchesWaitsForTheOther(t *testing.T) {
+	random, s := rand.New(rand.NewPCG(6, 6)), newTable()
+	one, two := noise(random, 3000), noise(random, 3000)
+	earlier, later := s.Begin(), s.Begin()
+	first := earlier.Pack("p", 1, one)
+	later.Pack("p", 1, slices.Concat(one, two))
+	earlier.Pack("p", 1, two)
+	if !later.Needs[first.ID] || !later.After[earlier.ended] || len(earlier.Needs)+len(earlier.After) > 0 {
+		t.Errorf("the earlier needs %v, and the later %v", earlier.Needs, later.Needs)
+	}
+}
+
+// Users' databases hold such rows.
+func TestTheStoredFormStaysReadable(t *testing.T) {
+	if checksum([]byte(vocabulary)) != 2928596669 {
+		t.Error("the vocabulary has changed")
+	}
+	d, content := newTable(), "llm.input_messages.0.message.content: "+string(noise(rand.New(rand.NewPCG(8, 8)), 200))
+	for id, digits := range map[ID]string{
+		512: "008ccc594104310c00d0d94f5ca00337dda6c724edf64ad2c30142401e1ab0b006decfeff7c7e3ef715dd73bced7e73372390bb4b65c65a8" +
+			"6aeacf7603b5b6ca7ed5e9add22dbb8c1b9b738105c5e43865bb7bb88271539a14f7808adda653471e114a6cce06c33d5988ec47c0b839b6" +
+			"43d0d99b20395a12f09c1d35ce900cbb0c2ab4f2f164faea2f0a662f441752404db56765c44ddcaab85e155420f8d9d2447b0a2f2dff0300",
+		513: "01da28b3f105133b0303d8eb0c8ee9899979560a800100",
+	} {
+		stored, _ := hex.DecodeString(digits)
+		d.rows[id] = row{stored: stored}
+	}
+	d.expect(t, 512, []byte(content))
+	d.expect(t, 513, []byte("Again: "+content))
 }
