@@ -173,6 +173,11 @@ func TestAPromptThatTheServerCutIsTooLong(t *testing.T) {
 		{strings.Repeat("Where is the parcel that I ordered? ", 800), 4096, true},
 		{strings.Repeat("Where is the parcel that I ordered? ", 800), 2050, true},
 		{strings.Repeat("Where is the parcel that I ordered? ", 800), 6400, false},
+		// This fits context_tokens: 8192, and has too few words to prove a cut by themselves.
+		{strings.Repeat("Please explain whether delivery remains possible. ", 480), 4096, true},
+		{strings.Repeat("Please explain whether delivery remains possible. ", 480), 4095, true},
+		{strings.Repeat("Please explain whether delivery remains possible. ", 480), 3400, false},
+		{strings.Repeat("Where is the parcel that I ordered? ", 490), 4096, false},
 		{strings.Repeat("我订购的包裹现在在哪里", 2000), 4096, true},
 		// These take far fewer tokens than their length suggests.
 		{strings.Repeat("Где посылка, которую я заказал? ", 500), 3500, false},

@@ -3,7 +3,9 @@ package judge
 import (
 	"fmt"
 	"math"
+	"math/bits"
 	"unicode"
+	"unicode/utf8"
 
 	openai "github.com/sashabaranov/go-openai"
 	"github.com/tidwall/gjson"
@@ -75,11 +77,22 @@ func checkWhole(prompt string, read int64) error {
 	// No window is smaller than 2,048 tokens, of which a cut leaves half. A
 	// smaller count is that of a server which leaves out what it had cached.
 	const smallestWindow = 2048
-	if least := fewestTokens(prompt); least > smallestWindow && read >= smallestWindow/2 && read < least*9/10 {
-		return fmt.Errorf("%w: the server read %d tokens of at least %d, so it cut the prompt: "+
-			"give it a larger window (OLLAMA_CONTEXT_LENGTH for Ollama), or lower context_tokens to the one it has", ErrTooLong, read, least)
+	size := fewestTokens(prompt)
+	if read > 0 && fillsWindow(read) {
+		// That is seldom chance, so the usual size is proof enough.
+		size = max(size, int64(utf8.RuneCountInString(prompt)/4))
+	}
+	if size > smallestWindow && read >= smallestWindow/2 && read < size*9/10 {
+		return fmt.Errorf("%w: the server read %d tokens of about %d, so it cut the prompt: "+
+			"give it a larger window (OLLAMA_CONTEXT_LENGTH for Ollama), or lower context_tokens to the one it has", ErrTooLong, read, size)
 	}
 	return nil
+}
+
+// fillsWindow says whether a count is a power of two, but for the few tokens that a server keeps or spares in a cut.
+func fillsWindow(tokens int64) bool {
+	const slack = 2
+	return tokens-slack <= 1<<(bits.Len64(uint64(tokens+slack))-1)
 }
 
 // fewestTokens is a count that tokenizers do not go below. They join no two
