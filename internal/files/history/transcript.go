@@ -23,7 +23,7 @@ import (
 // span, whatever time it gives them. That derivation can therefore never change.
 type recital struct {
 	conversationID, batchID string
-	goal                    string
+	goal, userID            string
 	digest                  [sha256.Size]byte
 
 	spans ptrace.SpanSlice
@@ -42,7 +42,7 @@ func recite(t *input.Transcript, app string, at time.Time) (traces ptrace.Traces
 	resource := traces.ResourceSpans().AppendEmpty()
 	resource.Resource().Attributes().PutStr("service.name", app)
 
-	r := recital{goal: t.Goal, digest: digestOf(t), spans: resource.ScopeSpans().AppendEmpty().Spans(), clock: at}
+	r := recital{goal: t.Goal, userID: t.UserID, digest: digestOf(t), spans: resource.ScopeSpans().AppendEmpty().Spans(), clock: at}
 	r.batchID = hex.EncodeToString(r.digest[:8])
 	r.conversationID = cmp.Or(t.ConversationID, "import-"+r.batchID)
 	for i := range turns {
@@ -129,6 +129,7 @@ func (r *recital) root(name string) ptrace.Span {
 	putGiven(span, "conversation_id", r.conversationID)
 	putGiven(span, "conversation_batch_id", r.batchID)
 	putGiven(span, "conversation_goal", r.goal)
+	putGiven(span, "user.id", r.userID)
 	return span
 }
 

@@ -39,7 +39,7 @@ type Transcript struct {
 	// ConversationID is empty if the file gives none.
 	ConversationID string
 	Goal           string
-	// UserID keeps a user's conversations together in training.
+	// UserID is whose conversation it is, for training and erasure.
 	UserID   string `json:",omitempty"`
 	Messages []conversation.Message
 	// Tools are those that the assistant was offered.

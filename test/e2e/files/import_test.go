@@ -46,6 +46,17 @@ func TestImportScoresTranscriptsOnceWithNoServer(t *testing.T) {
 	}
 }
 
+func TestAnImportedUserCanBeErased(t *testing.T) {
+	t.Parallel()
+	const chat = `{"conversation_id": "of-%s", "user_id": "%[1]s", "messages": [{"role": "user", "content": "Hi"}, {"role": "assistant", "content": "Hello."}]}` + "\n"
+	db := apptest.WithoutServer(t)
+	apptest.ExpectCSV(t, db.Run("", "import", apptest.File(t, "chats.jsonl", fmt.Sprintf(chat, "ada")+fmt.Sprintf(chat, "bo"))), "2,0,0,0")
+	if out := apptest.Run(t, "erase", "--user=ada", "--database-url", db.URL); out.Status != 0 {
+		t.Fatalf("got %+v", out)
+	}
+	db.Expect(`SELECT conversation_id, user_id FROM eval.turns`, "of-bo|bo")
+}
+
 func TestImportClosesOldRecordingsAndSaysWhatIsOpen(t *testing.T) {
 	t.Parallel()
 	db, old := apptest.WithoutServer(t), apptest.Turn("old", 1)
