@@ -39,7 +39,7 @@ func (cmd *agreementCommand) storedRates(ctx context.Context, c *config.Config, 
 	for _, metric := range cmd.Metric {
 		corrected, err := rate.Stored(ctx, tx, rate.Query{
 			Label: cmd.Label, Definition: cmd.definition(c), Judge: cmd.FromMetric, AtRandom: cmd.RandomSample,
-			Metric: metric, From: filter.Earliest, To: filter.Latest, App: cmd.App, Most: mostRated,
+			Metric: metric, Filter: filter.Filter{App: cmd.App}, Most: mostRated,
 		})
 		if corrected == nil {
 			return nil, err

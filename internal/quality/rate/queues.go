@@ -45,8 +45,8 @@ func Labels(ctx context.Context, tx db.Reader, limit int) (names []string, _ err
 	return names, db.Wrap("read review queues", err)
 }
 
-// Follows says whether a filter asks for no more than a rate can be of: a time, an app and a version.
-func Follows(f filter.Filter) bool {
+// isLasting says whether a filter asks only for what never changes: a time, an app and a version.
+func isLasting(f filter.Filter) bool {
 	values := f.Values()
 	for _, key := range []string{"range", "from", "to", "app", "version", "sort"} {
 		delete(values, key)
@@ -68,7 +68,7 @@ func frames(ctx context.Context, tx db.Reader, label string) (all []frame, _ err
 	for _, q := range queues {
 		values, _ := url.ParseQuery(q.Filter)
 		f, bad := filter.FromValues(values)
-		if bad == nil && Follows(f) && len(q.Subjects) > 0 {
+		if bad == nil && isLasting(f) && len(q.Subjects) > 0 {
 			from, to, _ := f.Bounds(q.CreatedAt) // FromValues has checked them.
 			all = append(all, frame{q, f.App, f.Version, from, to, worth(q.Chances) / float64(q.Population)})
 		}

@@ -166,5 +166,8 @@ func interval(clusters []cluster, whole sums, estimate func(sums) float64, varia
 	worth := max(value*(1-value), math.Sqrt(unseenSurprises*variance)) / variance
 	pull := z * z / worth
 	centre, half := (value+pull/2)/(1+pull), z*math.Sqrt(value*(1-value)/worth+pull/worth/4)/(1+pull)
-	return Interval{value, max(0, min(value, centre-half)), min(1, max(value, centre+half))}
+	// A metric may be wrong although the sample shows no mistake. This is Poisson's upper bound for a count of none.
+	const unseenMistakes = 3.69
+	least := unseenMistakes * math.Sqrt(miss)
+	return Interval{value, max(0, min(value-least, centre-half)), min(1, max(value+least, centre+half))}
 }

@@ -117,3 +117,26 @@ func TestTheEdges(t *testing.T) {
 		t.Errorf("a hundred good ones without scores gave %v", r)
 	}
 }
+
+// Many samples hold none of such a metric's mistakes, and so make it seem perfect.
+func TestAMetricThatIsSeldomWrongIsNotTakenForPerfect(t *testing.T) {
+	const size, trials = 2000, 1000
+	random := rand.New(rand.NewPCG(7, 8))
+	for _, missed := range []int{15, 20, 30, 40, 60} {
+		var all []chat
+		var traffic Traffic
+		for i := range size {
+			all = append(all, chat{good: i >= size/5+missed, score: min(1, float64(i/(size/5)))})
+			traffic.Add(all[i].score, nil, 1)
+		}
+		truth, covered := 0.8-float64(missed)/size, 0.0
+		for range trials {
+			if r := Correct(draw(random, all, 200, evenly), traffic); r.Low <= truth && truth <= r.High {
+				covered++
+			}
+		}
+		if t.Logf("%d missed: covers %.1f%%", missed, 100*covered/trials); covered/trials < 0.93 {
+			t.Error("that is under 93%")
+		}
+	}
+}

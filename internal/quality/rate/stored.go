@@ -12,6 +12,7 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"github.com/collector-evaluator/collector-evaluator/conversation"
+	"github.com/collector-evaluator/collector-evaluator/internal/data/filter"
 	"github.com/collector-evaluator/collector-evaluator/internal/data/filter/filterdb"
 	"github.com/collector-evaluator/collector-evaluator/internal/platform/db"
 	"github.com/collector-evaluator/collector-evaluator/internal/quality/labels"
@@ -28,9 +29,9 @@ type Query struct {
 	AtRandom bool
 
 	// Metric gives the scores. If it is empty, the one that fits the sample best does.
-	Metric       string
-	From, To     time.Time
-	App, Version string
+	Metric string
+	// Filter chooses the traffic by its time and dimensions.
+	Filter filter.Filter
 	// Most is how many subjects to read. Of more, a random part is read, which widens the interval a little.
 	Most int
 }
@@ -41,6 +42,8 @@ type subject struct {
 	App, Version       string
 	StartedAt, EndedAt time.Time
 	ArrivedAt          time.Time
+	// Outside says that it lacks a dimension of the filter.
+	Outside bool
 }
 
 // survey is a sample, and the traffic that it was drawn from.
@@ -60,7 +63,7 @@ func Stored(ctx context.Context, tx db.Reader, q Query) (*Corrected, error) {
 		gather = q.fromAllLabels
 	}
 	s, err := gather(ctx, tx)
-	if err != nil || len(s.draws) < LeastLabels {
+	if err != nil || len(s.draws) < LeastLabels || len(s.traffic) == 0 {
 		return nil, err
 	}
 	drawn := slices.Sorted(maps.Keys(s.draws))
@@ -147,18 +150,22 @@ func (q Query) subjects(ctx context.Context, tx db.Reader, scope conversation.Sc
 	if scope == conversation.ScopeTurn {
 		rows, arrived = `(SELECT * FROM evaluator.turns WHERE is_current AND (conversation_id IS NULL OR NOT @loose)) b`, `arrived_at`
 	}
-	found, err := db.Collect[subject](ctx, tx, `
-		SELECT id::text, coalesce(conversation_id, ''), coalesce(left(app, 200), '(none)'), coalesce(left(app_version, 200), '(none)'),
-		       started_at, ended_at, `+arrived+`
-		FROM `+rows+` WHERE `+filterdb.InTime+` AND @app IN ('', coalesce(left(app, 200), '(none)')) AND project = @project
-		  AND @version IN ('', coalesce(left(app_version, 200), '(none)')) AND (@ids::uuid[] IS NULL OR id = ANY(@ids))
-		ORDER BY b.id LIMIT @most`,
-		pgx.NamedArgs{"project": tx.Project, "from": q.From, "to": q.To, "app": q.App, "version": q.Version, "ids": ids, "loose": loose, "most": max(q.Most, len(ids)) + 1})
-	if err != nil || ids != nil || len(found) <= q.Most {
-		return found, 1, db.Wrap("read the traffic", err)
+	chosen, err := filterdb.Compile(ctx, tx, q.Filter)
+	if err != nil {
+		return nil, 0, err
 	}
-	reached, err := strconv.ParseUint(found[q.Most].ID[:8], 16, 32)
-	return found[:q.Most], float64(reached+1) / (1 << 32), err
+	maps.Copy(chosen.Args, pgx.NamedArgs{"ids": ids, "loose": loose, "most": max(q.Most, len(ids)) + 1})
+	// Dimensions are asked of the part that is read, or a rare one would have all the traffic searched.
+	found, err = db.Collect[subject](ctx, tx, `
+		SELECT id::text, coalesce(conversation_id, ''), coalesce(left(app, 200), '(none)'), coalesce(left(app_version, 200), '(none)'),
+		       started_at, ended_at, `+arrived+`, NOT (true`+chosen.HasPairs(`b.conversation_id`, `b.id`, `b.batch_id`)+`)
+		FROM (SELECT * FROM `+rows+` WHERE `+filterdb.InTime+` AND `+filterdb.OfApp+` AND (@ids::uuid[] IS NULL OR id = ANY(@ids))
+		      ORDER BY id LIMIT @most) b ORDER BY b.id`, chosen.Args)
+	if seen = 1; ids == nil && len(found) > q.Most {
+		reached, _ := strconv.ParseUint(found[q.Most].ID[:8], 16, 32) // It is a UUID.
+		found, seen = found[:q.Most], float64(reached+1)/(1<<32)
+	}
+	return slices.DeleteFunc(found, func(s subject) bool { return s.Outside }), seen, db.Wrap("read the traffic", err)
 }
 
 // fromJudge takes the results of a sampled metric's latest version, among the subjects that its sample could have taken.

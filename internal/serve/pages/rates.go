@@ -20,13 +20,9 @@ type correctedRate struct {
 }
 
 // correctedRates returns those of the sources, or for none of the labels that were sampled last and the judges
-// that were learned. It returns none for a filter that asks for more than a time, an app and a version.
+// that were learned.
 func (s *site) correctedRates(ctx context.Context, read reader, f filter.Filter, sources ...model.Source) (rates []correctedRate, _ error) {
 	tx := inner.Of(read.spans)
-	from, to, err := f.Bounds(tx.Now)
-	if err != nil || !correction.Follows(f) {
-		return nil, err
-	}
 	learned := map[model.Source]string{}
 	names := slices.Sorted(maps.Keys(s.Learned))
 	for _, name := range names {
@@ -49,7 +45,7 @@ func (s *site) correctedRates(ctx context.Context, read reader, f filter.Filter,
 	for _, source := range sources {
 		query := correction.Query{
 			Label: source.Label, Definition: s.Writer.Declared.Labels[source.Label], Judge: source.Metric,
-			Metric: learned[source], From: from, To: to, App: f.App, Version: f.Version, Most: mostRated,
+			Metric: learned[source], Filter: f, Most: mostRated,
 		}
 		corrected, err := correction.Stored(ctx, tx, query)
 		if corrected != nil && corrected.Scored == 0 && query.Metric != "" {

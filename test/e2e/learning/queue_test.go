@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"net/http"
 	"net/url"
+	"slices"
 	"strings"
 	"testing"
 
@@ -83,4 +84,20 @@ func TestImportedLabelsCanBeVouchedFor(t *testing.T) {
 	succeeded(t, s.Run("train", "--label=solved"))
 	succeeded(t, s.Run("backfill"))
 	expectRate(t, s.Run("agreement", "--metric=estimate", "--label=solved", "--random-sample", "--format=json"), chats)
+}
+
+func TestTheOverviewCorrectsTheRateOfADimension(t *testing.T) {
+	t.Parallel()
+	s := apptest.Serve(t, apptest.Options{Config: learnsSolved})
+	english, japanese := outcomes.English.Chats(1, 20), outcomes.Japanese.Chats(2, 25)
+	all := slices.Concat(english, japanese)
+	send(s, all)
+	review(t, s, all, "chosen_by=random&size=45", 45)
+	// With every chat labelled, a rate is exact.
+	for query, chats := range map[string][]outcomes.Chat{"": all, "&language=ja": japanese} {
+		expectPage(t, s, "/?range=all"+query, fmt.Sprintf("<b>%.1f%% (%.1[1]f%% to %.1[1]f%%)</b>", 100*outcomes.Share(chats)))
+	}
+	if _, page := s.Get("/?range=all&language=fi"); strings.Contains(page, "Corrected rates") {
+		t.Error("a language without traffic has a rate")
+	}
 }
