@@ -69,8 +69,12 @@ func run(ctx context.Context, folder string, out io.Writer) error {
 		name, c := "`"+s.metric+"`", all.Confusion
 		figures += row(name, s.source+" `"+s.label+"`", statisticNames[all.Statistic], fmt.Sprintf("%d (%d)", all.Count, heldOut.Count),
 			estimate(all.Agreement), estimate(heldOut.Agreement), estimate(all.WithinGroups), estimate(turns.Agreement), estimate(length.Agreement))
+		best := "none"
+		if all.Best != nil {
+			best = fmt.Sprintf("%.2f", all.Best.Value)
+		}
 		verdicts += row(name, s.source, fmt.Sprintf("%d of %d", c.FailedBad, c.FailedBad+c.PassedBad),
-			fmt.Sprintf("%d of %d", c.FailedGood, c.FailedGood+c.PassedGood), fmt.Sprintf("%.2f", all.Best.Value))
+			fmt.Sprintf("%d of %d", c.FailedGood, c.FailedGood+c.PassedGood), best)
 	}
 	_, err := fmt.Fprint(out, figures, "\n", verdicts)
 	return err

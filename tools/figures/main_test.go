@@ -38,6 +38,14 @@ func TestFigures(t *testing.T) {
 	if strings.Count(out.String(), perfect) != len(studies) || strings.Count(out.String(), "20 of 20 | 0 of 20") != len(studies) {
 		t.Errorf("output:\n%s", &out)
 	}
+
+	backwards := strings.NewReplacer(`"task_success": 1`, `"task_success": 0`, `"task_success": 0`, `"task_success": 1`).Replace(data.String())
+	if err := os.WriteFile(filepath.Join(folder, "tau_airline.jsonl"), []byte(backwards), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	if err := run(t.Context(), folder, &out); err != nil || !strings.Contains(out.String(), "0 of 20 | 20 of 20 | none") {
+		t.Errorf("a metric that is worse than chance gave %v:\n%s", err, &out)
+	}
 }
 
 func TestModernFigures(t *testing.T) {
