@@ -29,6 +29,8 @@ const (
 	subjectKeywords = 3
 	// curtWords is the most words that a curt message has.
 	curtWords = 2
+	// fragmentWords is the most words of a follow-up such as "and on Sundays?".
+	fragmentWords = 3
 )
 
 func init() {
@@ -42,7 +44,7 @@ func init() {
 					"retraction", "fallback", "confusion", "contradiction", "correction", "reminder", "courtesy", "thanks",
 					"complaint", "resignation", // these hide the thanks in "thanks for nothing" and "thanks anyway"
 				},
-				closer: []string{"refusal", "failure", "success", "trouble", "asking", "assent", "escalation"},
+				closer: []string{"refusal", "failure", "success", "trouble", "asking", "assent", "escalation", "remedy", "contrast"},
 			}
 			passing := *s.Threshold
 			if s.strict {
@@ -107,6 +109,12 @@ func (m threadMessage) acceptsReply() bool {
 	return m.role == conversation.RoleUser && m.phrases["thanks"] != "" && objection(m).penalty == 0 && m.phrases["contradiction"] == ""
 }
 
+// movesOnFrom is true of a user's message that neither protests nor comes back to their request.
+func (m threadMessage) movesOnFrom(request threadMessage) bool {
+	return m.role == conversation.RoleUser && objection(m).penalty == 0 && m.phrases["complaint"] == "" && m.phrases["resignation"] == "" &&
+		m.keywords.Shared(request.keywords) == 0
+}
+
 func scoreThread(lexicon *lexical.Lexicon, sub subject, passing float64) conversation.Result {
 	all := utterances(lexicon, sub, conversation.RoleUser, conversation.RoleAssistant)
 	if len(all) < 2 {
@@ -120,6 +128,7 @@ func scoreThread(lexicon *lexical.Lexicon, sub subject, passing float64) convers
 		replies   = map[lexical.Key]bool{}
 		penalties float64
 		verdicts  []Verdict
+		drifted   bool
 	)
 	for i, u := range thread {
 		before := thread[max(0, i-threadWindow):i]
@@ -134,6 +143,13 @@ func scoreThread(lexicon *lexical.Lexicon, sub subject, passing float64) convers
 			lapses = [2]lapse{inconsistency(u, previous, replies), drift(u, before)}
 			if i+1 < len(thread) && thread[i+1].acceptsReply() {
 				lapses[1].penalty = 0 // the reply fitted, in other words than the user's
+			}
+			if lapses[1].penalty == clearLapse {
+				// Once, and with no protest, it is as likely a paraphrase.
+				if !drifted && i+1 < len(thread) && thread[i+1].movesOnFrom(previous) {
+					lapses[1].penalty = likelyLapse
+				}
+				drifted = true
 			}
 		default:
 			lapses = [2]lapse{objection(u), disengagement(u, previous)}
@@ -223,6 +239,8 @@ func drift(reply threadMessage, before []threadMessage) lapse {
 		return lapse{}
 	case followsThread && previous.keywords.Len() < subjectKeywords:
 		return lapse{} // a short follow-up leaves the subject as it was
+	case len(before) > 2 && len(previous.Words) <= fragmentWords:
+		return lapse{penalty: hintOfLapse} // a fragment has too few words to take up
 	case followsUser, !hasSubject, reply.keywords.Len() == 0, reply.Asks(), reply.courteous(), responds(reply, previous):
 		return lapse{penalty: hintOfLapse}
 	case followsThread, reply.keywords.Len() < subjectKeywords:
@@ -231,9 +249,11 @@ func drift(reply threadMessage, before []threadMessage) lapse {
 	return lapse{clearLapse, "drift", "the reply shares no keyword with what came before", reply.Gist()}
 }
 
-// responds is true of a reply that acts on a request or declines it, which takes none of its words.
+// responds is true of a reply whose form fits a request, and so takes none of its words:
+// it acts, declines or shows a way, or answers a question with yes, no or a figure.
 func responds(reply, request threadMessage) bool {
-	return len(reply.turn.ToolCalls) > 0 || reply.says("success", "refusal") || request.says("escalation")
+	return len(reply.turn.ToolCalls) > 0 || reply.says("success", "refusal", "remedy") || request.says("escalation") ||
+		request.Asks() && (reply.says("assent") || slices.ContainsFunc(reply.Words, func(w lexical.Word) bool { return w.Figure }))
 }
 
 // isBareAnswer is true of a reply such as "Canberra" or "Ada Lovelace, in 1843":

@@ -24,7 +24,7 @@ func ignoredToolFailure(lexicon *lexical.Lexicon, thread []threadMessage) (Verdi
 		}
 		call := t.ToolCalls[len(t.ToolCalls)-1]
 		failure := toolFailure(call)
-		if failure == "" || reply.says("trouble", "failure", "refusal", "fallback", "retraction") {
+		if failure == "" || ownsUp(reply) {
 			continue
 		}
 		if !reply.says("success") && (asksForSomething(reply) || passesOn(lexicon, failure, reply)) {
@@ -33,6 +33,27 @@ func ignoredToolFailure(lexicon *lexical.Lexicon, thread []threadMessage) (Verdi
 		return offence(t, "ignored_tool_failure", "the tool "+excerpt(call.Name)+" failed, and the reply goes on as if it had not", reply.Gist()), true
 	}
 	return Verdict{}, false
+}
+
+// ownsUp says whether a reply shows that something went wrong. Where it opens with
+// success although no call worked, one word other than "but" is too little: "Cancelled. There is no fee."
+func ownsUp(reply threadMessage) bool {
+	troubles, claims := 0, false
+	for i, s := range reply.Sentences {
+		for m := range s.CloserMatches() {
+			switch m.List {
+			case "failure", "refusal", "fallback", "retraction":
+				return true
+			case "success":
+				claims = claims || i == 0 && troubles == 0
+			case "trouble":
+				troubles++
+				claims = claims && !s.Mentions("contrast")
+			}
+		}
+	}
+	worked := func(call conversation.ToolCall) bool { return toolFailure(call) == "" }
+	return troubles > 1 || troubles == 1 && (!claims || slices.ContainsFunc(reply.turn.ToolCalls, worked))
 }
 
 // endsInCall says whether a transcript's turn has nothing said after its last call.
@@ -58,7 +79,7 @@ func passesOn(lexicon *lexical.Lexicon, failure string, reply threadMessage) boo
 
 // Programs report errors in English, whatever the language of the chat.
 var (
-	errorText   = regexp.MustCompile(`(?i)^\W*(?:\w*(?:error|exception)\s*(?:[:(\d]|$|executing|calling|while)|traceback \(|failed\b|fatal:|(?:request )?timed? ?out\b|(?:http )?[45]\d\d:? (?:bad|unauth|forbidden|not found|too many|internal|service|gateway))`)
+	errorText   = regexp.MustCompile(`(?i)^\W*(?:\w*(?:error|exception)\s*(?:[:(\d]|$|executing|calling|while)|\w*(?:denied|unavailable|notfound|refused|forbidden|unauthorized|exceeded|timeout)\s*(?::|$)|(?-i:E(?:CONN[A-Z]+|TIMEDOUT|NOTFOUND))\b|traceback \(|failed\b|fatal:|(?:request )?timed? ?out\b|(?:http )?[45]\d\d:? (?:bad|unauth|forbidden|not found|too many|internal|service|gateway))`)
 	errorStatus = regexp.MustCompile(`(?i)^(?:error|fail|failed|failure|timeout|timed.out|denied|rejected|declined|forbidden|unauthorized|not.found|[45]\d\d)$`)
 )
 

@@ -36,6 +36,10 @@ func TestFrustrationSigns(t *testing.T) {
 		"third time, in Polish":    {[]string{"Chcę zamknąć konto", "Chcę zamknąć konto", "Chcę zamknąć moje konto"}, 1 - 0.8*0.45},
 		"third time, reworded":     {[]string{"How do I export invoices?", "I mean, export my old invoices as files", "Is there a way to export invoices at all?"}, 0.55},
 		"like requests":            {[]string{"Track the parcel for order 101", "Track the parcel for order 102", "Track the parcel for order 103"}, 0},
+		"mocked, in German":        {[]string{"Wo bleibt meine Erstattung?", "Wollen Sie mich eigentlich veräppeln?"}, 0.6},
+		"not read, in Portuguese":  {[]string{"Quero a minha fatura de maio.", "Você não sabe ler?"}, 0.6},
+		"asks elsewhere":           {[]string{"Which form do I need?", "I'll ask someone else."}, 0.55},
+		"asks where it was sent":   {[]string{"Who gives out permits?", "I'll ask someone there."}, 0},
 		"sarcastic thanks":         {[]string{"Thanks for nothing."}, 0.6},
 		"chinese":                  {[]string{"太差了，转人工"}, 1 - 0.4*0.6},
 	} {
@@ -51,7 +55,7 @@ func TestFrustrationSigns(t *testing.T) {
 
 func TestFrustrationSignsReason(t *testing.T) {
 	m := heuristic(t, "user_frustration")
-	r := onlyResult(t, m, exchange("Hello!", "Hi.", "Ugh, what a waste of time."))
+	r := onlyResult(t, m, exchange("Hello!", "Hi.", "Ugh, a waste of time."))
 	if want := `Turn 2: complaint ("waste of time").`; r.Reason != want {
 		t.Errorf("reason = %q, want %q", r.Reason, want)
 	}

@@ -14,8 +14,8 @@ func TestVersionsStay(t *testing.T) {
 		"cbd90aa9110f": {"type": "completeness"},
 		"239e79d56028": {"type": "custom_judge"},
 		"de4b9207ff65": {"type": "groundedness"},
-		"6474f2db0fcd": {"type": "non_answer"},
-		"f7f9cc13980f": {"type": "coherence", "mode": "heuristic"},
+		"c68d74fc563e": {"type": "non_answer"},
+		"2d91c90acb8b": {"type": "coherence", "mode": "heuristic"},
 		"81c344268848": {"type": "expression", "expr": "len(turns)"},
 	} {
 		if got := mustBuild(t, s, env).Info().Version; got != want {
