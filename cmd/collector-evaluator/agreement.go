@@ -11,16 +11,14 @@ import (
 	"strings"
 
 	"github.com/collector-evaluator/collector-evaluator/conversation"
-	"github.com/collector-evaluator/collector-evaluator/internal/app"
 	"github.com/collector-evaluator/collector-evaluator/internal/config"
 	"github.com/collector-evaluator/collector-evaluator/internal/data/record"
 	"github.com/collector-evaluator/collector-evaluator/internal/files/score"
-	"github.com/collector-evaluator/collector-evaluator/internal/platform/inner"
+	"github.com/collector-evaluator/collector-evaluator/internal/platform/db"
 	"github.com/collector-evaluator/collector-evaluator/internal/platform/table"
 	"github.com/collector-evaluator/collector-evaluator/internal/quality/agreement"
 	"github.com/collector-evaluator/collector-evaluator/internal/quality/labels/labeldb"
 	"github.com/collector-evaluator/collector-evaluator/internal/quality/rate"
-	"github.com/collector-evaluator/collector-evaluator/storage"
 )
 
 func init() {
@@ -108,13 +106,8 @@ func (cmd *agreementCommand) againstLabel(ctx context.Context, c *config.Config,
 }
 
 func (cmd *agreementCommand) stored(ctx context.Context, c *config.Config, g *globals) (rows []record.LabelledScore, answers []record.Answer, rates []*rate.Corrected, err error) {
-	db, err := app.Connect(ctx, c, g.logger())
-	if err != nil {
-		return nil, nil, nil, err
-	}
-	defer func() { err = errors.Join(err, db.Close()) }()
-	err = db.ReadPage(ctx, cmd.Project, func(page *storage.PageReader) error {
-		r, query := labeldb.In(inner.Of(page)), labeldb.LabelQuery{Label: cmd.Label, App: cmd.App}
+	err = g.read(ctx, cmd.Project, func(tx db.Reader) error {
+		r, query := labeldb.In(tx), labeldb.LabelQuery{Label: cmd.Label, App: cmd.App}
 		if err := r.RequireLabel(ctx, cmd.Label); err != nil {
 			return err
 		}
@@ -132,7 +125,7 @@ func (cmd *agreementCommand) stored(ctx context.Context, c *config.Config, g *gl
 		if err == nil && len(rows) == 0 && cmd.App != "" {
 			return fmt.Errorf("nothing of the app %q has both this label and a result", cmd.App)
 		} else if err == nil {
-			rates, err = cmd.storedRates(ctx, c, inner.Of(page))
+			rates, err = cmd.storedRates(ctx, c, tx)
 		}
 		return err
 	})

@@ -6,9 +6,7 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/collector-evaluator/collector-evaluator/internal/app"
 	"github.com/collector-evaluator/collector-evaluator/internal/platform/db"
-	"github.com/collector-evaluator/collector-evaluator/internal/platform/inner"
 	"github.com/collector-evaluator/collector-evaluator/internal/quality/alerts"
 )
 
@@ -28,21 +26,12 @@ type listAlertsCommand struct {
 	Project string `default:"default" env:"-" help:"The project they are in."`
 }
 
-func (cmd *listAlertsCommand) Run(ctx context.Context, g *globals) (err error) {
+func (cmd *listAlertsCommand) Run(ctx context.Context, g *globals) error {
 	if cmd.Limit <= 0 {
 		return errors.New("--limit must be more than 0")
 	}
-	c, err := g.load()
-	if err != nil {
-		return err
-	}
-	database, err := app.Connect(ctx, c, g.logger())
-	if err != nil {
-		return err
-	}
-	defer func() { err = errors.Join(err, database.Close()) }()
 	var all []alerts.Alert
-	if err := inner.Of(database.Store).Read(ctx, cmd.Project, func(tx db.Reader) (err error) {
+	if err := g.read(ctx, cmd.Project, func(tx db.Reader) (err error) {
 		all, err = alerts.List(ctx, tx, cmd.Status, cmd.Limit)
 		return err
 	}); err != nil {

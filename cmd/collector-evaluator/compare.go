@@ -4,15 +4,11 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"os"
 	"strings"
 
-	"github.com/collector-evaluator/collector-evaluator/internal/app"
-	"github.com/collector-evaluator/collector-evaluator/internal/config"
 	"github.com/collector-evaluator/collector-evaluator/internal/platform/db"
-	"github.com/collector-evaluator/collector-evaluator/internal/platform/inner"
 	"github.com/collector-evaluator/collector-evaluator/internal/platform/table"
 	"github.com/collector-evaluator/collector-evaluator/internal/quality/compare"
 )
@@ -29,28 +25,14 @@ type compareCommand struct {
 	Project   string   `default:"default" placeholder:"NAME" help:"The project (default)."`
 }
 
-func (cmd *compareCommand) Run(ctx context.Context, g *globals) (err error) {
+func (cmd *compareCommand) Run(ctx context.Context, g *globals) error {
 	request, err := compare.ParseRequest(cmd.Metric, strings.Join(cmd.Base, ","), strings.Join(cmd.Candidate, ","))
 	if err != nil {
 		return err
 	}
-	if err := config.ValidateProject(cmd.Project); err != nil {
-		return fmt.Errorf("--project: %w", err)
-	}
-	c, err := g.load()
-	if err != nil {
-		return err
-	}
-	database, err := app.Connect(ctx, c, g.logger())
-	if err != nil {
-		return err
-	}
-	defer func() { err = errors.Join(err, database.Close()) }()
 	var found []compare.Comparison
-	err = inner.Of(database.Store).Read(ctx, cmd.Project, func(tx db.Reader) (err error) {
-		if err = tx.LiftTimeout(ctx); err == nil {
-			found, err = compare.Run(ctx, tx, request.Metric, request.Base, request.Candidate)
-		}
+	err = g.read(ctx, cmd.Project, func(tx db.Reader) (err error) {
+		found, err = compare.Run(ctx, tx, request.Metric, request.Base, request.Candidate)
 		return err
 	})
 	if err != nil {

@@ -7,12 +7,10 @@ import (
 	"fmt"
 	"os"
 
-	"github.com/collector-evaluator/collector-evaluator/internal/app"
 	"github.com/collector-evaluator/collector-evaluator/internal/config"
 	"github.com/collector-evaluator/collector-evaluator/internal/data/filter"
 	"github.com/collector-evaluator/collector-evaluator/internal/files/score"
 	"github.com/collector-evaluator/collector-evaluator/internal/platform/db"
-	"github.com/collector-evaluator/collector-evaluator/internal/platform/inner"
 	"github.com/collector-evaluator/collector-evaluator/internal/platform/table"
 	"github.com/collector-evaluator/collector-evaluator/internal/quality/agreement"
 	"github.com/collector-evaluator/collector-evaluator/internal/quality/labels"
@@ -53,15 +51,8 @@ func (cmd *agreementCommand) againstJudge(ctx context.Context, c *config.Config,
 	if len(cmd.Files) > 0 {
 		return report, errors.New("--from-metric is about a stored sample, and takes no files")
 	}
-	store, err := app.Connect(ctx, c, g.logger())
-	if err != nil {
-		return report, err
-	}
-	defer func() { err = errors.Join(err, store.Close()) }()
-	err = inner.Of(store.Store).Read(ctx, cmd.Project, func(tx db.Reader) (err error) {
-		if err = tx.LiftTimeout(ctx); err == nil {
-			report.Rates, err = cmd.storedRates(ctx, c, tx)
-		}
+	err = g.read(ctx, cmd.Project, func(tx db.Reader) (err error) {
+		report.Rates, err = cmd.storedRates(ctx, c, tx)
 		return err
 	})
 	if err == nil && report.Rates == nil {

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"fmt"
 	"log/slog"
 	"os"
 	"slices"
@@ -24,13 +25,21 @@ type globals struct {
 	Version   kong.VersionFlag `env:"-" help:"Print the version."`
 }
 
-// AfterApply lets the --data-dir flag beat a database URL in the environment.
+// AfterApply lets the --data-dir flag beat a database URL in the environment, and checks any command's --project.
 func (g *globals) AfterApply(parsed *kong.Context) error {
 	typed := func(name string) bool {
 		return slices.ContainsFunc(parsed.Path, func(p *kong.Path) bool { return p.Flag != nil && p.Flag.Name == name })
 	}
 	if typed("data-dir") && given(g.DataDir) != nil && !typed("database-url") {
 		g.DatabaseURL = nil
+	}
+	for _, flag := range parsed.Flags() {
+		// Without a default, no name means every project.
+		if name := flag.Target.String(); flag.Name == "project" && (name != "" || flag.HasDefault) {
+			if err := config.ValidateProject(name); err != nil {
+				return fmt.Errorf("--project: %w", err)
+			}
+		}
 	}
 	return nil
 }

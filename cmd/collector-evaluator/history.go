@@ -2,11 +2,9 @@ package main
 
 import (
 	"context"
-	"fmt"
 	"time"
 
 	"github.com/collector-evaluator/collector-evaluator/internal/app"
-	"github.com/collector-evaluator/collector-evaluator/internal/config"
 	"github.com/collector-evaluator/collector-evaluator/internal/files/history"
 )
 
@@ -26,9 +24,6 @@ type historyFlags struct {
 
 // with opens the database for as long as fn runs.
 func (f *historyFlags) with(ctx context.Context, g *globals, fn func(*history.Runner) error) error {
-	if err := config.ValidateProject(f.Project); err != nil {
-		return fmt.Errorf("--project: %w", err)
-	}
 	c, err := g.load()
 	if err != nil {
 		return err

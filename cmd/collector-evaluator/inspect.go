@@ -9,7 +9,9 @@ import (
 	"time"
 
 	"github.com/collector-evaluator/collector-evaluator/internal/app"
+	"github.com/collector-evaluator/collector-evaluator/internal/config"
 	"github.com/collector-evaluator/collector-evaluator/internal/serve/inspect"
+	"github.com/collector-evaluator/collector-evaluator/storage"
 )
 
 func init() {
@@ -23,26 +25,20 @@ type inspectCommand struct {
 	Format  string        `default:"table" enum:"table,json" help:"table, or json (an object a project)."`
 }
 
-func (cmd *inspectCommand) Run(ctx context.Context, g *globals) (err error) {
+func (cmd *inspectCommand) Run(ctx context.Context, g *globals) error {
 	if cmd.Last <= 0 || cmd.Traces <= 0 {
 		return errors.New("--last and --traces must be more than 0")
 	}
-	c, err := g.load()
-	if err != nil {
-		return err
-	}
-	db, err := app.Connect(ctx, c, g.logger())
-	if err != nil {
-		return err
-	}
-	defer func() { err = errors.Join(err, db.Close()) }()
+	return g.withDatabase(ctx, func(c *config.Config, db *app.Database) error { return cmd.print(ctx, c, db.Store) })
+}
 
+func (cmd *inspectCommand) print(ctx context.Context, c *config.Config, store *storage.Store) error {
 	projects := c.Projects()
 	if cmd.Project != "" {
 		projects = []string{cmd.Project}
 	}
 	for i, project := range projects {
-		report, err := inspect.Run(ctx, db.Store, inspect.Query{
+		report, err := inspect.Run(ctx, store, inspect.Query{
 			Project: project, Within: cmd.Last, MaxTraces: cmd.Traces, Grouping: c.Grouping(), Strangers: cmd.Project == "" || len(c.Projects()) == 1,
 		})
 		if err != nil {

@@ -6,6 +6,7 @@ import (
 	"fmt"
 
 	"github.com/collector-evaluator/collector-evaluator/internal/app"
+	"github.com/collector-evaluator/collector-evaluator/internal/config"
 	"github.com/collector-evaluator/collector-evaluator/internal/platform/table"
 	"github.com/collector-evaluator/collector-evaluator/storage"
 )
@@ -20,24 +21,17 @@ type sqlCommand struct {
 	URL   bool   `env:"-" help:"Print the connection URL instead. The built-in Postgres answers there while serve runs."`
 }
 
-func (cmd *sqlCommand) Run(ctx context.Context, g *globals) (err error) {
+func (cmd *sqlCommand) Run(ctx context.Context, g *globals) error {
 	if cmd.URL == (cmd.Query != "") {
 		return errors.New(`give either a query, such as "select * from eval.scores limit 5", or --url`)
 	}
-	c, err := g.load()
-	if err != nil {
-		return err
-	}
-	db, err := app.Connect(ctx, c, g.logger())
-	if err != nil {
-		return err
-	}
-	defer func() { err = errors.Join(err, db.Close()) }()
-	if cmd.URL {
-		_, err := fmt.Println(db.URL)
-		return err
-	}
-	return cmd.print(ctx, db.Store, cmd.Query)
+	return g.withDatabase(ctx, func(_ *config.Config, db *app.Database) error {
+		if cmd.URL {
+			_, err := fmt.Println(db.URL)
+			return err
+		}
+		return cmd.print(ctx, db.Store, cmd.Query)
+	})
 }
 
 func (o output) print(ctx context.Context, store *storage.Store, query string) error {

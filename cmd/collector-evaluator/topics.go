@@ -52,9 +52,6 @@ func (cmd *topicsCommand) Run(ctx context.Context, g *globals) error {
 		}
 		return cmd.ofFiles(ctx, g, c)
 	}
-	if err := config.ValidateProject(cmd.Project); err != nil {
-		return fmt.Errorf("--project: %w", err)
-	}
 	f := filter.Filter{App: cmd.App, From: cmd.Since, To: cmd.Until}
 	if err := f.Check(); err != nil {
 		return err
@@ -64,10 +61,8 @@ func (cmd *topicsCommand) Run(ctx context.Context, g *globals) error {
 			return err
 		}
 		var listing *topics.Listing
-		err := p.Topics.Pool.Read(ctx, cmd.Project, func(tx db.Reader) (err error) {
-			if err = tx.LiftTimeout(ctx); err == nil {
-				listing, err = topics.List(ctx, tx, f, c.Topics.Count)
-			}
+		err := readPatiently(ctx, p.Topics.Pool, cmd.Project, func(tx db.Reader) (err error) {
+			listing, err = topics.List(ctx, tx, f, c.Topics.Count)
 			return err
 		})
 		if err != nil {

@@ -41,9 +41,7 @@ type trainCommand struct {
 
 func (cmd *trainCommand) Run(ctx context.Context, g *globals) error {
 	wish := model.Wish{Source: model.Source{Label: cmd.Label, Metric: cmd.FromMetric}, Scope: conversation.Scope(cmd.Scope)}
-	switch err := config.ValidateProject(cmd.Project); {
-	case err != nil:
-		return fmt.Errorf("--project: %w", err)
+	switch {
 	case wish.Name() == "":
 		return errors.New("give --label or --from-metric a name")
 	case len(cmd.Files) > 0 && (cmd.List || cmd.Rollback):

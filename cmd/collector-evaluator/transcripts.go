@@ -40,26 +40,18 @@ func (cmd *transcriptsCommand) request() (transcripts.Request, error) {
 	if cmd.Range != "" && cmd.From+cmd.To != "" {
 		return r, errors.New("give --range, or --since and --until, not both")
 	}
-	if err := config.ValidateProject(cmd.Project); err != nil {
-		return r, fmt.Errorf("--project: %w", err)
-	}
 	return r, r.Filter.Check()
 }
 
-func (cmd *transcriptsCommand) Run(ctx context.Context, g *globals) (err error) {
+func (cmd *transcriptsCommand) Run(ctx context.Context, g *globals) error {
 	request, err := cmd.request()
 	if err != nil {
 		return err
 	}
-	c, err := g.load()
-	if err != nil {
-		return err
-	}
-	db, err := app.Connect(ctx, c, g.logger())
-	if err != nil {
-		return err
-	}
-	defer func() { err = errors.Join(err, db.Close()) }()
+	return g.withDatabase(ctx, func(_ *config.Config, db *app.Database) error { return cmd.write(ctx, db, request) })
+}
+
+func (cmd *transcriptsCommand) write(ctx context.Context, db *app.Database, request transcripts.Request) error {
 	out := bufio.NewWriter(os.Stdout)
 	done, err := transcripts.Write(ctx, inner.Of(db.Store), request, out)
 	if err := errors.Join(err, out.Flush()); err != nil {

@@ -126,3 +126,14 @@ func TestVersion(t *testing.T) {
 		t.Errorf("got %+v", out)
 	}
 }
+
+func TestEveryCommandRefusesAProjectThatCannotExist(t *testing.T) {
+	t.Parallel()
+	for _, command := range []string{
+		"agreement --metric=m --label=l", "alerts", "backfill", "compare --base=app=a --candidate=app=b", "erase --user=u",
+		"import chats.jsonl", "inspect", "topics", "train --label=l", "transcripts",
+	} {
+		args := append(strings.Fields(command), "--project=a/b", "--data-dir="+t.TempDir())
+		apptest.ExpectFailure(t, apptest.Run(t, args...), "--project: must be 1 to 64")
+	}
+}
