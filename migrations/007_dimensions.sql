@@ -31,8 +31,12 @@ ALTER TABLE evaluator.batches ADD assigned text[];
 -- Package dimension has the rules that these functions follow. They run with
 -- their owner's rights, as views do, so that a reader needs none beyond schema eval.
 
+CREATE FUNCTION evaluator.category_pair(metric text, category text) RETURNS text LANGUAGE sql IMMUTABLE PARALLEL SAFE
+    RETURN metric || CASE WHEN metric IN ('app', 'version', 'environment', 'model', 'tool', 'failed_tool', 'language', 'topic')
+                          THEN '_category=' ELSE '=' END || left(category, 200);
+
 CREATE FUNCTION evaluator.categories_of(subject uuid) RETURNS SETOF text LANGUAGE sql STABLE PARALLEL SAFE
-    AS $$ SELECT metric || '=' || left(category, 200) FROM evaluator.scores WHERE subject_id = subject AND is_current AND category IS NOT NULL $$;
+    AS $$ SELECT evaluator.category_pair(metric, category) FROM evaluator.scores WHERE subject_id = subject AND is_current AND category IS NOT NULL $$;
 
 -- What the turns of a batch, given by project, conversation id and batch id, may take from it.
 CREATE FUNCTION evaluator.shared_pairs(text, text, text) RETURNS SETOF text LANGUAGE sql STABLE PARALLEL SAFE AS $$

@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"os"
+	"slices"
 	"strings"
 
 	"github.com/collector-evaluator/collector-evaluator/internal/platform/db"
@@ -49,11 +50,17 @@ func (cmd *compareCommand) show(found []compare.Comparison) error {
 	for _, c := range found {
 		fmt.Println(table.Printable(c.Sentence("in the candidate", "in the base")))
 		for _, r := range append([]compare.Row{c.Whole}, c.Segments...) {
+			pairs := slices.Clone(r.Segment)
+			for i, pair := range pairs {
+				if name := c.Names[pair]; name != "" {
+					pairs[i] += " (" + name + ")"
+				}
+			}
 			var means any
 			if r.Base.Mean.N > 0 {
 				means = fmt.Sprintf("%.3g, %.3g", r.Base.Mean.Value, r.Candidate.Mean.Value)
 			}
-			err := rows.Row(c.Name, cmp.Or(strings.Join(r.Segment, ", "), "(whole)"), r.Figure(r.Base), r.Figure(r.Candidate),
+			err := rows.Row(c.Name, cmp.Or(strings.Join(pairs, ", "), "(whole)"), r.Figure(r.Base), r.Figure(r.Candidate),
 				r.Count(r.Base), r.Count(r.Candidate), r.Describe(r.Low)+" to "+r.Describe(r.High), means, string(r.Verdict))
 			if err != nil {
 				return err

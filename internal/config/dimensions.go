@@ -44,5 +44,9 @@ func (c *Config) validateDimensions() error {
 
 // DimensionNames lists those beyond the built-in ones: the config's own, and the metrics, which may give categories.
 func (c *Config) DimensionNames(suite *Suite) []string {
-	return slices.DeleteFunc(append(slices.Sorted(maps.Keys(c.Dimensions)), suite.Names()...), isFilterKey)
+	names := slices.Sorted(maps.Keys(c.Dimensions))
+	for _, metric := range suite.Names() {
+		names = append(names, dimension.OfMetric(metric))
+	}
+	return slices.DeleteFunc(names, isFilterKey)
 }

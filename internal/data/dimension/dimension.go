@@ -56,6 +56,14 @@ func Split(pair string) (name, value string) {
 	return name, value
 }
 
+// OfMetric names the dimension of a metric's categories, which must not mix with a built-in one. evaluator.category_pair agrees.
+func OfMetric(metric string) string {
+	if metric == App || metric == Version || slices.Contains(BuiltIn, metric) {
+		return metric + "_category"
+	}
+	return metric
+}
+
 // IsOfCall says whether a dimension describes tool calls, and so only the turn that made them.
 func IsOfCall(name string) bool { return name == Tool || name == FailedTool }
 

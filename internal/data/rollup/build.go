@@ -137,7 +137,7 @@ func (b *building) readScores(ctx context.Context, periods []time.Time) error {
 			}
 			r.Measure, r.Outcome, r.Score = b.measure(m), Outcome(outcome), max(-largestScore, min(r.Score, largestScore))
 			if d.Results = append(d.Results, r); category != "" {
-				d.categories = append(d.categories, dimension.Pair(m.Metric, category))
+				d.categories = append(d.categories, dimension.Pair(dimension.OfMetric(m.Metric), category))
 			}
 			return nil
 		})

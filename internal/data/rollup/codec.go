@@ -114,6 +114,10 @@ func (r *reader) take(n int) []byte {
 }
 
 func (r *reader) number() int {
+	if first := (*r)[0]; first < 0x80 { // as most are
+		*r = (*r)[1:]
+		return int(first)
+	}
 	n, size := binary.Uvarint(*r)
 	r.take(max(size, 1))
 	return int(n)
@@ -126,7 +130,7 @@ type decoder struct {
 	*Traffic
 	wantsMeasure func(Measure) bool
 	wantsPairs   func([]int32) bool
-	wantsSubject func(*Subject) bool
+	wantsSubject func(Subject) bool
 
 	// known has the place of each measure as it is written, or -1 if it is not wanted.
 	known map[string]int32
@@ -170,10 +174,10 @@ func (d *decoder) decode(start int64, data []byte) (err error) {
 			s.Cost = r.float()
 		}
 		before := d.readResults(&r)
-		d.Subjects = append(d.Subjects, s)
-		last := &d.Subjects[len(d.Subjects)-1]
-		if last.Results = d.results[before:len(d.results):len(d.results)]; s.Pairs == nil || d.wantsSubject != nil && !d.wantsSubject(last) {
-			d.Subjects, d.results = d.Subjects[:len(d.Subjects)-1], d.results[:before]
+		if s.Results = d.results[before:len(d.results):len(d.results)]; s.Pairs != nil && (d.wantsSubject == nil || d.wantsSubject(s)) {
+			d.Subjects = append(d.Subjects, s)
+		} else {
+			d.results = d.results[:before]
 		}
 	}
 	return nil

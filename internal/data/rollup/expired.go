@@ -57,7 +57,7 @@ func (t *Traffic) merge(fresh, old []Subject, turnsExpired bool) []Subject {
 
 // restore gives a subject back the results, with their categories, of the metrics that it has lost.
 func (t *Traffic) restore(s *Subject, old Subject) {
-	lost := slices.DeleteFunc(slices.Clone(old.Results), func(r Result) bool { return t.hasMetric(s.Results, t.Measures[r.Measure].Metric) })
+	lost := slices.DeleteFunc(slices.Clone(old.Results), func(r Result) bool { return t.hasMetric(s.Results, t.dimensionOf(r)) })
 	s.Results = append(s.Results, lost...)
 	for _, pair := range old.Pairs {
 		if name, _ := dimension.Split(t.Pairs[pair]); t.hasMetric(lost, name) && !slices.Contains(s.Pairs, pair) {
@@ -66,6 +66,11 @@ func (t *Traffic) restore(s *Subject, old Subject) {
 	}
 }
 
-func (t *Traffic) hasMetric(results []Result, metric string) bool {
-	return slices.ContainsFunc(results, func(r Result) bool { return t.Measures[r.Measure].Metric == metric })
+func (t *Traffic) dimensionOf(r Result) string {
+	return dimension.OfMetric(t.Measures[r.Measure].Metric)
+}
+
+// hasMetric takes the metric by its dimension.
+func (t *Traffic) hasMetric(results []Result, name string) bool {
+	return slices.ContainsFunc(results, func(r Result) bool { return t.dimensionOf(r) == name })
 }

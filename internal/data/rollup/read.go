@@ -58,7 +58,7 @@ func Read(ctx context.Context, tx db.Reader, f filter.Filter) (*Traffic, error) 
 	}
 	d := newDecoder(f)
 	first, end := from.Unix(), to.Add(time.Second-1).Unix()
-	d.wantsSubject = func(s *Subject) bool {
+	d.wantsSubject = func(s Subject) bool {
 		return first <= s.At && s.At < end && (s.IsTurn || len(s.Results) > 0) && (among == nil || among[s.Conversation])
 	}
 	if among == nil && len(f.Pairs()) == 0 {

@@ -137,7 +137,7 @@ func forget(ctx context.Context, tx db.Tx, project string, periods []time.Time, 
 		SELECT period, data FROM evaluator.rollups WHERE project = $1 AND period = ANY($2) ORDER BY period`,
 		[]any{project, periods}, []any{&period, &data},
 		func() error {
-			d := decoder{Traffic: newTraffic(), wantsSubject: func(s *Subject) bool {
+			d := decoder{Traffic: newTraffic(), wantsSubject: func(s Subject) bool {
 				_, erased := slices.BinarySearch(hashes, int32(s.Conversation))
 				return !erased
 			}}

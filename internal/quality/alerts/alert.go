@@ -52,6 +52,8 @@ type Alert struct {
 	// Change is nil for the built-in rules.
 	Change     *Change
 	Deliveries []Delivery
+	// GivenTopic is what a person named the segment's topic, and FoundTopic its name from users' words.
+	GivenTopic, FoundTopic string
 }
 
 // Delivery is the fate of one message.
@@ -75,8 +77,10 @@ func (a Alert) Status() string {
 const selectAlerts = `
 	SELECT id, number, project, rule, subject, kind, since, fired_at, resolved_at, outcome, change,
 	       (SELECT coalesce(json_agg(json_build_object('status', status, 'to', route, 'state', state, 'attempts', attempts, 'error', error) ORDER BY id), '[]')
-	        FROM evaluator.alert_messages WHERE alert = a.id)
-	FROM evaluator.alerts a `
+	        FROM evaluator.alert_messages WHERE alert = a.id),
+	       coalesce(given_name, ''), coalesce(found_name, '')
+	FROM evaluator.alerts a LEFT JOIN LATERAL (
+		SELECT given_name, found_name FROM evaluator.topics t WHERE t.project = a.project AND 't' || t.number = a.change->'segment'->>'topic') named ON true `
 
 // List returns a project's alerts and those about judges: first those that are firing, then the latest.
 // The status may be empty.

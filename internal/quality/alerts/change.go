@@ -136,7 +136,7 @@ func (a Alert) ComparisonPath() string {
 	if c.BaseFilter == nil {
 		return a.ConversationsPath()
 	}
-	return "/compare?" + url.Values{"metric": {c.Metric}, "base": {c.BaseFilter.String()}, "candidate": {a.candidate().String()}}.Encode()
+	return compare.Request{Metric: c.Metric, Base: *c.BaseFilter, Candidate: a.candidate()}.Path()
 }
 
 // examples returns the three worst failures. A quote is the turn that was scored, or a conversation's last.

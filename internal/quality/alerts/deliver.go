@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/jackc/pgx/v5"
@@ -119,12 +120,12 @@ func (w *Watcher) compose(ctx context.Context, tx db.Reader, id, status string) 
 	if status == firing {
 		a.ResolvedAt, a.Outcome = nil, ""
 	}
+	quote := slices.ContainsFunc(w.Rules, func(r Rule) bool { return r.Name == a.Rule && r.IncludeText })
+	if !quote {
+		a.FoundTopic = ""
+	}
 	m := a.Message(w.PublicURL)
 	if status == firing && a.Change != nil {
-		quote := false
-		for _, rule := range w.Rules {
-			quote = quote || rule.Name == a.Rule && rule.IncludeText
-		}
 		m.Examples, err = a.examples(ctx, tx, w.PublicURL, quote)
 	}
 	return m, err

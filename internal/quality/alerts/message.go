@@ -1,6 +1,7 @@
 package alerts
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -103,7 +104,11 @@ func (a Alert) Trouble() string {
 	}
 	var pairs []string
 	for _, name := range slices.Sorted(maps.Keys(c.Segment)) {
-		pairs = append(pairs, name+"="+clip(c.Segment[name], longestName))
+		pair := name + "=" + clip(c.Segment[name], longestName)
+		if topic := cmp.Or(a.GivenTopic, a.FoundTopic); name == dimension.Topic && topic != "" {
+			pair += " (" + clip(topic, longestName) + ")"
+		}
+		pairs = append(pairs, pair)
 	}
 	if len(pairs) > 0 {
 		text += fmt.Sprintf(" It is worst for %s: from %s to %s.", strings.Join(pairs, " and "), percent(c.SegmentBase), percent(c.SegmentCandidate))
@@ -135,6 +140,8 @@ func (a Alert) Ending() string {
 		return fmt.Sprintf("%s has a new version, whose scores in %s cannot be compared with those that fired.", c.Metric, a.app())
 	case a.Outcome == withdrawn:
 		return fmt.Sprintf("Version %s of %s, in which %s was worse, no longer serves traffic.", clip(c.CandidateVersion, longestName), a.app(), c.Metric)
+	case c.RateAfter == nil:
+		return "The rule now watches something else."
 	default:
 		return fmt.Sprintf("In %s, the failure rate of %s is back to %s, from %s.", a.app(), c.Metric, percent(*c.RateAfter), percent(c.Candidate))
 	}

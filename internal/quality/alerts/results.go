@@ -35,11 +35,12 @@ type results struct {
 type tally struct {
 	Hour                   time.Time
 	Stored, Scored, Failed int64
+	// Touched is for a rule that also asks of the conversations. It changes with them, as when one closes and gets its topic.
+	Touched string
 }
 
 type hour struct {
 	tally
-	readAt time.Time
 	blocks []block
 }
 
@@ -78,10 +79,15 @@ type chat struct {
 }
 
 func (r *results) refresh(ctx context.Context, tx db.Reader, f filter.Filter, idle time.Duration) error {
+	// Any change marks its period as stale, until the period's rollup is written anew.
+	const ofHour = `project = $1 AND period >= hour AND period < hour + interval '1 hour'`
 	tallies, err := db.Collect[tally](ctx, tx, `
-		SELECT hour, sum(stored)::bigint, sum(scored)::bigint, sum(failed)::bigint FROM evaluator.score_tallies
-		WHERE project = $1 AND metric = $2 AND hour BETWEEN now() - $3::interval AND now() + interval '1 day'
-		GROUP BY 1 HAVING sum(stored) > 0 ORDER BY 1 DESC LIMIT $4`, tx.Project, f.Metric, horizon, pastHours)
+		SELECT hour, sum(stored)::bigint, sum(scored)::bigint, sum(failed)::bigint, CASE WHEN $5 THEN concat(
+		           (SELECT max(last_at) FROM evaluator.stale_periods WHERE `+ofHour+`),
+		           (SELECT string_agg(xmin::text, ' ' ORDER BY period) FROM evaluator.rollups WHERE `+ofHour+`)) ELSE '' END
+		FROM evaluator.score_tallies WHERE project = $1 AND metric = $2 AND hour BETWEEN now() - $3::interval AND now() + interval '1 day'
+		GROUP BY 1 HAVING sum(stored) > 0 ORDER BY 1 DESC LIMIT $4`,
+		tx.Project, f.Metric, horizon, pastHours, len(f.With("metric=", "name=", "app=", "version=").Values()) > 0)
 	if err != nil {
 		return db.Wrap("read the tallies", err)
 	}
@@ -91,22 +97,17 @@ func (r *results) refresh(ctx context.Context, tx db.Reader, f filter.Filter, id
 	maps.DeleteFunc(r.hours, func(at time.Time, _ *hour) bool {
 		return !slices.ContainsFunc(tallies, func(t tally) bool { return t.Hour.Equal(at) })
 	})
-	// The tallies do not show a change of dimensions, so each look also reads one old hour again.
-	spare := 1
 	for _, t := range tallies {
 		t.Hour = t.Hour.UTC()
 		if known := r.hours[t.Hour]; known != nil && known.tally == t {
-			if spare == 0 || tx.Now.Sub(known.readAt) < time.Hour {
-				continue
-			}
-			spare--
+			continue
 		}
 		f.From, f.To = t.Hour.Format(time.RFC3339), t.Hour.Add(time.Hour).Format(time.RFC3339)
 		chats, err := readChats(ctx, tx, f, idle)
 		if err != nil {
 			return err
 		}
-		r.hours[t.Hour] = &hour{t, tx.Now, blocksOf(chats)}
+		r.hours[t.Hour] = &hour{t, blocksOf(chats)}
 	}
 	return nil
 }

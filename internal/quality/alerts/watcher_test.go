@@ -9,7 +9,9 @@ import (
 	"time"
 
 	"github.com/collector-evaluator/collector-evaluator/evaluator"
+	"github.com/collector-evaluator/collector-evaluator/internal/data/dimension/dimensiondb"
 	"github.com/collector-evaluator/collector-evaluator/internal/data/filter"
+	"github.com/collector-evaluator/collector-evaluator/internal/data/rollup"
 	"github.com/collector-evaluator/collector-evaluator/internal/platform/db"
 	"github.com/collector-evaluator/collector-evaluator/internal/platform/inner"
 	"github.com/collector-evaluator/collector-evaluator/internal/testkit/apptest"
@@ -170,4 +172,81 @@ func TestASilenceFiresOnlyAtHoursThatAreUsuallyBusy(t *testing.T) {
 	r.expect("traffic_stopped traffic_stopped")
 	r.chat(1, 20, "1", "search", 0)
 	r.expect("traffic_stopped traffic_stopped recovered")
+}
+
+// assign gives a topic to the chats from one number to another, as closing or a refit does, which changes no score.
+func (r *rig) assign(topic string, from, to int) {
+	topics := map[string]string{}
+	for _, id := range r.Rows(fmt.Sprintf(`SELECT id FROM evaluator.batches WHERE substr(conversation_id, 2)::int BETWEEN %d AND %d`, from, to)) {
+		topics[id] = topic
+	}
+	storetest.Check(r.t, r.w.Pool.Write(r.t.Context(), func(tx db.Tx) error { return dimensiondb.Assign(r.t.Context(), tx, "topic", topics) }))
+}
+
+func TestARuleSeesTopicsThatCameAfterTheScores(t *testing.T) {
+	for _, rolledUp := range []bool{false, true} {
+		t.Run(fmt.Sprint("rolled up ", rolledUp), func(t *testing.T) {
+			r := newRig(t,
+				Rule{Name: "calm", Metric: "non_answer", Filter: filter.Filter{Topic: "t2"}},
+				Rule{Name: "risen", Metric: "non_answer", Filter: filter.Filter{Topic: "t1"}})
+			// Only the replica that has looked before could miss them.
+			look := func(want ...string) {
+				if rolledUp {
+					storetest.Check(t, rollup.Refresh(t.Context(), r.w.Pool, 0, 0))
+				}
+				for _, one := range r.w.watches {
+					storetest.Check(t, r.w.look(t.Context(), one))
+				}
+				r.Expect(`SELECT rule FROM eval.alerts`, want...)
+			}
+			r.chat(300, 20, "1", "search", time.Minute)
+			r.assign("t1", 1, 200)
+			r.assign("t2", 201, 300)
+			r.chat(100, 2, "1", "search", 0)
+			look()
+			r.assign("t1", 301, 400)
+			look("risen")
+			if m := r.message("risen"); len(m.Examples) != 3 || !strings.Contains(m.URL, "topic%3Dt1") {
+				t.Errorf("want examples and a comparison of the topic, got %+v", m)
+			}
+		})
+	}
+}
+
+func TestAMessageHasATopicsNameFromUsersWordsOnlyIfAsked(t *testing.T) {
+	r := newRig(t, Rule{Name: "plain", Metric: "non_answer"}, Rule{Name: "quoting", Metric: "non_answer", IncludeText: true})
+	r.chat(200, 20, "1", "search", time.Minute)
+	r.chat(60, 20, "2", "search", 0)
+	r.chat(40, 1, "2", "search", 0)
+	r.assign("t1", 1, 60)
+	r.assign("t2", 61, 260)
+	r.assign("t1", 261, 300)
+	r.Rows(`INSERT INTO evaluator.topics (project, number, app, active, newcomer, judged, found_name) VALUES
+		('` + storetest.Project + `', 1, 'support', true, false, false, 'parcel, late'), ('elsewhere', 1, 'support', true, false, false, 'secret')`)
+	r.expect("plain new_version", "quoting new_version")
+	says := func(rule, phrase string) {
+		t.Helper()
+		if m := r.message(rule); !strings.Contains(m.Text, phrase) {
+			t.Errorf("%s lacks %q", m.Text, phrase)
+		}
+	}
+	says("plain", "for topic=t1:")
+	says("quoting", "for topic=t1 (parcel, late):")
+	r.Rows(`UPDATE evaluator.topics SET given_name = 'Deliveries'`)
+	says("plain", "for topic=t1 (Deliveries):")
+}
+
+func TestARulesNameCanPassToABuiltInOneWhileItFires(t *testing.T) {
+	r := newRig(t, Rule{Name: "r", Metric: "non_answer", Limit: new(0.1)})
+	r.chat(60, 2, "1", "search", 0)
+	r.expect("r over_limit")
+	r.w = r.replica([]Rule{{Name: "r", Builtin: TrafficStopped, Webhook: r.w.Rules[0].Webhook}})
+	r.chat(1, 2, "1", "search", 0)
+	r.expect("r over_limit recovered")
+	storetest.Check(t, r.w.Pool.Read(t.Context(), storetest.Project, func(tx db.Reader) error {
+		if m := storetest.Must(List(t.Context(), tx, "", 1))[0].Message(""); !strings.Contains(m.Text, "watches something else") {
+			t.Errorf("got %s", m.Text)
+		}
+		return nil
+	}))
 }

@@ -106,6 +106,8 @@ type Comparison struct {
 	Tried int
 	// Mix is nil unless the sides hold different traffic, in a way that matters.
 	Mix *Mix
+	// Names are for its words. Run sets them.
+	Names Names
 }
 
 // Options change how two samples are compared. The zero value suits a single comparison.

@@ -56,9 +56,14 @@ func Run(ctx context.Context, tx db.Reader, metric string, base, candidate filte
 			matched = append(matched, [2]*Sample{sides[0][i], c})
 		}
 	}
+	names, err := ReadNames(ctx, tx)
+	if err != nil {
+		return nil, err
+	}
 	var all []Comparison
 	for _, m := range matched {
 		c := Samples(m[0], m[1], Options{Among: len(matched)})
+		c.Names = names
 		if b, a := c.Whole.Compared(); b.N > 0 && a.N > 0 {
 			all = append(all, c)
 		}

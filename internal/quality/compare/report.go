@@ -2,6 +2,7 @@ package compare
 
 import (
 	"fmt"
+	"net/url"
 
 	"github.com/collector-evaluator/collector-evaluator/internal/data/dimension"
 	"github.com/collector-evaluator/collector-evaluator/internal/data/filter"
@@ -28,6 +29,11 @@ func ParseRequest(metric, base, candidate string) (r Request, err error) {
 	return r, nil
 }
 
+// Path is that of the page which shows the comparison.
+func (r Request) Path() string {
+	return "/compare?" + url.Values{"metric": {r.Metric}, "base": {r.Base.String()}, "candidate": {r.Candidate.String()}}.Encode()
+}
+
 // Line is a row as the command and the API give it. What is not known is null.
 type Line struct {
 	Metric  string            `json:"metric"`
@@ -43,6 +49,7 @@ type Line struct {
 
 	BaseMean      *float64 `json:"base_mean"`
 	CandidateMean *float64 `json:"candidate_mean"`
+	SegmentName   string   `json:"segment_name"`
 	Name          string   `json:"name"`
 	MetricVersion string   `json:"metric_version"`
 	New           bool     `json:"new"`
@@ -87,7 +94,7 @@ func (c Comparison) line(r Row, candidate filter.Filter) Line {
 		Metric: c.Metric, Segment: map[string]string{}, Base: r.Base.Rate.known(), Candidate: r.Candidate.Rate.known(),
 		BaseN: r.Count(r.Base), CandidateN: r.Count(r.Candidate), Low: r.Low, High: r.High, Verdict: r.Verdict,
 		BaseMean: r.Base.Mean.known(), CandidateMean: r.Candidate.Mean.known(),
-		Name: c.Name, MetricVersion: c.Version, New: r.New, Conversations: c.ConversationsURL(r, candidate),
+		SegmentName: c.Names.Segment(r.Segment...), Name: c.Name, MetricVersion: c.Version, New: r.New, Conversations: c.ConversationsURL(r, candidate),
 	}
 	for _, pair := range r.Segment {
 		name, value := dimension.Split(pair)

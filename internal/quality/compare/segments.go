@@ -58,7 +58,7 @@ func (s *search) chooseValues() {
 	for pair, n := range counts {
 		// A failed tool and the metric's own category are outcomes, which explain nothing.
 		name, _ := dimension.Split(pair)
-		isOutcome := name == dimension.FailedTool || name == s.sides[1].Metric
+		isOutcome := name == dimension.FailedTool || name == dimension.OfMetric(s.sides[1].Metric)
 		definesSide := n[0] == len(s.sides[0].Observations) && n[1] == 0 || n[1] == len(s.sides[1].Observations) && (n[0] == 0 || n[0] == len(s.sides[0].Observations))
 		if n[0]+n[1] >= fewest && !isOutcome && !definesSide {
 			s.values = append(s.values, pair)

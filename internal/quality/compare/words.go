@@ -6,10 +6,6 @@ import (
 	"strconv"
 	"strings"
 
-	"golang.org/x/text/language"
-	"golang.org/x/text/language/display"
-
-	"github.com/collector-evaluator/collector-evaluator/internal/data/dimension"
 	"github.com/collector-evaluator/collector-evaluator/internal/data/filter"
 )
 
@@ -52,28 +48,6 @@ func (r Row) Describe(difference float64) string {
 	return "+" + text
 }
 
-// ValueName returns the value of a pair, with the name of a language.
-func ValueName(pair string) string {
-	name, value := dimension.Split(pair)
-	if name != dimension.Language {
-		return value
-	}
-	if tag, err := language.Parse(value); err == nil && display.English.Tags().Name(tag) != "" {
-		return display.English.Tags().Name(tag) + " (" + value + ")"
-	}
-	return value
-}
-
-// SegmentName writes pairs as "language German (de) with tool refund".
-func SegmentName(pairs []string) string {
-	var words []string
-	for _, pair := range pairs {
-		name, _ := dimension.Split(pair)
-		words = append(words, name+" "+ValueName(pair))
-	}
-	return strings.Join(words, " with ")
-}
-
 // Sentence says what changed, and why. The sides are named as "in 2.4" and "in 2.3".
 func (c Comparison) Sentence(candidate, base string) string {
 	w := c.Whole
@@ -97,12 +71,12 @@ func (c Comparison) Sentence(candidate, base string) string {
 		if s.Verdict != w.Verdict {
 			opening = "Yet it is " + string(s.Verdict) + " in"
 		}
-		text += fmt.Sprintf(" %s %s: %s, against %s.", opening, SegmentName(s.Segment), s.Figure(s.Candidate), s.Figure(s.Base))
+		text += fmt.Sprintf(" %s %s: %s, against %s.", opening, c.Names.Segment(s.Segment...), s.Figure(s.Candidate), s.Figure(s.Base))
 	}
 	if m := c.Mix; m != nil {
 		verdict := map[Verdict]string{Unclear: "could be noise", Worse: "is worse", Better: "is better"}[m.Verdict]
 		text += fmt.Sprintf(" The mix of traffic changed: %s went from %s of it to %s. Like for like the change is %s, which %s.",
-			SegmentName([]string{m.Pair}), Percent(m.BaseShare), Percent(m.CandidateShare), w.Describe(m.Change), verdict)
+			c.Names.Segment(m.Pair), Percent(m.BaseShare), Percent(m.CandidateShare), w.Describe(m.Change), verdict)
 	}
 	return text
 }

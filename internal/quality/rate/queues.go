@@ -67,7 +67,7 @@ func frames(ctx context.Context, tx db.Reader, label string) (all []frame, _ err
 		WHERE project = $1 AND label = $2 AND chosen_by = ANY($3) ORDER BY created_at`, tx.Project, db.Text(label), review.Samples())
 	for _, q := range queues {
 		values, _ := url.ParseQuery(q.Filter)
-		f, bad := filter.FromValues(values)
+		f, bad := filter.FromValues(values, slices.Collect(maps.Keys(values))...)
 		if bad == nil && Follows(f) && len(q.Subjects) > 0 {
 			from, to, _ := f.Bounds(q.CreatedAt) // FromValues has checked them.
 			all = append(all, frame{q, f.App, f.Version, from, to, worth(q.Chances) / float64(q.Population)})

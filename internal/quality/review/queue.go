@@ -77,6 +77,9 @@ func describe(f filter.Filter) string {
 			*value = "..."
 		}
 	}
+	for name := range f.Dimensions {
+		f = f.With(name + "=...")
+	}
 	f.Sort = ""
 	return f.Values().Encode()
 }

@@ -487,6 +487,7 @@ components:
               verdict: {enum: [worse, better, unclear]}
               base_mean: {type: [number, "null"]}
               candidate_mean: {type: [number, "null"]}
+              segment_name: {type: string, description: "The segment in words, with the names of its topic and language."}
               new: {type: boolean, description: "The base lacks the segment, so its figures are those of the whole."}
               conversations: {type: string, description: The path of the page that lists the candidate's.}
               summary: {type: string, description: "On the whole: what was found, in words."}

@@ -15,6 +15,7 @@ import (
 // board is the overview's sums: of turns, and of each metric, by group and by step of time.
 type board struct {
 	times  timeline
+	names  compare.Names
 	groups []*group
 	total  usage
 	volume []pagedb.TurnTally
@@ -49,6 +50,21 @@ type grouper struct {
 	// names has the dimension of each pair.
 	names []string
 	keys  []groupKey
+
+	groups  map[groupKey]*group
+	last    *group
+	lastKey groupKey
+}
+
+// groupOf remembers its last answer, since a conversation's subjects are mostly of one group.
+func (g *grouper) groupOf(key groupKey) *group {
+	if g.last == nil || key != g.lastKey {
+		if g.last, g.lastKey = g.groups[key], key; g.last == nil {
+			g.last = &group{}
+			g.groups[key] = g.last
+		}
+	}
+	return g.last
 }
 
 func (g *grouper) keysOf(s *rollup.Subject) []groupKey {
@@ -69,25 +85,19 @@ func (g *grouper) keysOf(s *rollup.Subject) []groupKey {
 	return g.keys
 }
 
-// find returns every group, and the environments.
-func (g *grouper) find() (groups map[groupKey]*group, environments []string) {
-	groups = map[groupKey]*group{}
+// find makes every group, and returns the environments.
+func (g *grouper) find() (environments []string) {
 	for i := range g.Subjects {
 		for _, key := range g.keysOf(&g.Subjects[i]) {
-			found := groups[key]
-			if found == nil {
-				found = &group{}
-				groups[key] = found
-			}
-			found.size++
+			g.groupOf(key).size++
 		}
 	}
-	for key := range groups {
+	for key := range g.groups {
 		if key[2] >= 0 && !slices.Contains(environments, g.Pairs[key[2]]) {
 			environments = append(environments, g.Pairs[key[2]])
 		}
 	}
-	for key, found := range groups {
+	for key, found := range g.groups {
 		switch {
 		case g.by != "" && key[0] < 0:
 			found.pairs = []string{dimension.Pair(g.by, dimension.None)}
@@ -102,19 +112,18 @@ func (g *grouper) find() (groups map[groupKey]*group, environments []string) {
 		}
 	}
 	slices.Sort(environments)
-	return groups, environments
+	return environments
 }
 
 // sumTraffic fills the board from the rollups, broken down by a dimension or else by release.
 func (b *board) sumTraffic(t *rollup.Traffic, by string, releases []pagedb.Release) {
-	g := &grouper{Traffic: t, by: by}
+	g := &grouper{Traffic: t, by: by, groups: map[groupKey]*group{}}
 	for _, pair := range t.Pairs {
 		name, _ := dimension.Split(pair)
 		g.names = append(g.names, name)
 	}
-	var groups map[groupKey]*group
-	groups, b.environments = g.find()
-	b.groups = arrange(groups, by == "", releases)
+	b.environments = g.find()
+	b.groups = arrange(g.groups, by == "", releases, b.names)
 	for _, one := range b.groups {
 		one.halved = by == "" && !slices.ContainsFunc(b.groups, func(other *group) bool {
 			return other != one && other.Context == one.Context && other.size >= 2*enoughToFollow
@@ -146,7 +155,7 @@ func (b *board) sumTraffic(t *rollup.Traffic, by string, releases []pagedb.Relea
 		var counted uint32
 		for _, key := range g.keysOf(s) {
 			// Several of a subject's values may be among the rest.
-			if place := groups[key].place; counted&(1<<place) == 0 {
+			if place := g.groupOf(key).place; counted&(1<<place) == 0 {
 				counted |= 1 << place
 				b.count(g, s, place, step)
 			}
@@ -217,7 +226,7 @@ func (b *board) sumTallies(ctx context.Context, read reader, slice pagedb.Slice,
 		groups[key] = cmp.Or(groups[key], &group{pairs: []string{dimension.Pair(dimension.App, t.App), dimension.Pair(dimension.Version, t.Version)}})
 		groups[key].size += t.Scored
 	}
-	b.groups = arrange(groups, true, releases)
+	b.groups = arrange(groups, true, releases, b.names)
 	for _, t := range scores {
 		key := [3]string{t.Metric, t.MetricVersion, t.Name}
 		if cards[key] == nil {
@@ -280,26 +289,30 @@ func (s *sums) Sampled() bool { return s.Weight > float64(s.Scored)+1e-6 }
 type categorySums struct {
 	*grouper
 	times timeline
-	// classifies says, by measure, whether any pair is its category.
-	classifies []bool
+	// dimensions has, by measure, that of its categories, or "" if no pair is one.
+	dimensions []string
 	sums       map[[3]int32]*pagedb.CategoryTally
 }
 
 func newCategorySums(g *grouper, times timeline) *categorySums {
 	c := &categorySums{grouper: g, times: times, sums: map[[3]int32]*pagedb.CategoryTally{}}
 	for _, m := range g.Measures {
-		c.classifies = append(c.classifies, slices.Contains(g.names, m.Metric))
+		name := dimension.OfMetric(m.Metric)
+		if !slices.Contains(g.names, name) {
+			name = ""
+		}
+		c.dimensions = append(c.dimensions, name)
 	}
 	return c
 }
 
 func (c *categorySums) count(s *rollup.Subject, r *rollup.Result, step int) {
-	if !c.classifies[r.Measure] || r.Outcome < rollup.Ungraded {
+	if c.dimensions[r.Measure] == "" || r.Outcome < rollup.Ungraded {
 		return
 	}
 	m := c.Measures[r.Measure]
 	for _, pair := range s.Pairs {
-		if c.names[pair] != m.Metric {
+		if c.names[pair] != c.dimensions[r.Measure] {
 			continue
 		}
 		key := [3]int32{r.Measure, pair, int32(step)}

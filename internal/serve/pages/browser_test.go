@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"net/http"
+	"net/http/httptest"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -210,12 +212,20 @@ func TestBrowserRefreshesTheFirstPage(t *testing.T) {
 func TestBrowserFitsEveryPage(t *testing.T) {
 	t.Parallel()
 	b := openBrowser(t)
-	s := serveDemo(t, "trace_url: https://traces.example/{trace_id}")
+	hook := httptest.NewServer(http.NotFoundHandler())
+	t.Cleanup(hook.Close)
+	s := serveDemo(t, fmt.Sprintf("trace_url: https://traces.example/{trace_id}\nalerts: [{name: frustration, metric: user_frustration, webhook: %q}]", hook.URL))
 	long := strings.Repeat("unbroken", 40)
 	first := reply(long, 1, long)
 	s.send(first, first.Tool(long), apptest.End(long, 1), apptest.Turn(long, 2))
 	s.labelAll()
 	queue := s.queue("label=helpful")
+	s.db.Rows(`
+		WITH fired AS (
+			INSERT INTO evaluator.alerts (project, rule, subject, number, kind, since, change) VALUES ('default', 'frustration', '` + long + `', 0, 'rise', now(),
+				'{"metric": "user_frustration", "base": 0.057, "candidate": 0.095, "candidate_n": 2000, "segment": {"tool": "` + long + `"}}') RETURNING id)
+		INSERT INTO evaluator.alert_messages (alert, status, route, attempts, error)
+		SELECT id, 'firing', 'frustration webhook', 3, 'the receiver answered HTTP 503 Service Unavailable' FROM fired`)
 	for name, url := range map[string]string{
 		"overview": s.url("/?app=sample-support-bot"), "conversations": s.url("/conversations"), "status": s.url("/status"),
 		"conversation": s.url("/conversations/frustrated-user"), "problem": s.url("/conversations/unknown"),
@@ -225,7 +235,7 @@ func TestBrowserFitsEveryPage(t *testing.T) {
 		"trace":      s.url("/traces/" + s.one(`SELECT trace_id FROM eval.turns WHERE conversation_id = 'order-status' AND position = 1`)),
 		"compare":    s.url("/compare"), "breakdown": s.url("/?by=language"),
 		"welcome": serve(t, "").url("/"), "agreement": s.url("/agreement"),
-		"queues": s.url("/review"), "review": s.url(queue),
+		"queues": s.url("/review"), "review": s.url(queue), "alerts": s.url("/alerts"), "topics": s.url("/topics"),
 	} {
 		b.do(chromedp.Navigate(url))
 		for _, width := range []int64{1360, 375} {

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/collector-evaluator/collector-evaluator/internal/data/dimension"
 	"github.com/collector-evaluator/collector-evaluator/internal/serve/pages/pagedb"
 )
 
@@ -90,5 +91,5 @@ func (c *metricCard) sharesOf(tallies []pagedb.CategoryTally, times timeline, fi
 func (c *metricCard) categoryURL(filters *traffic, category string, pairs ...string) string {
 	unranked := *c
 	unranked.Direction = ""
-	return unranked.listURL(filters, "", append(pairs, c.Metric, category)...)
+	return unranked.listURL(filters, "", append(pairs, dimension.OfMetric(c.Metric), category)...)
 }

@@ -115,7 +115,7 @@ func (b *board) test(c *change, filters *traffic, among int) {
 		base, candidate, c.sides = &c.before.sums, &c.row.sums, [2]filter.Filter{of.With(c.before.group.pairs...), of}
 	}
 	c.Row = compare.Test(base.tally.Side(), candidate.tally.Side(), c.card.Direction, compare.WholeAlpha/float64(among))
-	c.Trend, c.URL = string(c.Verdict), compareURL(c.card.Metric, c.sides[0], c.sides[1])
+	c.Trend, c.URL = string(c.Verdict), compare.Request{Metric: c.card.Metric, Base: c.sides[0], Candidate: c.sides[1]}.Path()
 }
 
 // leadOf explains the gravest change that is one of quality. It returns nil if nothing could be compared.
@@ -128,6 +128,7 @@ func (b *board) leadOf(t *rollup.Traffic, filters *traffic) *lead {
 	var leader *change
 	for _, c := range clear[:min(len(clear), mostExamined)] {
 		found := compare.Samples(b.sample(t, c, 0), b.sample(t, c, 1), compare.Options{Among: tested, Segments: 1})
+		found.Names = b.names
 		if found.Cause() == compare.ByMix {
 			if c.Trend = compare.ByMix; leader != nil {
 				continue

@@ -36,10 +36,6 @@ type comparedRow struct {
 	Left, Right, At, Zero float64
 }
 
-func compareURL(metric string, base, candidate filter.Filter) string {
-	return address("/compare", nil, "metric", metric, "base", base.String(), "candidate", candidate.String())
-}
-
 func (s *site) compare(r *http.Request, read reader) (page, error) {
 	ctx, query := r.Context(), r.URL.Query()
 	if err := onlyKeys(query, "metric", "base", "candidate"); err != nil {
@@ -100,7 +96,7 @@ func newComparison(c compare.Comparison, request compare.Request) comparison {
 			baseRow = c.Whole
 		}
 		shown.Rows = append(shown.Rows, comparedRow{
-			Row: row, Name: cmp.Or(compare.SegmentName(row.Segment), "The whole"),
+			Row: row, Name: cmp.Or(c.Names.Segment(row.Segment...), "The whole"),
 			BaseURL: c.ConversationsURL(baseRow, request.Base), URL: c.ConversationsURL(row, request.Candidate),
 			Left: x(row.Low), Right: x(row.High), At: x(row.Change()), Zero: x(0),
 		})

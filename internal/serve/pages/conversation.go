@@ -11,6 +11,7 @@ import (
 	"github.com/collector-evaluator/collector-evaluator/internal/data/dimension"
 	"github.com/collector-evaluator/collector-evaluator/internal/data/record"
 	"github.com/collector-evaluator/collector-evaluator/internal/demo"
+	"github.com/collector-evaluator/collector-evaluator/internal/quality/compare"
 	"github.com/collector-evaluator/collector-evaluator/internal/serve/pages/pagedb"
 )
 
@@ -79,13 +80,13 @@ func (s *site) conversation(r *http.Request, read reader) (page, error) {
 	if err != nil {
 		return page{}, err
 	}
-	names, err := readTopicNames(ctx, read)
+	names, err := compare.ReadNames(ctx, read.tx)
 	if err != nil {
 		return page{}, err
 	}
 	for _, pair := range pairs {
 		name, value := dimension.Split(pair)
-		v.Dimensions = append(v.Dimensions, link{Note: dimensionLabel(name), Label: names.of(pair), URL: address("/conversations", nil, name, value)})
+		v.Dimensions = append(v.Dimensions, link{Note: dimensionLabel(name), Label: names.Value(pair), URL: address("/conversations", nil, name, value)})
 	}
 	v.listBatches(batches)
 	v.listRevisions()

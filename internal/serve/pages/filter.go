@@ -12,6 +12,7 @@ import (
 	"github.com/collector-evaluator/collector-evaluator/internal/data/dimension"
 	"github.com/collector-evaluator/collector-evaluator/internal/data/dimension/dimensiondb"
 	"github.com/collector-evaluator/collector-evaluator/internal/data/filter"
+	"github.com/collector-evaluator/collector-evaluator/internal/quality/compare"
 	"github.com/collector-evaluator/collector-evaluator/internal/serve/pages/pagedb"
 )
 
@@ -95,16 +96,21 @@ func (s *site) choices(ctx context.Context, read reader) (pagedb.FilterChoices, 
 	if err != nil {
 		return choices, err
 	}
-	if choices.TopicNames, err = readTopicNames(ctx, read); err != nil {
+	if choices.Names, err = compare.ReadNames(ctx, read.tx); err != nil {
 		return choices, err
 	}
 	values, err := dimensiondb.Choices(ctx, read.tx)
-	choices.Dimensions = map[string][]string{}
-	for _, name := range slices.Concat(dimension.BuiltIn, s.Dimensions) {
-		choices.Dimensions[name] = values[name]
-	}
-	choices.Dimensions[dimension.FailedTool] = values[dimension.Tool]
+	choices.Dimensions = s.knownDimensions(values)
 	return choices, err
+}
+
+func (s *site) knownDimensions(values map[string][]string) map[string][]string {
+	known := map[string][]string{}
+	for _, name := range slices.Concat(dimension.BuiltIn, s.Dimensions) {
+		known[name] = values[name]
+	}
+	known[dimension.FailedTool] = values[dimension.Tool]
+	return known
 }
 
 // dimensionNames lists those other than app and version, the built-in ones first.
@@ -147,7 +153,7 @@ func parseTraffic(query url.Values, choices pagedb.FilterChoices, defaultRange s
 		if values := choices.Dimensions[name]; len(values) > 1 && name != dimension.FailedTool || query.Get(name) != "" {
 			m := openMenu(name, dimensionLabel(name), "All", values, query.Get(name))
 			for i, o := range m.Options[1:] {
-				m.Options[i+1].Label = topicNames(choices.TopicNames).of(dimension.Pair(name, o.Value))
+				m.Options[i+1].Label = choices.Names.Value(dimension.Pair(name, o.Value))
 			}
 			t.Menus = append(t.Menus, m)
 		}

@@ -71,7 +71,7 @@ func (g *group) value(i int) string {
 
 // arrange names the groups that get a row and puts them in order, with the rest last.
 // It sends each group without a row to the rest.
-func arrange[K comparable](groups map[K]*group, byRelease bool, releases []pagedb.Release) []*group {
+func arrange[K comparable](groups map[K]*group, byRelease bool, releases []pagedb.Release, names compare.Names) []*group {
 	firstSeen, newest := map[[2]string]int{}, map[string]int{}
 	for i, r := range releases {
 		firstSeen[[2]string{r.App, r.Version}] = i
@@ -98,7 +98,7 @@ func arrange[K comparable](groups map[K]*group, byRelease bool, releases []paged
 		})
 	}
 	for i, g := range listed {
-		g.place, g.Name, g.Colour = i, compare.ValueName(g.pairs[0]), i%mostLines+1
+		g.place, g.Name, g.Colour = i, names.Value(g.pairs[0]), i%mostLines+1
 		if byRelease {
 			// The newest gets the first and strongest colour.
 			g.Context, g.Name, g.Colour = g.value(0), g.value(1), (len(listed)-1-i)%mostLines+1

@@ -9,7 +9,6 @@ import (
 	"github.com/collector-evaluator/collector-evaluator/internal/data/filter"
 	"github.com/collector-evaluator/collector-evaluator/internal/data/rollup"
 	"github.com/collector-evaluator/collector-evaluator/internal/quality/compare"
-	"github.com/collector-evaluator/collector-evaluator/internal/serve/pages/pagedb"
 )
 
 // drawnAlpha makes the intervals of single figures those of 95%.
@@ -55,20 +54,17 @@ func (s *sums) Interval() string {
 }
 
 // finishCards puts the cards that have results in order, and draws them.
-func (b *board) finishCards(tallies []pagedb.MetricTally, filters *traffic) {
+func (b *board) finishCards(filters *traffic) {
 	b.cards = slices.DeleteFunc(b.cards, func(c *metricCard) bool { return c.Scored+c.Skipped+c.Errors == 0 })
 	slices.SortStableFunc(b.cards, func(a, b *metricCard) int {
 		return cmp.Or(cmp.Compare(a.Scope, b.Scope), cmp.Compare(a.Metric, b.Metric), cmp.Compare(a.Name, b.Name))
 	})
-	versions, thresholds := map[[2]string]int{}, map[[3]string]*float64{}
+	versions := map[[2]string]int{}
 	for _, card := range b.cards {
 		versions[[2]string{card.Metric, card.Name}]++
 	}
-	for _, t := range tallies {
-		thresholds[[3]string{t.Metric, t.MetricVersion, t.Name}] = t.Threshold
-	}
 	for _, card := range b.cards {
-		card.Versions, card.Threshold = versions[[2]string{card.Metric, card.Name}], thresholds[[3]string{card.Metric, card.Version, card.Name}]
+		card.Versions = versions[[2]string{card.Metric, card.Name}]
 		card.Rows = slices.DeleteFunc(card.rows, func(r *cardRow) bool { return r == nil || r.Scored+r.Skipped+r.Errors == 0 })
 		card.link(filters)
 		card.draw(b.times, filters)

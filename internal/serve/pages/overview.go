@@ -5,9 +5,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"net/http"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/collector-evaluator/collector-evaluator/internal/data/dimension"
@@ -26,6 +28,8 @@ type overviewView struct {
 	By []menu
 	// GroupedBy heads the column of groups.
 	GroupedBy string
+	// ByCall says that the groups are tools.
+	ByCall bool
 	// Covers is the time in words, and FixedURL the same page for good.
 	Covers, FixedURL string
 	Lead             *lead
@@ -33,10 +37,12 @@ type overviewView struct {
 	Warnings     []link
 	Environments []link
 	// Rough says that the figures come from the hourly tallies.
-	Rough                            bool
-	Total                            usage
-	JudgeTokens                      float64
-	JudgeCost                        *float64
+	Rough       bool
+	Total       usage
+	JudgeTokens float64
+	JudgeCost   *float64
+	// Unfollowed names the chosen dimensions, which the judges' spend is not kept by.
+	Unfollowed                       string
 	Backlog                          pagedb.PageBacklog
 	Volume                           chart
 	Groups                           []*group
@@ -75,20 +81,45 @@ func (s *site) overview(r *http.Request, read reader) (page, error) {
 		return s.welcome(v.Warnings), nil
 	}
 	v.Latest = *choices.Latest
-	if err := v.fill(ctx, read, &board{times: v.timeline(choices, now)}, by, choices); err != nil {
-		return page{}, err
-	}
-	labelNames, err := read.labels.LabelNames(ctx)
+	b := &board{times: v.timeline(choices, now), names: choices.Names}
+	slice := v.Slice
+	slice.From, slice.To = b.times.from, b.times.to
+	traffic, err := v.readTraffic(ctx, read, b, slice, by, choices.Releases)
 	if err != nil {
 		return page{}, err
 	}
-	if v.Agreement, err = s.firstAgreement(ctx, read, labelNames); err != nil {
+	// Summing a long range takes as long as the queries that remain, and needs none of them.
+	summed := meanwhile(func() { v.fill(b, traffic, by, choices.Releases) })
+	metrics, err := read.MetricTallies(ctx, slice)
+	if err == nil {
+		v.Agreement, v.Rates, err = s.checksOnMetrics(ctx, read, v.Chosen)
+	}
+	if summed(); err != nil {
 		return page{}, err
 	}
-	if v.Rates, err = s.correctedRates(ctx, read, v.Chosen); err != nil {
-		return page{}, err
-	}
+	v.addTallies(metrics)
 	return page{template: "overview", Title: "Overview", Section: "overview", Live: true, Sample: showsSamples(v.traffic, choices), View: v}, nil
+}
+
+// meanwhile starts fn, and returns what waits for it. A panic is raised there, where it ends one request and not the server.
+func meanwhile(fn func()) (wait func()) {
+	once := sync.OnceFunc(fn)
+	go func() {
+		defer func() { _ = recover() }()
+		once()
+	}()
+	return once
+}
+
+func (s *site) checksOnMetrics(ctx context.Context, read reader, f filter.Filter) (a agreementView, rates []correctedRate, err error) {
+	labelNames, err := read.labels.LabelNames(ctx)
+	if err == nil {
+		a, err = s.firstAgreement(ctx, read, labelNames)
+	}
+	if err == nil {
+		rates, err = s.correctedRates(ctx, read, f)
+	}
+	return a, rates, err
 }
 
 func (v *overviewView) offerBreakdowns(by string, choices pagedb.FilterChoices) (string, error) {
@@ -105,51 +136,42 @@ func (v *overviewView) offerBreakdowns(by string, choices pagedb.FilterChoices) 
 	return v.By[0].choose(map[string][]string{"by": {by}})
 }
 
-func (v *overviewView) fill(ctx context.Context, read reader, b *board, by string, choices pagedb.FilterChoices) error {
-	slice, chosen := v.Slice, v.Chosen
-	slice.From, slice.To = b.times.from, b.times.to
+// readTraffic returns the chosen traffic. If there is too much, it fills the board from the tallies instead.
+func (v *overviewView) readTraffic(ctx context.Context, read reader, b *board, slice pagedb.Slice, by string, releases []pagedb.Release) (*rollup.Traffic, error) {
+	chosen := v.Chosen
 	chosen.Range, chosen.From, chosen.To = "", slice.From.Format(time.RFC3339), slice.To.Format(time.RFC3339)
-	size, err := rollup.SizeOf(ctx, read.tx, slice.From, slice.To)
-	if err != nil {
-		return err
-	}
-	var traffic *rollup.Traffic
-	isPlain := by == "" && len(chosen.With("app=", "version=").Pairs()) == 0
-	if v.Rough = isPlain && (size.Stored > mostStored || size.Stale > mostStale); v.Rough {
-		err = b.sumTallies(ctx, read, slice, choices.Releases)
-	} else if traffic, err = rollup.Read(ctx, read.tx, chosen); err == nil {
-		b.sumTraffic(traffic, by, choices.Releases)
-		for _, g := range b.groups {
-			if by == dimension.Topic && g.pairs != nil {
-				g.Name = topicNames(choices.TopicNames).of(g.pairs[0])
-			}
-		}
-	}
-	if errors.Is(err, rollup.ErrTooMuch) {
-		return badAddress("%v.", err)
-	} else if err != nil {
-		return err
-	}
-	metrics, err := read.MetricTallies(ctx, slice)
-	if err != nil {
-		return err
-	}
-	b.finishCards(metrics, &v.traffic)
-	if by == "" && !v.Rough {
-		v.Lead = b.leadOf(traffic, &v.traffic)
-	}
-	if v.Rough {
-		b.groups = nil
-	}
-	v.Total, v.Cards, v.Groups, v.Covers = b.total, b.cards, b.groups, describeRange(slice.From, slice.To, v.zone)
 	if !v.Chosen.Custom() {
 		v.FixedURL = address("/", v.query, "range", "", "from", chosen.From, "to", chosen.To, "by", by)
 	}
+	size, err := rollup.SizeOf(ctx, read.tx, slice.From, slice.To)
+	if err != nil {
+		return nil, err
+	}
+	sliced := slices.Sorted(maps.Keys(dimension.Values(chosen.With("app=", "version=").Pairs())))
+	v.Unfollowed = strings.Join(sliced, " and ")
+	if v.Rough = by == "" && len(sliced) == 0 && (size.Stored > mostStored || size.Stale > mostStale); v.Rough {
+		return nil, b.sumTallies(ctx, read, slice, releases)
+	}
+	traffic, err := rollup.Read(ctx, read.tx, chosen)
+	if errors.Is(err, rollup.ErrTooMuch) {
+		return nil, badAddress("%v.", err)
+	}
+	return traffic, err
+}
+
+func (v *overviewView) fill(b *board, traffic *rollup.Traffic, by string, releases []pagedb.Release) {
+	if !v.Rough {
+		b.sumTraffic(traffic, by, releases)
+		v.Groups = b.groups
+	}
+	b.finishCards(&v.traffic)
+	if by == "" && !v.Rough {
+		v.Lead = b.leadOf(traffic, &v.traffic)
+	}
+	v.Total, v.Cards, v.Covers, v.ByCall = b.total, b.cards, describeRange(b.times.from, b.times.to, v.zone), dimension.IsOfCall(by)
 	v.link(b)
-	v.addSpend(metrics)
 	v.drawVolume(b.volume, b.times)
 	v.warnOfGaps()
-	return nil
 }
 
 func (v *overviewView) link(b *board) {
@@ -226,11 +248,17 @@ func during(times timeline, start time.Time) (pairs []string, label string) {
 	return []string{"range", "", "from", from.Format(time.RFC3339), "to", to.Format(time.RFC3339)}, describeRange(from, to, times.zone)
 }
 
-func (v *overviewView) addSpend(metrics []pagedb.MetricTally) {
+// addTallies adds what the rollups lack: the judges' spend, and the thresholds.
+func (v *overviewView) addTallies(metrics []pagedb.MetricTally) {
 	var spent float64
 	for _, m := range metrics {
 		v.JudgeTokens += m.JudgeTokens
 		spent += m.JudgeCost
+		for _, card := range v.Cards {
+			if card.Metric == m.Metric && card.Version == m.MetricVersion && card.Name == m.Name {
+				card.Threshold = m.Threshold
+			}
+		}
 	}
 	// Tokens without a cost have no known price.
 	if spent > 0 || v.JudgeTokens == 0 {

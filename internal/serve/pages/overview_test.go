@@ -5,10 +5,12 @@ import (
 	"net/http"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 
 	"github.com/collector-evaluator/collector-evaluator/internal/testkit/apptest"
+	"github.com/collector-evaluator/collector-evaluator/internal/testkit/judgetest"
 )
 
 // length scores a reply by its length.
@@ -34,7 +36,7 @@ func TestOverviewUndoesSampling(t *testing.T) {
 	s.send(reply("a", 1, "12"), reply("b", 1, "12345678"), reply("c", 1, "x"), reply("d", 1, "x"))
 	s.db.Rows(`UPDATE evaluator.scores SET score = NULL, passed = NULL, status = CASE conversation_id WHEN 'c' THEN 'skipped' ELSE 'error' END
 		WHERE conversation_id IN ('c', 'd')`)
-	s.get("/").says("5.00 mean 50% fail", "support 1.0 50% 5.5% to 94.5% 5.00 2 1 1").omits("Estimated")
+	s.get("/").says("threshold 5", "5.00 mean 50% fail", "support 1.0 50% 5.5% to 94.5% 5.00 2 1 1").omits("Estimated")
 
 	// The long reply now stands for three: (2 + 3 * 8) / 4.
 	s.db.Rows(`UPDATE evaluator.scores SET sample_probability = 1.0 / 3 WHERE conversation_id = 'b'`)
@@ -145,6 +147,45 @@ func TestOverviewSaysWhatIsMissing(t *testing.T) {
 	s.get("/").says("1 turn came without a conversation id", "1 evaluation ended in an error").omits("up to date")
 }
 
+func TestOverviewSaysThatSpansWereRefused(t *testing.T) {
+	t.Parallel()
+	const notice = "was refused or set aside"
+	s := serve(t, length)
+	s.send(reply("a", 1, "ok"))
+	s.get("/").says("up to date").omits(notice)
+	traces := apptest.Traces(reply("b", 1, "ok"), reply("c", 1, "ok"))
+	traces.ResourceSpans().At(0).ScopeSpans().At(0).Spans().At(0).SetTraceID([16]byte{})
+	s.export(traces)
+	s.db.Await(`SELECT count(*) > 0 FROM evaluator.incidents`, "t")
+	s.get("/").says(notice).omits("up to date")
+}
+
+func TestOverviewSaysThatAJudgeIsDownAndWhatItsSpendIsOf(t *testing.T) {
+	t.Parallel()
+	const notice = "A judge is failing"
+	var down atomic.Bool
+	judge := judgetest.Start(t, func(call judgetest.Call) judgetest.Answer {
+		if down.Load() {
+			return judgetest.Error(http.StatusServiceUnavailable, "server_error", "down")
+		}
+		return judgetest.Agreeable(call)
+	})
+	s := serve(t, judge.Config("metrics: [{type: answer_relevance}]"))
+	s.release("1.0", "production", 0, "It has shipped.")
+	s.db.Await(`SELECT status FROM eval.scores`, "ok")
+	s.get("/?app=support").omits(notice, "tokens, whatever")
+	s.get("/?environment=production").says("tokens, whatever the environment")
+
+	down.Store(true)
+	s.release("1.0", "staging", 0, "It is on its way.")
+	apptest.Eventually(t, func() error {
+		if text := s.get("/").text(); !strings.Contains(text, notice) || strings.Contains(text, "up to date") {
+			return fmt.Errorf("the overview says %s", text)
+		}
+		return nil
+	})
+}
+
 func TestTooMuchTrafficIsShownFromTheTallies(t *testing.T) {
 	t.Parallel()
 	s := serve(t, length)
@@ -161,7 +202,7 @@ func TestTheDemosRegressionIsTwoClicksAway(t *testing.T) {
 	overview := s.get("/").says("user_frustration is worse in sample-support-bot production 1.5.0", segment)
 	comparison := s.get(overview.find(`href="([^"]+)">See the comparison`)[0]).says(segment)
 	s.get(comparison.find(`href="([^"]+)">Conversations</a>\s+</table`)[0]).says("möchte bitte eine Erstattung").omits("Hi, where")
-	s.get("/?by=tool").says("Tool errors", "refund")
+	s.get("/?by=tool").says("Tool errors", "refund", "those of the whole turns that called a tool")
 	s.get("/compare?metric=tool_errors").says("tool_errors is worse", segment)
 }
 

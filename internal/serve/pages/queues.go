@@ -3,16 +3,19 @@ package pages
 import (
 	"cmp"
 	"errors"
+	"maps"
 	"net/http"
 	"net/url"
 	"slices"
 	"strconv"
 	"strings"
 
-	"github.com/collector-evaluator/collector-evaluator/internal/data/filter"
+	"github.com/collector-evaluator/collector-evaluator/internal/data/dimension"
 	"github.com/collector-evaluator/collector-evaluator/internal/platform/inner"
+	"github.com/collector-evaluator/collector-evaluator/internal/quality/compare"
 	"github.com/collector-evaluator/collector-evaluator/internal/quality/review"
 	"github.com/collector-evaluator/collector-evaluator/internal/serve/access"
+	"github.com/collector-evaluator/collector-evaluator/internal/serve/pages/pagedb"
 )
 
 const (
@@ -50,7 +53,7 @@ type queueView struct {
 	URL, Way, Among, AgreementURL string
 }
 
-func newQueueView(q review.Queue) queueView {
+func newQueueView(q review.Queue, names compare.Names) queueView {
 	v := queueView{Queue: q, URL: "/review/" + q.ID, Way: q.ChosenBy, AgreementURL: address("/agreement", nil, "label", q.Label)}
 	if i := slices.IndexFunc(review.Ways, func(w review.Way) bool { return w.Name == q.ChosenBy }); i >= 0 {
 		v.Way = review.Ways[i].Title
@@ -58,8 +61,27 @@ func newQueueView(q review.Queue) queueView {
 	if len(q.Metrics) > 0 {
 		v.Way += ": " + strings.Join(q.Metrics, " and ")
 	}
-	v.Among, _ = url.QueryUnescape(strings.NewReplacer("=", " ", "&", ", ").Replace(q.Filter))
+	values, _ := url.ParseQuery(q.Filter)
+	var among []string
+	for _, key := range slices.Sorted(maps.Keys(values)) {
+		among = append(among, names.Segment(dimension.Pair(key, values.Get(key))))
+	}
+	v.Among = strings.Join(among, ", ")
 	return v
+}
+
+// planFields are those of a new queue's form that are not its filter.
+var planFields = []string{"label", "chosen_by", "first", "second", "size", "overlap", "author", "delete"}
+
+// listOfPlan reads the filter in a new queue's form as the list would.
+func listOfPlan(form url.Values, choices pagedb.FilterChoices) (v listView, err error) {
+	query := maps.Clone(form)
+	for _, field := range planFields {
+		delete(query, field)
+		delete(choices.Dimensions, field)
+	}
+	err = v.parse(query, choices)
+	return v, err
 }
 
 func (s *site) queues(r *http.Request, read reader) (page, error) {
@@ -68,20 +90,16 @@ func (s *site) queues(r *http.Request, read reader) (page, error) {
 	if me.refused.Has("label") {
 		v.Form = me.refused
 	}
-	choices, err := read.FilterChoices(ctx)
+	choices, err := s.choices(ctx, read)
 	if err != nil {
 		return page{}, err
 	}
-	f, err := filter.FromValues(v.Form)
-	if err != nil {
-		return page{}, badAddress("%v.", err)
-	}
-	if err := v.List.parse(f.Values(), choices); err != nil {
+	if v.List, err = listOfPlan(v.Form, choices); err != nil {
 		return page{}, err
 	}
 	ways := menu{Name: "chosen_by", Label: "Choose"}
 	for _, way := range review.Ways {
-		ways.Options = append(ways.Options, option{way.Name, way.Title, way.Name == cmp.Or(v.Form.Get("chosen_by"), f.Sort)})
+		ways.Options = append(ways.Options, option{way.Name, way.Title, way.Name == cmp.Or(v.Form.Get("chosen_by"), v.List.Filter.Sort)})
 	}
 	v.Ways = []menu{ways, openMenu("first", "One metric", "", choices.Metrics, v.Form.Get("first")), openMenu("second", "The other", "", choices.Metrics, v.Form.Get("second"))}
 	names, err := read.labels.LabelNames(ctx)
@@ -91,7 +109,7 @@ func (s *site) queues(r *http.Request, read reader) (page, error) {
 	v.Names = labelChoices(s.Writer.Declared.Labels, names)
 	queues, err := review.Queues(ctx, inner.Of(read.spans), "", me.stored(), mostQueues)
 	for _, q := range queues {
-		v.Queues = append(v.Queues, newQueueView(q))
+		v.Queues = append(v.Queues, newQueueView(q, choices.Names))
 	}
 	return page{template: "queues", Title: "Review", Section: "review", View: v}, err
 }
@@ -110,7 +128,8 @@ func (s *site) changeQueues(r *http.Request, _ *reviewer) (next string, err erro
 	// What is no number is 0, which Create refuses.
 	plan.Size, _ = strconv.Atoi(cmp.Or(form.Get("size"), usualItems))
 	plan.Overlap, _ = strconv.Atoi(cmp.Or(form.Get("overlap"), "1"))
-	if plan.Filter, err = filter.FromValues(form); err != nil {
+	list, err := listOfPlan(form, pagedb.FilterChoices{Dimensions: s.knownDimensions(nil)})
+	if plan.Filter = list.Filter; err != nil {
 		return "", refusal(http.StatusBadRequest, err.Error())
 	} else if plan.Label == "" || len(plan.Label) > longestName {
 		return "", refusal(http.StatusBadRequest, "name the label to ask for, in at most 200 bytes")

@@ -83,7 +83,7 @@ func (s *site) readQueue(r *http.Request, read reader) (*reviewView, error) {
 		return nil, notFound("There is no such queue. It may have been deleted, or belong to another project.")
 	}
 	q := queues[0]
-	return &reviewView{reviewer: me, Queue: newQueueView(q), Question: questionOf(q.Label, s.Writer.Declared.Labels[q.Label]), Allowed: access.May(ctx, access.Label)}, nil
+	return &reviewView{reviewer: me, Queue: newQueueView(q, nil), Question: questionOf(q.Label, s.Writer.Declared.Labels[q.Label]), Allowed: access.May(ctx, access.Label)}, nil
 }
 
 // askedItem returns the queue and the item of a request's address.

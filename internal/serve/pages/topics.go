@@ -2,7 +2,6 @@ package pages
 
 import (
 	"cmp"
-	"context"
 	"errors"
 	"fmt"
 	"maps"
@@ -11,10 +10,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/collector-evaluator/collector-evaluator/internal/data/dimension"
 	"github.com/collector-evaluator/collector-evaluator/internal/data/filter"
 	"github.com/collector-evaluator/collector-evaluator/internal/data/rollup"
-	"github.com/collector-evaluator/collector-evaluator/internal/quality/compare"
 	"github.com/collector-evaluator/collector-evaluator/internal/quality/topics"
 	"github.com/collector-evaluator/collector-evaluator/internal/serve/access"
 )
@@ -97,23 +94,6 @@ func (v *topicsView) addRows(open string) {
 
 // Span is the number of the table's columns.
 func (v *topicsView) Span() int { return 4 + len(v.Columns) }
-
-// topicNames has the name of each topic, by its pair.
-type topicNames map[string]string
-
-func readTopicNames(ctx context.Context, read reader) (topicNames, error) {
-	known, err := topics.Known(ctx, read.tx)
-	names := topicNames{}
-	for _, k := range known {
-		if k.Name != k.ID {
-			names[dimension.Pair(dimension.Topic, k.ID)] = k.Name + " (" + k.ID + ")"
-		}
-	}
-	return names, err
-}
-
-// of names the value of any pair.
-func (n topicNames) of(pair string) string { return cmp.Or(n[pair], compare.ValueName(pair)) }
 
 func resultName(r topics.Rate) string {
 	if r.Name == r.Metric {

@@ -13,6 +13,7 @@ import (
 	"github.com/expr-lang/expr/vm"
 
 	"github.com/collector-evaluator/collector-evaluator/conversation"
+	"github.com/collector-evaluator/collector-evaluator/internal/data/dimension"
 	"github.com/collector-evaluator/collector-evaluator/metrics"
 )
 
@@ -84,8 +85,9 @@ func (e *expression) findMetrics(scope conversation.Scope, suite []metrics.Metri
 	}
 	for _, m := range e.members {
 		// A metric's category is a dimension.
-		if m.of == "dimensions" && slices.ContainsFunc(suite, func(metric metrics.Metric) bool { return metric.Info().Name == m.key }) {
-			m.of = "scores"
+		i := slices.IndexFunc(suite, func(metric metrics.Metric) bool { return dimension.OfMetric(metric.Info().Name) == m.key })
+		if m.of == "dimensions" && i >= 0 {
+			m = member{"scores", suite[i].Info().Name}
 			unnamed++
 		}
 		if !holdsResults(m.of) {

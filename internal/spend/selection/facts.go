@@ -98,7 +98,7 @@ func (f *facts) addResults(metric string, results []conversation.Result) {
 			key += "." + r.Name
 		}
 		if r.Category != "" {
-			f.Dimensions[metric] = r.Category
+			f.Dimensions[dimension.OfMetric(metric)] = r.Category
 		}
 		if r.Score != nil {
 			f.Scores[key] = *r.Score

@@ -25,6 +25,10 @@ var first = slices.Concat(errands.On(0, 40, "parcel"), errands.On(0, 30, "passwo
 
 func send(s *apptest.Server, all []errands.Errand, refused ...string) {
 	s.Send(errands.Spans(all, refused...)...)
+	awaitClosed(s, all)
+}
+
+func awaitClosed(s *apptest.Server, all []errands.Errand) {
 	s.Await(fmt.Sprintf(`SELECT count(*) FROM eval.conversations WHERE state = 'closed' AND conversation_id = ANY('{%s}')`, strings.Join(idsOf(all), ",")), fmt.Sprint(len(all)))
 }
 
@@ -130,6 +134,53 @@ metrics: [{type: non_answer}, {type: turn_count, when: 'topic == "t2"'}]`})
 	run(t, s, "topics", "--refit")
 	s.Expect(bySubject, "invoice t3 20", "parcel t1 41", "password t2 31", "recipe t4 6")
 	s.GetAPI("/topics?topic=t4").Has("topics.0.new", "true")
+}
+
+func TestATopicGoesByItsNameInComparisonsAndQueues(t *testing.T) {
+	t.Parallel()
+	s := apptest.Serve(t, apptest.Options{Config: "topics: {every: 0s}\nmetrics: [{type: non_answer}]"})
+	send(s, first)
+	traces := apptest.Traces(errands.Spans(errands.On(100, 30, "parcel", "password", "invoice"), "invoice")...)
+	traces.ResourceSpans().At(0).Resource().Attributes().PutStr("service.version", "2.0")
+	s.Export(traces)
+	s.Await(`SELECT count(*) FROM eval.conversations WHERE state = 'closed'`, "180")
+	run(t, s, "topics")
+	run(t, s, "topics", "--rename=t3=Bills")
+
+	out := run(t, s, "compare", "--base=version=1.0", "--candidate=version=2.0")
+	if !strings.Contains(out, "above all in topic Bills (t3)") || !strings.Contains(out, "topic=t3 (Bills)") {
+		t.Errorf("compare says %s", out)
+	}
+	s.GetAPI("/compare?base=version=1.0&candidate=version=2.0").Has("rows.1.segment.topic", "t3").Has("rows.1.segment_name", "topic Bills (t3)")
+	for _, path := range []string{"/", "/compare", "/?by=topic", "/review"} {
+		expectPage(t, s, path, "Bills (t3)")
+	}
+
+	response, err := http.PostForm("http://"+s.Web+"/review", url.Values{"label": {"helpful"}, "topic": {"t3"}, "size": {"100"}})
+	if err != nil {
+		t.Fatal(err)
+	}
+	response.Body.Close()
+	s.Expect(`SELECT split_part(conversation_id, '-', 1), count(*) FROM evaluator.review_items JOIN evaluator.turns t ON t.id = turn_id GROUP BY 1`, "invoice|50")
+	expectPage(t, s, "/review", "50 of 50 · topic Bills (t3)")
+}
+
+func TestAMetricNamedTopicKeepsItsCategoriesApart(t *testing.T) {
+	t.Parallel()
+	s := apptest.Serve(t, apptest.Options{Config: `
+topics: {every: 0s}
+metrics:
+  - {type: expression, name: topic, scope: conversation, expr: '{category: "billing"}'}
+  - {type: turn_count, when: 'dimensions.topic_category == "billing"'}`})
+	send(s, first)
+	run(t, s, "topics")
+	s.Expect(bySubject, "invoice t3 20", "parcel t1 40", "password t2 30")
+	s.Expect(`SELECT count(*) FROM eval.scores WHERE metric = 'turn_count' AND status = 'ok' AND dimensions->>'topic_category' = 'billing'`, "90")
+	s.GetAPI("/topics").Has("topics.#.conversations", "[40,30,20]")
+	s.GetAPI("/conversations?topic_category=billing&topic=t3").Has("conversations.#", "20")
+	if _, page := s.Get("/"); !strings.Contains(page, "topic_category=billing") || strings.Contains(page, `title="t1"`) {
+		t.Errorf("the metric's card is not of its own categories: %s", page)
+	}
 }
 
 func TestRenamesAndMergesLast(t *testing.T) {

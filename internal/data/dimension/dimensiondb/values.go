@@ -96,7 +96,7 @@ func Choices(ctx context.Context, tx db.Reader) (map[string][]string, error) {
 			UNION ALL
 			SELECT unnest(assigned) FROM (SELECT assigned, project FROM evaluator.batches ORDER BY started_at DESC LIMIT 2000) b WHERE project = $1
 			UNION ALL
-			SELECT metric || '=' || left(category, 200) FROM (SELECT * FROM evaluator.score_tallies ORDER BY hour DESC LIMIT 5000) t
+			SELECT evaluator.category_pair(metric, category) FROM (SELECT * FROM evaluator.score_tallies ORDER BY hour DESC LIMIT 5000) t
 			WHERE project = $1 AND category IS NOT NULL) p`, tx.Project, dimension.MostValues).Scan(&pairs)
 	return dimension.Values(pairs), db.Wrap("list the values of dimensions", err)
 }

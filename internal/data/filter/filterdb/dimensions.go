@@ -35,7 +35,7 @@ func (q *Query) HasPairs(conversation, turn, batch string) string {
 			sources = []string{fmt.Sprintf(`SELECT unnest(assigned) FROM evaluator.batches assigning WHERE conversation_id = %s AND turn_count > 0 AND %s`, conversation, ofBatch)}
 		} else if !slices.Contains(dimension.BuiltIn, name) {
 			// It may be a metric's category, unless spans bear a dimension of that name.
-			sources = append(sources, fmt.Sprintf(`SELECT metric || '=' || left(category, 200) FROM evaluator.scores
+			sources = append(sources, fmt.Sprintf(`SELECT evaluator.category_pair(metric, category) FROM evaluator.scores
 				WHERE (conversation_id = %s OR subject_id = %s) AND is_current AND %s
 				AND NOT EXISTS (SELECT FROM evaluator.dimension_values WHERE project = @project AND name = split_part(@pair%d, '=', 1))`, conversation, turn, ofBatch, i))
 		}

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/collector-evaluator/collector-evaluator/internal/platform/db"
+	"github.com/collector-evaluator/collector-evaluator/internal/quality/compare"
 )
 
 // FilterChoices are the values that filters can take.
@@ -19,8 +20,8 @@ type FilterChoices struct {
 	Releases []Release
 	// Dimensions has the values of those other than app and version. It is the caller's to fill.
 	Dimensions map[string][]string
-	// TopicNames are by pair, and also the caller's to fill.
-	TopicNames map[string]string
+	// Names are also the caller's to fill.
+	Names compare.Names
 }
 
 // Release is one version of one app.
