@@ -2,6 +2,7 @@ package filter
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"maps"
 	"net/url"
@@ -91,6 +92,9 @@ func Parse(text string) (Filter, error) {
 			return Filter{}, fmt.Errorf("%s is given twice", key)
 		}
 		values.Set(key, value)
+	}
+	if values.Has("range") && (values.Has("from") || values.Has("to")) {
+		return Filter{}, errors.New("give range, or from and to, not both")
 	}
 	return FromValues(values, slices.Collect(maps.Keys(values))...)
 }

@@ -61,7 +61,7 @@ func TestALineIsReadHoweverItIsJoined(t *testing.T) {
 			t.Errorf("%s: got %s, %v", line, f, err)
 		}
 	}
-	for line, want := range map[string]string{"2.4": "not a filter", "version=": "no value", "app=a,app=b": "twice", "from=May": "not a time"} {
+	for line, want := range map[string]string{"2.4": "not a filter", "version=": "no value", "app=a,app=b": "twice", "from=May": "not a time", "range=7d,to=3d": "not both"} {
 		if _, err := filter.Parse(line); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s: got %v, want %q", line, err, want)
 		}

@@ -90,7 +90,7 @@ func explainEmpty(ctx context.Context, tx db.Reader, side string, f filter.Filte
 	}
 	own := slices.DeleteFunc(slices.Sorted(maps.Keys(values)), func(name string) bool { return slices.Contains(dimension.BuiltIn, name) })
 	if err := f.CheckDimensions(own); err != nil {
-		return Refusal(fmt.Sprint(side, ": ", err))
+		return Refusal(fmt.Sprint(side, ": ", err, ". If it is new in the config, backfill --dimensions fills it in"))
 	}
 	return Refusal(fmt.Sprintf("the %s (%s) has no scores of %s", side, cmp.Or(Describe(f), "all traffic"), cmp.Or(f.Metric, "any metric")))
 }

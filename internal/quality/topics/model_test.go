@@ -1,6 +1,7 @@
 package topics
 
 import (
+	"fmt"
 	"log/slog"
 	"net/http"
 	"slices"
@@ -160,6 +161,19 @@ func TestANameHasOnlyWordsOfSeveralUsers(t *testing.T) {
 		if strings.Contains(name, "zanzibar") || strings.Contains(name, "email") || strings.Contains(name, "2025") {
 			t.Errorf("got %q", name)
 		}
+	}
+}
+
+func TestANameInAScriptWithoutSpacesIsWholeWords(t *testing.T) {
+	var all []errands.Errand
+	for i := range 40 {
+		person := string(rune('甲' + i))
+		all = append(all,
+			errands.Errand{ID: fmt.Sprint("password-", i), Said: []string{"パスワード" + person}},
+			errands.Errand{ID: fmt.Sprint("parcel-", i), Said: []string{person + "快递包裹"}})
+	}
+	if placed := find(t, Finder{}, conversationsOf(all...)); placed[0].Name != "パスワード" || placed[1].Name != "快递包裹" {
+		t.Errorf("got %+v", placed[:2])
 	}
 }
 

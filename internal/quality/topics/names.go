@@ -43,6 +43,7 @@ type description struct {
 type usage struct {
 	word          string
 	stem          lexical.Key
+	paired        bool
 	conversations int
 	// early sums, over those, the weight of the first message that has it.
 	early float64
@@ -60,7 +61,7 @@ func usages(conversations []*Conversation) map[string]*usage {
 				word := strings.ToLower(form.Spelling())
 				u := all[word]
 				if u == nil {
-					u = &usage{word: word, stem: form.Stem}
+					u = &usage{word: word, stem: form.Stem, paired: form.Paired}
 					all[word] = u
 				}
 				if !seen[u] {
@@ -134,15 +135,19 @@ func (d *describer) telling(members []*Conversation) (words []*usage) {
 		outside := float64(d.common[u.word].conversations-u.conversations+1) / float64(d.sampled-len(members)+1)
 		return u.early * math.Log1p(inside/(outside+0.01))
 	}
-	for _, u := range slices.SortedFunc(maps.Values(usages(members)), func(a, b *usage) int {
+	ranked := slices.SortedFunc(maps.Values(usages(members)), func(a, b *usage) int {
 		// Of words that always come together, the longer tends to say more.
 		return cmp.Or(cmp.Compare(score(b), score(a)), len(b.word)-len(a.word), cmp.Compare(a.word, b.word))
-	}) {
-		if len(words) == wordsInName || len(words) > 0 && score(u) < leastBesideFirst*score(words[0]) {
+	})
+	for _, u := range ranked {
+		if len(words) == wordsInName || score(u) < leastBesideFirst*score(ranked[0]) {
 			break
 		}
-		if !slices.ContainsFunc(words, func(other *usage) bool { return other.stem == u.stem }) {
-			words = append(words, u)
+		repeats := func(other *usage) bool {
+			return other.stem == u.stem || u.paired && strings.Contains(other.word, u.word)
+		}
+		if !slices.ContainsFunc(words, repeats) {
+			words = append(words, u.grown(members))
 		}
 	}
 	return words

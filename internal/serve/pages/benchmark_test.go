@@ -62,6 +62,8 @@ func BenchmarkPages(b *testing.B) {
 		{"compare_halves", "/compare?metric=user_frustration&base=to%3D45d&candidate=from%3D45d"},
 		{"compare_halves_by_turn", "/compare?metric=non_answer&base=to%3D45d&candidate=from%3D45d"},
 		{"compare_every_metric", "/compare?base=to%3D45d&candidate=from%3D45d"},
+		{"topics", "/topics"},
+		{"topics_90_days", "/topics?range=90d"},
 		{"user", "/users/" + s.one(`SELECT user_id FROM eval.conversations LIMIT 1`)},
 		{"list_segment", "/conversations?language=de&tool=refund&metric=user_frustration&sort=worst"},
 		{"list_tenant", "/conversations?tenant=t3"},
