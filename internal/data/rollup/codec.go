@@ -105,23 +105,29 @@ func (w *writer) result(r Result) {
 	}
 }
 
-type reader []byte
+// reader panics past the end of its data.
+type reader struct {
+	data []byte
+	at   int
+}
 
 func (r *reader) take(n int) []byte {
-	taken := (*r)[:n:len(*r)]
-	*r = (*r)[n:]
-	return taken
+	r.at += n
+	return r.data[r.at-n : r.at : len(r.data)]
 }
 
-func (r *reader) number() int {
-	if first := (*r)[0]; first < 0x80 { // as most are
-		*r = (*r)[1:]
-		return int(first)
+// number reads a varint. Unlike binary.Uvarint with its checks, it is inlined.
+func (r *reader) number() (n int) {
+	for shift := 0; ; shift += 7 {
+		b := r.data[r.at]
+		r.at++
+		if n |= int(b&0x7f) << shift; b < 0x80 {
+			return n
+		}
 	}
-	n, size := binary.Uvarint(*r)
-	r.take(max(size, 1))
-	return int(n)
 }
+
+func (r *reader) left() int { return len(r.data) - r.at }
 
 func (r *reader) float() float64 { return math.Float64frombits(binary.LittleEndian.Uint64(r.take(8))) }
 
@@ -152,7 +158,7 @@ func (d *decoder) decode(start int64, data []byte) (err error) {
 			err = errDamaged
 		}
 	}()
-	r := reader(data)
+	r := reader{data: data}
 	if r.take(1)[0] != format {
 		return errDamaged
 	}
@@ -218,12 +224,12 @@ func (d *decoder) readMeasures(r *reader, places []int32) []int32 {
 // readSets leaves those nil that are not wanted.
 func (d *decoder) readSets(r *reader, sets [][]int32) [][]int32 {
 	for range r.number() {
-		written := reader(r.take(r.number()))
-		if cap(d.pairs)-len(d.pairs) < len(written) {
-			d.pairs = make([]int32, 0, max(slab, len(written)))
+		written := reader{data: r.take(r.number())}
+		if cap(d.pairs)-len(d.pairs) < written.left() {
+			d.pairs = make([]int32, 0, max(slab, written.left()))
 		}
 		before := len(d.pairs)
-		for len(written) > 0 {
+		for written.left() > 0 {
 			d.pairs = append(d.pairs, d.ownPairs[written.number()])
 		}
 		set := d.pairs[before:len(d.pairs):len(d.pairs)]
@@ -239,7 +245,7 @@ func (d *decoder) readSets(r *reader, sets [][]int32) [][]int32 {
 func (d *decoder) readResults(r *reader) (before int) {
 	count := r.number()
 	if cap(d.results)-len(d.results) < count {
-		d.results = make([]Result, 0, max(slab, min(count, len(*r))))
+		d.results = make([]Result, 0, max(slab, min(count, r.left())))
 	}
 	before = len(d.results)
 	for range count {

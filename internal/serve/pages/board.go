@@ -49,12 +49,16 @@ type grouper struct {
 	by string
 	// names has the dimension of each pair.
 	names []string
+	// roles has what each pair is for, which spares comparing its name for every subject.
+	roles []role
 	keys  []groupKey
 
 	groups  map[groupKey]*group
 	last    *group
 	lastKey groupKey
 }
+
+type role struct{ groups, call, failure bool }
 
 // groupOf remembers its last answer, since a conversation's subjects are mostly of one group.
 func (g *grouper) groupOf(key groupKey) *group {
@@ -71,9 +75,10 @@ func (g *grouper) keysOf(s *rollup.Subject) []groupKey {
 	g.keys = g.keys[:0]
 	for i, pair := range s.Pairs {
 		switch {
-		case g.by == "" && g.names[pair] == dimension.Environment:
+		case !g.roles[pair].groups:
+		case g.by == "":
 			return append(g.keys, groupKey{s.Pairs[0], s.Pairs[1], pair})
-		case g.names[pair] == g.by && (i == 0 || pair != s.Pairs[i-1]):
+		case i == 0 || pair != s.Pairs[i-1]:
 			g.keys = append(g.keys, groupKey{pair, -1, -1})
 		}
 	}
@@ -121,6 +126,7 @@ func (b *board) sumTraffic(t *rollup.Traffic, by string, releases []pagedb.Relea
 	for _, pair := range t.Pairs {
 		name, _ := dimension.Split(pair)
 		g.names = append(g.names, name)
+		g.roles = append(g.roles, role{name == cmp.Or(by, dimension.Environment), name == dimension.Tool, name == dimension.FailedTool})
 	}
 	b.environments = g.find()
 	b.groups = arrange(g.groups, by == "", releases, b.names)
@@ -195,8 +201,8 @@ func (u *usage) add(g *grouper, s *rollup.Subject, tool string) {
 	u.Batches, u.Errors, u.Alone, u.timed = u.Batches+one(s.Opens), u.Errors+one(s.Failed), u.Alone+one(s.Alone), u.timed+one(s.Millis > 0)
 	u.Seconds, u.Tokens, u.Cost = u.Seconds+float64(s.Millis)/1000, u.Tokens+float64(s.Tokens), u.Cost+s.Cost
 	for _, pair := range s.Pairs {
-		if name := g.names[pair]; dimension.IsOfCall(name) && (tool == "" || g.Pairs[pair][len(name)+1:] == tool) {
-			u.ToolCalls, u.ToolErrors = u.ToolCalls+one(name == dimension.Tool), u.ToolErrors+one(name == dimension.FailedTool)
+		if is := g.roles[pair]; (is.call || is.failure) && (tool == "" || g.Pairs[pair][len(g.names[pair])+1:] == tool) {
+			u.ToolCalls, u.ToolErrors = u.ToolCalls+one(is.call), u.ToolErrors+one(is.failure)
 		}
 	}
 }

@@ -22,8 +22,6 @@ const (
 type group struct {
 	// Context and Name label it, as "support production" and "2.4".
 	Context, Name string
-	// Environment ends Context. It is drawn apart, so that a long app name does not cut it off.
-	Environment string
 	// Colour counts from 1, and is 0 for the row of all the rest.
 	Colour int
 	usage
@@ -57,9 +55,6 @@ func (u usage) Spent() *float64 {
 	}
 	return &u.Cost
 }
-
-// Opening is Context less Environment.
-func (g *group) Opening() string { return strings.TrimSuffix(g.Context, g.Environment) }
 
 func (g *group) filters() (keysAndValues []string) {
 	for _, pair := range g.pairs {
@@ -108,7 +103,7 @@ func arrange[K comparable](groups map[K]*group, byRelease bool, releases []paged
 			// The newest gets the first and strongest colour.
 			g.Context, g.Name, g.Colour = g.value(0), g.value(1), (len(listed)-1-i)%mostLines+1
 			if len(g.pairs) > 2 {
-				g.Context, g.Environment = g.Context+" "+g.value(2), g.value(2)
+				g.Context = strings.Join([]string{g.Context, g.value(2)}, " ")
 			}
 		}
 	}
