@@ -28,7 +28,8 @@ const (
 // BenchmarkPages times each page over 100,000 conversations in 90 days, and
 // fails if one is slow or if its plans read more of a table than they need.
 func BenchmarkPages(b *testing.B) {
-	s := serveDemo(b, "")
+	// A refit would place the copies anew, and leave their rollups stale when the server stops.
+	s := serveDemo(b, "topics: {every: 0s}")
 	samples, _ := strconv.Atoi(s.one(`SELECT count(*) FROM eval.conversations`))
 	// With environment, language and tool, these make five dimensions.
 	s.db.Rows(`INSERT INTO evaluator.dimension_sets SELECT id + n, hour, project, ARRAY(SELECT unnest(pairs || ARRAY['prompt=p' || n % 3, 'tenant=t' || n % 20]) ORDER BY 1)
@@ -48,6 +49,7 @@ func BenchmarkPages(b *testing.B) {
 	if err := s.Stop(); err != nil {
 		b.Fatal(err)
 	}
+	s.db.Expect(`SELECT count(*) FROM evaluator.stale_periods`, "0")
 	s.db.Rows(`VACUUM ANALYZE`)
 	b.Log("conversations|turns|scores|spans:", s.one(`SELECT (SELECT count(*) FROM eval.conversations), (SELECT count(*) FROM eval.turns),
 		(SELECT count(*) FROM evaluator.scores), (SELECT count(*) FROM eval.spans)`))
