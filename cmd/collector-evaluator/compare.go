@@ -4,15 +4,12 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"os"
+	"slices"
 	"strings"
 
-	"github.com/collector-evaluator/collector-evaluator/internal/app"
-	"github.com/collector-evaluator/collector-evaluator/internal/config"
 	"github.com/collector-evaluator/collector-evaluator/internal/platform/db"
-	"github.com/collector-evaluator/collector-evaluator/internal/platform/inner"
 	"github.com/collector-evaluator/collector-evaluator/internal/platform/table"
 	"github.com/collector-evaluator/collector-evaluator/internal/quality/compare"
 )
@@ -29,28 +26,14 @@ type compareCommand struct {
 	Project   string   `default:"default" placeholder:"NAME" help:"The project (default)."`
 }
 
-func (cmd *compareCommand) Run(ctx context.Context, g *globals) (err error) {
+func (cmd *compareCommand) Run(ctx context.Context, g *globals) error {
 	request, err := compare.ParseRequest(cmd.Metric, strings.Join(cmd.Base, ","), strings.Join(cmd.Candidate, ","))
 	if err != nil {
 		return err
 	}
-	if err := config.ValidateProject(cmd.Project); err != nil {
-		return fmt.Errorf("--project: %w", err)
-	}
-	c, err := g.load()
-	if err != nil {
-		return err
-	}
-	database, err := app.Connect(ctx, c, g.logger())
-	if err != nil {
-		return err
-	}
-	defer func() { err = errors.Join(err, database.Close()) }()
 	var found []compare.Comparison
-	err = inner.Of(database.Store).Read(ctx, cmd.Project, func(tx db.Reader) (err error) {
-		if err = tx.LiftTimeout(ctx); err == nil {
-			found, err = compare.Run(ctx, tx, request.Metric, request.Base, request.Candidate)
-		}
+	err = g.read(ctx, cmd.Project, func(tx db.Reader) (err error) {
+		found, err = compare.Run(ctx, tx, request.Metric, request.Base, request.Candidate)
 		return err
 	})
 	if err != nil {
@@ -67,11 +50,17 @@ func (cmd *compareCommand) show(found []compare.Comparison) error {
 	for _, c := range found {
 		fmt.Println(table.Printable(c.Sentence("in the candidate", "in the base")))
 		for _, r := range append([]compare.Row{c.Whole}, c.Segments...) {
+			pairs := slices.Clone(r.Segment)
+			for i, pair := range pairs {
+				if name := c.Names[pair]; name != "" {
+					pairs[i] += " (" + name + ")"
+				}
+			}
 			var means any
 			if r.Base.Mean.N > 0 {
 				means = fmt.Sprintf("%.3g, %.3g", r.Base.Mean.Value, r.Candidate.Mean.Value)
 			}
-			err := rows.Row(c.Name, cmp.Or(strings.Join(r.Segment, ", "), "(whole)"), r.Figure(r.Base), r.Figure(r.Candidate),
+			err := rows.Row(c.Name, cmp.Or(strings.Join(pairs, ", "), "(whole)"), r.Figure(r.Base), r.Figure(r.Candidate),
 				r.Count(r.Base), r.Count(r.Candidate), r.Describe(r.Low)+" to "+r.Describe(r.High), means, string(r.Verdict))
 			if err != nil {
 				return err

@@ -56,9 +56,14 @@ func Run(ctx context.Context, tx db.Reader, metric string, base, candidate filte
 			matched = append(matched, [2]*Sample{sides[0][i], c})
 		}
 	}
+	names, err := ReadNames(ctx, tx)
+	if err != nil {
+		return nil, err
+	}
 	var all []Comparison
 	for _, m := range matched {
 		c := Samples(m[0], m[1], Options{Among: len(matched)})
+		c.Names = names
 		if b, a := c.Whole.Compared(); b.N > 0 && a.N > 0 {
 			all = append(all, c)
 		}
@@ -85,7 +90,7 @@ func explainEmpty(ctx context.Context, tx db.Reader, side string, f filter.Filte
 	}
 	own := slices.DeleteFunc(slices.Sorted(maps.Keys(values)), func(name string) bool { return slices.Contains(dimension.BuiltIn, name) })
 	if err := f.CheckDimensions(own); err != nil {
-		return Refusal(fmt.Sprint(side, ": ", err))
+		return Refusal(fmt.Sprint(side, ": ", err, ". If it is new in the config, backfill --dimensions fills it in"))
 	}
 	return Refusal(fmt.Sprintf("the %s (%s) has no scores of %s", side, cmp.Or(Describe(f), "all traffic"), cmp.Or(f.Metric, "any metric")))
 }

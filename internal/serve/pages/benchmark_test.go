@@ -28,7 +28,8 @@ const (
 // BenchmarkPages times each page over 100,000 conversations in 90 days, and
 // fails if one is slow or if its plans read more of a table than they need.
 func BenchmarkPages(b *testing.B) {
-	s := serveDemo(b, "")
+	// A refit would place the copies anew, and leave their rollups stale when the server stops.
+	s := serveDemo(b, "topics: {every: 0s}")
 	samples, _ := strconv.Atoi(s.one(`SELECT count(*) FROM eval.conversations`))
 	// With environment, language and tool, these make five dimensions.
 	s.db.Rows(`INSERT INTO evaluator.dimension_sets SELECT id + n, hour, project, ARRAY(SELECT unnest(pairs || ARRAY['prompt=p' || n % 3, 'tenant=t' || n % 20]) ORDER BY 1)
@@ -48,6 +49,7 @@ func BenchmarkPages(b *testing.B) {
 	if err := s.Stop(); err != nil {
 		b.Fatal(err)
 	}
+	s.db.Expect(`SELECT count(*) FROM evaluator.stale_periods`, "0")
 	s.db.Rows(`VACUUM ANALYZE`)
 	b.Log("conversations|turns|scores|spans:", s.one(`SELECT (SELECT count(*) FROM eval.conversations), (SELECT count(*) FROM eval.turns),
 		(SELECT count(*) FROM evaluator.scores), (SELECT count(*) FROM eval.spans)`))
@@ -62,6 +64,8 @@ func BenchmarkPages(b *testing.B) {
 		{"compare_halves", "/compare?metric=user_frustration&base=to%3D45d&candidate=from%3D45d"},
 		{"compare_halves_by_turn", "/compare?metric=non_answer&base=to%3D45d&candidate=from%3D45d"},
 		{"compare_every_metric", "/compare?base=to%3D45d&candidate=from%3D45d"},
+		{"topics", "/topics"},
+		{"topics_90_days", "/topics?range=90d"},
 		{"user", "/users/" + s.one(`SELECT user_id FROM eval.conversations LIMIT 1`)},
 		{"list_segment", "/conversations?language=de&tool=refund&metric=user_frustration&sort=worst"},
 		{"list_tenant", "/conversations?tenant=t3"},
