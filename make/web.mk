@@ -5,4 +5,4 @@ bench-pages: ## Time each page over 100,000 conversations, and check what its qu
 
 screenshots: ## Picture each page, light and dark, wide and narrow, in bin/screenshots (needs Chromium)
 	mkdir -p bin/screenshots
-	SCREENSHOTS="$(CURDIR)/bin/screenshots" go test -run BrowserFitsEveryPage -count 1 -v ./internal/serve/pages
+	SCREENSHOTS="$(CURDIR)/bin/screenshots" go test -run 'Browser(FitsEveryPage|SignsIn|KeepsAPerson)' -count 1 -v ./internal/serve/pages

@@ -21,20 +21,27 @@ type eraseCommand struct {
 	output
 	Conversation []string `placeholder:"ID" sep:"none" env:"-" help:"A conversation to erase. Its id stays erased. May be repeated."`
 	User         []string `placeholder:"ID" sep:"none" env:"-" help:"A user to erase, with each conversation they spoke in. May be repeated."`
+	Author       []string `placeholder:"NAME" sep:"none" env:"-" help:"An author of labels, whose name and comments go. Their answers stay. May be repeated."`
 	Project      string   `default:"default" env:"-" help:"The project they are in."`
 	DryRun       bool     `env:"-" help:"Change nothing; count what would go."`
 }
 
 func (cmd *eraseCommand) Run(ctx context.Context, g *globals) error {
-	ids := slices.Concat(cmd.Conversation, cmd.User)
+	ids, erase := slices.Concat(cmd.Conversation, cmd.User), cmd.erase
+	if len(cmd.Author) > 0 {
+		if len(ids) > 0 {
+			return errors.New("give --author without --conversation and --user")
+		}
+		ids, erase = cmd.Author, cmd.eraseAuthors
+	}
 	if len(ids) == 0 || slices.ContainsFunc(ids, func(id string) bool { return strings.TrimSpace(id) == "" }) {
-		return errors.New("give --conversation or --user, with an id that is not blank")
+		return errors.New("give --conversation or --user (or --author), with an id that is not blank")
 	}
 	c, err := g.load()
 	if err != nil {
 		return err
 	}
-	return g.withPipeline(ctx, c, func(pipeline *app.Pipeline) error { return cmd.erase(ctx, pipeline, ids) })
+	return g.withPipeline(ctx, c, func(pipeline *app.Pipeline) error { return erase(ctx, pipeline, ids) })
 }
 
 // erase takes the conversations' ids followed by the users'.
@@ -60,6 +67,27 @@ func (cmd *eraseCommand) erase(ctx context.Context, pipeline *app.Pipeline, ids 
 				id, counted(int(erased.Shared), "conversation id"), erased.Copies)
 		}
 		if err := rows.Row(kind, id, erased.Conversations, erased.Spans, erased.Turns, erased.Scores); err != nil {
+			return err
+		}
+	}
+	if cmd.DryRun {
+		fmt.Fprintln(os.Stderr, "Nothing was changed.")
+	}
+	return nil
+}
+
+func (cmd *eraseCommand) eraseAuthors(ctx context.Context, pipeline *app.Pipeline, names []string) (err error) {
+	rows := cmd.table("author", "labels", "review_items")
+	defer func() { err = errors.Join(err, rows.Flush()) }()
+	for _, name := range names {
+		labels, items, err := pipeline.EraseAuthor(ctx, cmd.Project, strings.TrimSpace(name), cmd.DryRun)
+		if err != nil {
+			return fmt.Errorf("author %q is not wholly erased; run this again: %w", name, err)
+		}
+		if labels+items == 0 {
+			fmt.Fprintf(os.Stderr, "nothing was stored of author %q in project %q: check the name and --project, and give the server's --config if it redacts\n", name, cmd.Project)
+		}
+		if err := rows.Row(name, labels, items); err != nil {
 			return err
 		}
 	}

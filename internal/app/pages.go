@@ -1,12 +1,10 @@
 package app
 
 import (
-	"net/http"
-
 	"github.com/collector-evaluator/collector-evaluator/internal/serve/pages"
 )
 
-func (s *Server) pages() http.Handler {
+func (s *Server) pages() pages.Pages {
 	c := s.Config
 	receiver := pages.Receiver{Address: s.Addresses.HTTP, TLS: c.TLS.CertFile != "", Tokens: len(c.Tokens) > 0}
 	types := map[string]string{}

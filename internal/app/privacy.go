@@ -2,7 +2,10 @@ package app
 
 import (
 	"context"
+	"crypto/rand"
 	"errors"
+	"slices"
+	"strings"
 	"time"
 
 	"github.com/collector-evaluator/collector-evaluator/internal/config"
@@ -11,6 +14,8 @@ import (
 	"github.com/collector-evaluator/collector-evaluator/internal/platform/wait"
 	"github.com/collector-evaluator/collector-evaluator/internal/privacy/erasure"
 	"github.com/collector-evaluator/collector-evaluator/internal/quality/alerts"
+	"github.com/collector-evaluator/collector-evaluator/internal/quality/labels/labeldb"
+	"github.com/collector-evaluator/collector-evaluator/internal/quality/review"
 	"github.com/collector-evaluator/collector-evaluator/storage"
 )
 
@@ -47,6 +52,22 @@ func (p *Pipeline) Erase(ctx context.Context, r erasure.Request) (storage.Erased
 		*id = stored
 		return p.Evaluator.Erase(ctx, r)
 	})
+}
+
+// EraseAuthor takes a name off labels and review queues, both as it was given and as it is redacted.
+// A random one takes its place, so that the answers still count as one reviewer's.
+func (p *Pipeline) EraseAuthor(ctx context.Context, project, name string, dryRun bool) (labels, items int64, _ error) {
+	pool := inner.Of(p.Store)
+	for _, stored := range slices.Compact([]string{name, p.Writer.Redactor.Text(name)}) {
+		standIn := "erased-" + strings.ToLower(rand.Text()[:10])
+		signed, labelsErr := labeldb.On(pool).EraseAuthor(ctx, project, stored, standIn, dryRun)
+		handed, itemsErr := review.Store{Pool: pool, Project: project}.EraseReviewer(ctx, stored, standIn, dryRun)
+		if err := errors.Join(labelsErr, itemsErr); err != nil {
+			return 0, 0, err
+		}
+		labels, items = labels+signed, items+handed
+	}
+	return labels, items, nil
 }
 
 // expire removes what is past its retention, until ctx ends. It is no periodic job,

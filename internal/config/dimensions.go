@@ -13,7 +13,7 @@ import (
 
 // isFilterKey says whether an address, or a filter on one line, has another use for a name.
 func isFilterKey(name string) bool {
-	return slices.Contains(filter.Keys("tz", "by", "after", "limit", "cursor", "state", "passed", "since", "until", "search", "app_version", "user_id"), name)
+	return slices.Contains(filter.Keys("tz", "by", "after", "limit", "cursor", "state", "passed", "since", "until", "search", "app_version", "user_id", "project"), name)
 }
 
 func (c *Config) validateDimensions() error {

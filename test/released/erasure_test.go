@@ -10,6 +10,7 @@ import (
 var mayStayEmpty = map[string]string{
 	"evaluator.spans":                   "only the first release wrote it, and the upgrade test erases from it",
 	"evaluator.retention_marks":         "it holds only times",
+	"evaluator.sessions":                "it holds only hashes of random cookies, and times",
 	"evaluator.redaction_key":           "one random key; with redaction on, the person's id could not be searched for",
 	"evaluator_jobs.river_notification": "River does not use it on Postgres, which has NOTIFY",
 }

@@ -146,7 +146,7 @@ func (a Alert) examples(ctx context.Context, tx db.Reader, publicURL string, quo
 		return nil, err
 	}
 	for _, m := range matches {
-		e := Example{URL: publicURL + pathOf(m)}
+		e := Example{URL: link(publicURL+pathOf(m), a.Project)}
 		if quote {
 			err := tx.QueryRow(ctx, `
 				SELECT coalesce(min(input), ''), coalesce(min(output), '') FROM eval.turns WHERE project = $1 AND id = (

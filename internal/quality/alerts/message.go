@@ -52,7 +52,7 @@ type Example struct {
 // Message describes an alert as it stands, with links that begin with publicURL.
 func (a Alert) Message(publicURL string) Message {
 	m := Message{
-		ID: a.ID, Status: a.Status(), Rule: a.Rule, Kind: a.Kind, Project: a.Project, App: a.Subject, URL: publicURL + "/status",
+		ID: a.ID, Status: a.Status(), Rule: a.Rule, Kind: a.Kind, Project: a.Project, App: a.Subject, URL: link(publicURL+"/status", a.Project),
 		Since: a.Since.UTC(), FiredAt: a.FiredAt.UTC(), Outcome: a.Outcome, Text: fmt.Sprintf("Alert %s: %s", a.Rule, a.Trouble()),
 	}
 	if a.Kind.isShared() {
@@ -62,10 +62,18 @@ func (a Alert) Message(publicURL string) Message {
 		m.ResolvedAt, m.Text = new(a.ResolvedAt.UTC()), fmt.Sprintf("Resolved %s: %s", a.Rule, a.Ending())
 	}
 	if c := a.Change; c != nil {
-		m.URL, m.Metric, m.BaseVersion, m.CandidateVersion = publicURL+a.ComparisonPath(), c.Metric, c.BaseVersion, c.CandidateVersion
+		m.URL, m.Metric, m.BaseVersion, m.CandidateVersion = link(publicURL+a.ComparisonPath(), a.Project), c.Metric, c.BaseVersion, c.CandidateVersion
 		m.Base, m.Candidate, m.BaseN, m.CandidateN, m.Segment = &c.Base, &c.Candidate, c.BaseN, c.CandidateN, c.Segment
 	}
 	return m
+}
+
+// link opens in its project for a person who has several.
+func link(address, project string) string {
+	if project == "" || project == access.DefaultProject {
+		return address
+	}
+	return access.InProject(address, project)
 }
 
 // app names the app, and its project unless that is the default one.

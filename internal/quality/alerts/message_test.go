@@ -60,3 +60,14 @@ func TestARuleWithAMistakeNamesItsKey(t *testing.T) {
 		}
 	}
 }
+
+func TestALinkNamesItsProject(t *testing.T) {
+	for project, want := range map[string]string{"default": "/status", "shop": "/status?project=shop"} {
+		if got := (Alert{Kind: TrafficStopped, Project: project}).Message("").URL; got != want {
+			t.Errorf("got %s, want %s", got, want)
+		}
+	}
+	if got := link("/conversations/?id=a%2Fb#turn", "shop"); got != "/conversations/?id=a%2Fb&project=shop#turn" {
+		t.Error(got)
+	}
+}

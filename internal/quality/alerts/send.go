@@ -94,7 +94,7 @@ func Test(ctx context.Context, rules []Rule, project, name, publicURL string) (t
 		}
 		m := Message{
 			ID: uuid.NewString(), Status: trial, Rule: rule.Name, Project: rule.Project, Metric: rule.Metric, FiredAt: time.Now().UTC(),
-			Text: fmt.Sprintf("Test of the rule %s, which watches %s. Nothing is wrong.", rule.Name, rule.describe()), URL: publicURL + "/alerts",
+			Text: fmt.Sprintf("Test of the rule %s, which watches %s. Nothing is wrong.", rule.Name, rule.describe()), URL: link(publicURL+"/alerts", project),
 		}
 		for _, to := range rule.routes() {
 			t := Tried{Rule: rule.Name, To: strings.TrimPrefix(to.name, rule.Name+" "), Sent: true}

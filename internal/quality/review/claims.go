@@ -99,3 +99,12 @@ func (s Store) Release(ctx context.Context, reviewer string) error {
 		WHERE queue IN (SELECT id FROM evaluator.review_queues WHERE project = $1) AND reviewer = $2 AND state = 'open'`, s.Project, reviewer)
 	return db.Wrap("give back items", err)
 }
+
+// EraseReviewer gives a reviewer's items to a stand-in, and counts them.
+func (s Store) EraseReviewer(ctx context.Context, reviewer, standIn string, dryRun bool) (items int64, _ error) {
+	const theirs = ` WHERE queue IN (SELECT id FROM evaluator.review_queues WHERE project = $1) AND reviewer = $2`
+	err := s.Pool.QueryRow(ctx, `
+		WITH erased AS (UPDATE evaluator.review_claims SET reviewer = $3`+theirs+` AND NOT $4)
+		SELECT count(*) FROM evaluator.review_claims`+theirs, s.Project, db.Text(reviewer), standIn, dryRun).Scan(&items)
+	return items, db.Wrap("erase a reviewer", err)
+}

@@ -36,10 +36,12 @@ type Token struct {
 	// Project is DefaultProject if empty.
 	Project string  `yaml:"project"`
 	Rights  []Right `yaml:"rights"`
+	// Proxy stands in place of Project and Rights.
+	Proxy *Proxy `yaml:"proxy"`
 }
 
-func (t Token) has(right Right) bool {
-	return slices.Contains(t.Rights, right) || right != Monitor && slices.Contains(t.Rights, Admin) || right == Label && slices.Contains(t.Rights, Ingest)
+func include(held []Right, right Right) bool {
+	return slices.Contains(held, right) || right != Monitor && slices.Contains(held, Admin) || right == Label && slices.Contains(held, Ingest)
 }
 
 // Secret is text that prints as a mask.
@@ -61,7 +63,7 @@ type Tokens map[[sha256.Size]byte]Token
 func NewTokens(tokens []Token) Tokens {
 	index := Tokens{}
 	for _, token := range tokens {
-		if token.Project == "" {
+		if token.Project == "" && token.Proxy == nil {
 			token.Project = DefaultProject
 		}
 		index[sha256.Sum256([]byte(token.Secret))] = token
@@ -79,11 +81,13 @@ func (t Tokens) Authorize(authorization string, right Right) (project string, er
 	switch {
 	case !ok:
 		return "", errNoToken
-	case token.has(right):
+	case include(token.Rights, right):
 		return token.Project, nil
 	}
-	return token.Project, fmt.Errorf("this needs a token with the %s right", right)
+	return token.Project, errLacks(right)
 }
+
+func errLacks(right Right) error { return fmt.Errorf("this needs a token with the %s right", right) }
 
 func (t Tokens) find(authorization string) (Token, bool) {
 	token, ok := t[sha256.Sum256([]byte(secretOf(authorization)))]

@@ -145,6 +145,7 @@ type refusal struct {
 
 var codes = map[int]string{
 	http.StatusBadRequest:            "invalid_request",
+	http.StatusForbidden:             "forbidden",
 	http.StatusNotFound:              "not_found",
 	http.StatusMethodNotAllowed:      "method_not_allowed",
 	http.StatusRequestEntityTooLarge: "too_large",

@@ -2,6 +2,8 @@ package api
 
 import (
 	"net/http"
+
+	"github.com/collector-evaluator/collector-evaluator/internal/serve/access"
 )
 
 type labelAnswer struct {
@@ -18,6 +20,9 @@ func (s *server) addLabel(r *request) (any, error) {
 	label, err := s.Writer.Declared.FromJSON(body)
 	if err != nil {
 		return nil, refuse(http.StatusBadRequest, "%v", err)
+	}
+	if label.Author, err = access.VisitorOf(r.Context()).Author(label.Author); err != nil {
+		return nil, refuse(http.StatusForbidden, "%v", err)
 	}
 	return labelAnswer{label.Name, label.Value, label.Category}, s.Writer.Labels(r.Context(), r.project, label)
 }

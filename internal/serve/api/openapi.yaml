@@ -10,6 +10,8 @@ servers:
   - url: http://127.0.0.1:4380
 security:
   - token: []
+  - password: []
+  - session: []
   - {}
 paths:
   /api/v1/conversations:
@@ -256,7 +258,13 @@ components:
     token:
       type: http
       scheme: bearer
-      description: Needed if the server has tokens. GET needs the read right, POST ingest, and DELETE admin.
+      description: >-
+        Needed if the server has tokens. GET needs the read right, POST ingest, and DELETE admin.
+        With the token of a sign-on proxy, the rights are those granted to the user and groups in its headers,
+        by default X-Forwarded-User and X-Forwarded-Groups. A person who has several projects
+        names one with the query parameter project, which every route then takes.
+    password: {type: http, scheme: basic, description: "The token as the password, with any user name."}
+    session: {type: apiKey, in: cookie, name: evaluator_session, description: A browser gets it by signing in with a token.}
   parameters:
     id:
       {name: id, in: path, required: true, description: "The conversation id, percent-encoded.", schema: {type: string}}
@@ -444,7 +452,7 @@ components:
         name: {type: string}
         value: {type: [number, boolean, string, "null"], description: "A number, a word such as up or down, or a declared category. null withdraws the label."}
         category: {type: [string, "null"]}
-        author: {type: string}
+        author: {type: string, description: "Through a sign-on proxy it is the person's name, and any other is refused with 403."}
         comment: {type: string}
     Labelled:
       type: object

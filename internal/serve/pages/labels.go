@@ -179,7 +179,7 @@ func (s *site) hideLabel(ctx context.Context, me *reviewer, id string, hidden bo
 	}
 	found, err := labeldb.On(inner.Of(s.Store)).Hide(ctx, access.Project(ctx), id, author, hidden)
 	if err == nil && !found {
-		return refusal(http.StatusForbidden, "it is gone, or it is someone else's, which only an admin token may remove")
+		return refusal(http.StatusForbidden, "it is gone, or it is someone else's, which only an admin may remove")
 	}
 	return err
 }

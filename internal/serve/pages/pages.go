@@ -54,8 +54,14 @@ type site struct{ Settings }
 const contentPolicy = "default-src 'none'; style-src 'self'; script-src 'self'; img-src 'self'; connect-src 'self'; " +
 	"form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
 
-// New returns the pages. The caller checks the Host header, tokens and the origin of writes.
-func New(settings Settings) http.Handler {
+// Pages serves them all. The caller checks the Host header, tokens and the origin of writes.
+type Pages struct {
+	http.Handler
+	site *site
+}
+
+// New returns the pages.
+func New(settings Settings) Pages {
 	s := &site{settings}
 	mux := http.NewServeMux()
 	mux.Handle("GET /{$}", s.reading(s.overview))
@@ -78,16 +84,20 @@ func New(settings Settings) http.Handler {
 	mux.Handle("GET /", s.serving(func(r *http.Request) (page, error) {
 		return page{}, notFound("There is no page at %.200s.", r.URL.Path)
 	}))
-	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		h := w.Header()
-		h.Set("Content-Security-Policy", contentPolicy)
-		h.Set("X-Content-Type-Options", "nosniff")
-		h.Set("Referrer-Policy", "same-origin")
-		h.Set("Cross-Origin-Opener-Policy", "same-origin")
-		h.Set("Cross-Origin-Resource-Policy", "same-origin")
-		h.Set("Cache-Control", "no-store")
+	return Pages{site: s, Handler: http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		protect(w.Header())
 		mux.ServeHTTP(w, s.withReviewer(w, r))
-	})
+	})}
+}
+
+func protect(h http.Header) {
+	h.Set("Content-Security-Policy", contentPolicy)
+	h.Set("X-Content-Type-Options", "nosniff")
+	// A person with several projects is kept in theirs by the Referer.
+	h.Set("Referrer-Policy", "same-origin")
+	h.Set("Cross-Origin-Opener-Policy", "same-origin")
+	h.Set("Cross-Origin-Resource-Policy", "same-origin")
+	h.Set("Cache-Control", "no-store")
 }
 
 // page is a view with what the layout needs.
@@ -100,7 +110,7 @@ type page struct {
 	Live bool
 	// Sample says that the page shows the demo's invented chats.
 	Sample  bool
-	Project string
+	Account account
 	View    any
 }
 
@@ -152,19 +162,21 @@ func (s *site) serving(build func(*http.Request) (page, error)) http.Handler {
 			}
 			status, p = fault.Status, page{template: "problem", Title: fault.Heading, View: fault}
 		}
-		if project := access.Project(r.Context()); project != access.DefaultProject {
-			p.Project = project
-		}
-		var body bytes.Buffer
-		if err := templates[p.template].Execute(&body, p); err != nil {
-			s.Logger.Error("could not render a page", "page", r.Pattern, "error", err)
-			http.Error(w, "This page could not be drawn. The server's log has the cause.", http.StatusInternalServerError)
-			return
-		}
-		w.Header().Set("Content-Type", "text/html; charset=utf-8")
-		w.WriteHeader(status)
-		_, _ = body.WriteTo(w)
+		s.draw(w, r, status, p)
 	})
+}
+
+func (s *site) draw(w http.ResponseWriter, r *http.Request, status int, p page) {
+	p.Account = accountOf(r, p)
+	var body bytes.Buffer
+	if err := templates[p.template].Execute(&body, p); err != nil {
+		s.Logger.Error("could not render a page", "page", r.Pattern, "error", err)
+		http.Error(w, "This page could not be drawn. The server's log has the cause.", http.StatusInternalServerError)
+		return
+	}
+	w.Header().Set("Content-Type", "text/html; charset=utf-8")
+	w.WriteHeader(status)
+	_, _ = body.WriteTo(w)
 }
 
 // checkAddress refuses text that nothing stored can equal, and that Postgres would refuse too.

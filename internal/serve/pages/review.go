@@ -54,7 +54,7 @@ func (s *site) resume(w http.ResponseWriter, r *http.Request) {
 		position, err = s.reviewStore(r).Next(ctx, queue, reviewerOf(ctx).stored())
 	}
 	if position > 0 && err == nil {
-		http.Redirect(w, r, itemURL(queue, position), http.StatusSeeOther)
+		http.Redirect(w, r, access.VisitorOf(ctx).Address(itemURL(queue, position)), http.StatusSeeOther)
 		return
 	}
 	s.reading(func(r *http.Request, read reader) (page, error) {

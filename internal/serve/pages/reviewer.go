@@ -21,10 +21,12 @@ const (
 	maxFormBytes   = 1 << 20
 )
 
-// reviewer is whoever uses the browser. It tells colleagues apart, and proves nothing.
+// reviewer is whoever uses the browser. Unless a proxy has signed them in, it tells colleagues apart and proves nothing.
 type reviewer struct {
 	// Name is the one they gave, and Guest stands in for it. LastLabel is the label that they last typed.
 	Name, Guest, LastLabel string
+	// Person is the name that a proxy vouches for. It stands before the others, and stays out of the cookie.
+	Person string
 
 	writer *ingest.Writer
 	query  url.Values
@@ -49,6 +51,7 @@ func (s *site) withReviewer(w http.ResponseWriter, r *http.Request) *http.Reques
 		return ""
 	}
 	me := &reviewer{Name: get("name"), Guest: get("guest"), LastLabel: get("label"), writer: s.Writer, query: r.URL.Query()}
+	me.Person = access.VisitorOf(r.Context()).Name
 	if me.Guest == "" {
 		me.Guest = "guest-" + strings.ToLower(rand.Text()[:6])
 		me.remember(w, r)
@@ -63,7 +66,7 @@ func (me *reviewer) remember(w http.ResponseWriter, r *http.Request) {
 	})
 }
 
-func (me *reviewer) author() string { return cmp.Or(me.Name, me.Guest) }
+func (me *reviewer) author() string { return cmp.Or(me.Person, me.Name, me.Guest) }
 
 // stored is the author as labels and queues hold it.
 func (me *reviewer) stored() string { return me.writer.Redactor.Text(me.author()) }
@@ -129,9 +132,12 @@ func (me *reviewer) readForm(r *http.Request) error {
 	for _, values := range r.PostForm {
 		values[0] = db.Text(values[0])
 	}
-	if name := strings.TrimSpace(r.PostForm.Get("author")); len(name) > longestName {
+	switch name, err := access.VisitorOf(r.Context()).Author(strings.TrimSpace(r.PostForm.Get("author"))); {
+	case err != nil:
+		return refusal(http.StatusForbidden, err.Error())
+	case len(name) > longestName:
 		return refusal(http.StatusBadRequest, "your name is too long")
-	} else if r.PostForm.Has("author") {
+	case me.Person == "" && r.PostForm.Has("author"):
 		me.Name = name
 	}
 	return nil

@@ -40,12 +40,17 @@ type server struct {
 
 func serve(t testing.TB, yaml string) *server {
 	t.Helper()
+	return serveFrom(t, migrated.URL(t), yaml)
+}
+
+func serveFrom(t testing.TB, databaseURL, yaml string) *server {
+	t.Helper()
 	c, err := config.Load(apptest.File(t, "config.yaml", "settle: 50ms\n"+yaml))
 	if err != nil {
 		t.Fatal(err)
 	}
 	const anyFreePort = "127.0.0.1:0"
-	c.GRPC, c.HTTP, c.Web, c.DatabaseURL = anyFreePort, anyFreePort, anyFreePort, migrated.URL(t)
+	c.GRPC, c.HTTP, c.Web, c.DatabaseURL = anyFreePort, anyFreePort, anyFreePort, databaseURL
 	started, err := app.Start(context.Background(), c, slog.New(slog.NewTextHandler(t.Output(), &slog.HandlerOptions{Level: slog.LevelWarn})))
 	if err != nil {
 		t.Fatal(err)

@@ -74,12 +74,20 @@ const inUse = () =>
 async function refresh() {
   if (inUse()) return;
   let fresh;
+  let why = "The server does not answer";
   try {
-    const response = await fetch(location.origin + location.pathname + location.search, { signal: AbortSignal.timeout(20_000) });
-    if (response.ok) fresh = new DOMParser().parseFromString(await response.text(), "text/html");
+    // A proxy whose session has ended sends us off to sign in or, if JSON will do, answers 401.
+    const response = await fetch(location.origin + location.pathname + location.search, {
+      headers: { Accept: "text/html, application/json" }, redirect: "manual", signal: AbortSignal.timeout(20_000),
+    });
+    const answer = new DOMParser().parseFromString(await response.text(), "text/html");
+    if (response.ok) fresh = answer;
+    else if (response.type === "opaqueredirect" || [401, 403].includes(response.status))
+      why = answer.querySelector("[data-why]")?.dataset.why ?? "You are no longer signed in";
   } catch {
     // The notice below says so.
   }
+  document.querySelector(".stale span").textContent = why;
   document.querySelector(".stale").hidden = Boolean(fresh);
   if (fresh && !inUse()) {
     document.title = fresh.title;
@@ -90,6 +98,8 @@ async function refresh() {
     if (menu) document.querySelector(`select[name="${menu}"]`)?.focus({ preventScroll: true });
   }
 }
+// A link to the same address with a fragment would only scroll.
+document.querySelector(".stale a").addEventListener("click", (event) => (event.preventDefault(), location.reload()));
 if (document.querySelector("[data-live]")) {
   setInterval(refresh, 30_000);
   document.addEventListener("visibilitychange", refresh);
