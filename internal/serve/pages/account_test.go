@@ -2,7 +2,6 @@ package pages_test
 
 import (
 	"fmt"
-	"net/http"
 	"net/http/httptest"
 	"net/http/httputil"
 	"os"
@@ -27,7 +26,8 @@ type front struct {
 func frontOf(t *testing.T, s *server) *front {
 	f := &front{}
 	f.replica.Store(s)
-	f.Server = httptest.NewServer(&httputil.ReverseProxy{Director: func(r *http.Request) {
+	f.Server = httptest.NewServer(&httputil.ReverseProxy{Rewrite: func(proxied *httputil.ProxyRequest) {
+		r := proxied.Out
 		r.URL.Scheme, r.URL.Host = "http", f.replica.Load().Addresses.Web
 		if groups := f.groups.Load(); groups != nil {
 			r.SetBasicAuth("", "proxy-0123456789")
