@@ -23,7 +23,7 @@ var fieldTags = map[string]string{
 // FromJaeger returns the OTLP JSON request for Jaeger's traces: one, or a list.
 // They must be valid JSON. Values are copied unchecked, for [Screen] to judge.
 func FromJaeger(traces gjson.Result, limits Limits) ([]byte, error) {
-	j := jaeger{tally: tally{limits: limits}, out: []byte(`{"resourceSpans":[`)}
+	j := jaeger{tally: tally{Request{limits: limits}}, out: []byte(`{"resourceSpans":[`)}
 	if traces.IsObject() {
 		j.trace(traces)
 	} else {

@@ -2,15 +2,11 @@ package otlp
 
 import (
 	"bytes"
-	"encoding/base64"
-	"encoding/hex"
 	"encoding/json"
 	"errors"
 	"fmt"
-	"strconv"
 
 	"github.com/tidwall/gjson"
-	"google.golang.org/protobuf/reflect/protoreflect"
 )
 
 // jsonWalk checks that each value has the type of its field. It follows the
@@ -19,6 +15,9 @@ import (
 type jsonWalk struct {
 	*tally
 	at int
+	// out, unless nil, is the body up to copied with its scalars spelled plainly.
+	out    []byte
+	copied int
 }
 
 func (t *tally) screenJSON(root *message) error {
@@ -37,6 +36,17 @@ func (t *tally) screenJSON(root *message) error {
 		return fmt.Errorf("invalid JSON: %w", json.Unmarshal(t.body, &struct{}{}))
 	}
 	return nil
+}
+
+// plainJSON returns the body as pdata can read it. A plain spelling may be the longer one, so
+// it takes a copy, which a second walk makes once the caller has had the chance to claim memory.
+func (r Request) plainJSON() ([]byte, error) {
+	if r.plainBytes == 0 {
+		return r.body, nil
+	}
+	w := jsonWalk{tally: &tally{Request{body: r.body, limits: r.limits}}, out: make([]byte, 0, len(r.body)+r.plainBytes)}
+	err := w.object("the request", r.signal.root, 1)
+	return append(w.out, r.body[w.copied:]...), err
 }
 
 func (w *jsonWalk) object(name string, m *message, depth int) error {
@@ -127,53 +137,25 @@ func (w *jsonWalk) value(f *field, depth int) error {
 	if f.message != nil {
 		return w.object(f.name, f.message, depth+1)
 	}
-	text := w.token()
-	quoted := len(text) >= 2 && text[0] == '"'
-	if quoted {
-		text = text[1 : len(text)-1]
+	token := w.token()
+	if f.accepts(token) {
+		return nil
 	}
-	if f.idBytes > 0 {
-		var id [16]byte
-		if quoted && (len(text) == 0 || len(text) == 2*f.idBytes) {
-			if _, err := hex.Decode(id[:], text); err == nil {
-				return nil
-			}
-		}
-		return fmt.Errorf("%s %.40q is not %d hex digits (OTLP/JSON writes ids in hex, not base64)", f.name, text, 2*f.idBytes)
+	plain := f.plain(token)
+	if !f.accepts(plain) {
+		return f.refusal(token)
 	}
-	if !f.accepts(text, quoted) {
-		return fmt.Errorf("%s %.40q is not a valid %s", f.name, text, f.kind)
-	}
+	w.replace(token, plain)
 	return nil
 }
 
-// accepts reports whether pdata can read a JSON scalar into f.
-func (f *field) accepts(text []byte, quoted bool) bool {
-	var err error
-	switch f.kind {
-	case protoreflect.StringKind:
-		return quoted
-	case protoreflect.BoolKind:
-		return !quoted && (string(text) == "true" || string(text) == "false")
-	case protoreflect.BytesKind:
-		_, err = base64.StdEncoding.AppendDecode(nil, text)
-		return quoted && err == nil
-	case protoreflect.DoubleKind:
-		_, err = strconv.ParseFloat(string(text), 64)
-		return err == nil && (quoted || gjson.ValidBytes(text)) // A bare NaN is not JSON.
-	case protoreflect.Int64Kind:
-		_, err = strconv.ParseInt(string(text), 10, 64)
-	case protoreflect.Fixed64Kind:
-		_, err = strconv.ParseUint(string(text), 10, 64)
-	case protoreflect.Uint32Kind, protoreflect.Fixed32Kind:
-		_, err = strconv.ParseUint(string(text), 10, 32)
-	default:
-		if f.enum != nil && quoted {
-			return f.enum.ByName(protoreflect.Name(text)) != nil
-		}
-		_, err = strconv.ParseInt(string(text), 10, 32)
+// replace has pdata read plain in place of the token that was just passed.
+func (w *jsonWalk) replace(token, plain []byte) {
+	w.plainBytes += len(plain)
+	if w.out != nil {
+		w.out = append(append(w.out, w.body[w.copied:w.at-len(token)]...), plain...)
+		w.copied = w.at
 	}
-	return err == nil
 }
 
 // skip passes over one value of any shape, without recursion.
@@ -191,8 +173,12 @@ func (w *jsonWalk) skip(maxDepth int) error {
 		case ',', ':':
 			w.at++
 		default:
-			if len(w.token()) == 0 {
+			token := w.token()
+			if len(token) == 0 {
 				return w.unexpected()
+			}
+			if overflows(token) { // pdata parses even the numbers that it skips.
+				w.replace(token, []byte("0"))
 			}
 		}
 		if depth <= 0 {

@@ -54,14 +54,18 @@ type Request struct {
 	RepeatedBytes int64
 
 	body     []byte
+	signal   *Signal
 	encoding Encoding
+	limits   Limits
 	values   int
+	// plainBytes is the size of the JSON scalars that must be spelled anew for pdata.
+	plainBytes int
 }
 
 // Screen checks and measures a request. A record that cannot be decoded is cut
 // out of body, in place, so that the others can be.
 func Screen(body []byte, signal *Signal, encoding Encoding, limits Limits) (Request, error) {
-	t := tally{Request: Request{body: body, encoding: encoding}, limits: limits}
+	t := tally{Request{body: body, signal: signal, encoding: encoding, limits: limits}}
 	var err error
 	if encoding == JSON {
 		err = t.screenJSON(signal.root)
@@ -74,7 +78,11 @@ func Screen(body []byte, signal *Signal, encoding Encoding, limits Limits) (Requ
 // DecodedBytes estimates the memory that the decoded request takes.
 func (r Request) DecodedBytes() int64 {
 	const recordBytes, valueBytes = 320, 72
-	return int64(len(r.body)) + int64(r.Records)*recordBytes + int64(r.values)*valueBytes
+	size := int64(len(r.body)) + int64(r.Records)*recordBytes + int64(r.values)*valueBytes
+	if r.plainBytes > 0 {
+		size += int64(len(r.body) + r.plainBytes)
+	}
+	return size
 }
 
 // Traces decodes a request screened as [Traces]. The result shares no memory
@@ -98,17 +106,18 @@ func (r Request) decode(into interface {
 	UnmarshalProto([]byte) error
 },
 ) error {
-	if r.encoding == JSON && len(r.body) > 0 {
-		return into.UnmarshalJSON(r.body)
+	if r.encoding != JSON || len(r.body) == 0 {
+		return into.UnmarshalProto(r.body)
 	}
-	return into.UnmarshalProto(r.body)
+	body, err := r.plainJSON()
+	if err != nil {
+		return err
+	}
+	return into.UnmarshalJSON(body)
 }
 
 // tally is what the walks over both encodings keep count of.
-type tally struct {
-	Request
-	limits Limits
-}
+type tally struct{ Request }
 
 // count notes one element of a repeated field.
 func (t *tally) count(f *field) error {

@@ -15,7 +15,7 @@ import (
 var limits = Limits{Records: 1000, Values: 10_000, Depth: MaxDepth}
 
 const richSpan = `{"traceId":"5B8EFFF798038103D269B633813FC60C","span_id":"eee19b7ec3c1b174","parentSpanId":"","n\u0061me":"a\\","kind":"SPAN_KIND_SERVER",
-	"startTimeUnixNano":"1700000000000000001","endTimeUnixNano":1700000000000000002,"flags":null,"future":[{"x":"]"}],"status":{"code":2},
+	"startTimeUnixNano":"1700000000000000001","endTimeUnixNano":1700000000000000002,"flags":null,"future":[{"x":"]"},1e999],"status":{"code":2},
 	"attributes":[{"key":"a","value":{"intValue":"25"}},{"key":"b","value":{"intValue":25}},{"key":"c","value":{"intValue":"9007199254740993"}},
 	{"key":"d","value":{"doubleValue":"NaN"}},{"key":"e","value":{"bytesValue":"q80="}},{"key":"f","value":{"boolValue":true}},{"key":"g","value":null}],
 	"events":[{"name":"e"}],"links":[{"spanId":"eee19b7ec3c1b175"}]}`
@@ -58,7 +58,7 @@ func TestJSONIsReadExactly(t *testing.T) {
 var badSpans = map[string]string{
 	`{"traceId":"W47/95gDgQPSabYzgT/GDA=="}`:         "not base64",
 	`{"links":[{"spanId":"eee19b7ec3c1b17z"}]}`:      "16 hex digits",
-	`{"startTimeUnixNano":1.7e18}`:                   "startTimeUnixNano",
+	`{"flags":1e0,"startTimeUnixNano":1.7e19000}`:    "startTimeUnixNano",
 	`{"attributes":[{"value":{"intValue":1.5}}]}`:    "intValue",
 	`{"attributes":[{"value":{"stringValue":{}}}]}`:  "stringValue",
 	`{"attributes":[{"value":{"doubleValue":NaN}}]}`: "doubleValue",
@@ -79,7 +79,7 @@ func TestABadSpanIsCutOutWhereverItStands(t *testing.T) {
 				if pattern>>i&1 == 1 {
 					given = append(given, bad)
 				} else {
-					given, want = append(given, fmt.Sprintf(`{"name":"%d"}`, i)), fmt.Sprint(want, i)
+					given, want = append(given, fmt.Sprintf(`{"name":"%d","flags":%s}`, i, []string{"100", "1e2"}[i%2])), fmt.Sprint(want, i)
 				}
 			}
 			r, spans := decode(t, request(given...), JSON)
@@ -165,6 +165,7 @@ func checkScreened(t *testing.T, body []byte, encoding Encoding) int {
 
 func FuzzScreenJSON(f *testing.F) {
 	f.Add(request(richSpan))
+	f.Add(request(`{"kind":"2","endTimeUnixNano":1.7e18,"attributes":[{"value":{"bytesValue":"-\u005f8"}}]}`))
 	f.Add([]byte(`{"resourceLogs":[{"resource":{},"scopeLogs":[{"logRecords":[{"severityNumber":9,"body":{"doubleValue":1e3}}]}]}]}`))
 	for bad := range badSpans {
 		if len(bad) < 2000 {

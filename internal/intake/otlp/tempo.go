@@ -4,7 +4,6 @@ import (
 	"encoding/base64"
 	"encoding/hex"
 	"encoding/json"
-	"strconv"
 	"strings"
 
 	"github.com/tidwall/gjson"
@@ -50,15 +49,6 @@ func (w *jsonWalk) respell(out, key []byte) []byte {
 	case `"spanId"`, `"span_id"`, `"parentSpanId"`, `"parent_span_id"`:
 		if first == '"' {
 			return appendID(out, gjson.ParseBytes(w.token()), 8)
-		}
-	case `"startTimeUnixNano"`, `"endTimeUnixNano"`, `"timeUnixNano"`:
-		// Grafana writes times as floating-point numbers, which tools such as jq give an exponent.
-		if first >= '0' && first <= '9' {
-			number := w.token()
-			if f, err := strconv.ParseFloat(string(number), 64); err == nil && f < 1<<64 && strings.ContainsAny(string(number), ".eE") {
-				return strconv.AppendUint(out, uint64(f), 10)
-			}
-			return append(out, number...)
 		}
 	case `"stringValue"`:
 		// Grafana puts a map here as it is.
