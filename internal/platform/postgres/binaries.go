@@ -1,18 +1,23 @@
 package postgres
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strconv"
+	"strings"
 )
 
 const (
 	binEnv      = "EVALUATOR_POSTGRES_BIN"
 	oldestMajor = 15
+	newestMajor = 18
 )
 
 // Distributions keep the server's programs off PATH.
@@ -41,28 +46,48 @@ func (c *cluster) binaries(ctx context.Context, major int) (string, error) {
 		}
 		return dir, nil
 	}
+	return c.find(ctx, major, c.download)
+}
+
+// find prefers an installed Postgres to a download. Its error says why each one was of no use.
+func (c *cluster) find(ctx context.Context, major int, download func(context.Context, int) (string, error)) (string, error) {
+	var unfit []string
 	for _, dir := range installed() {
 		err := c.checkBinaries(ctx, dir, major)
 		if err == nil {
 			return dir, nil
 		}
 		c.logger.Debug("passing over an installed Postgres", "reason", err)
+		unfit = append(unfit, err.Error())
 	}
 	if err := ctx.Err(); err != nil {
 		return "", err
 	}
-	dir, err := c.download(ctx, major)
-	if err == nil {
-		err = c.checkBinaries(ctx, dir, major)
-	}
+	found := cmp.Or(strings.Join(unfit, "; "), "Postgres is not installed")
+	dir, err := download(ctx, major)
 	if err != nil {
-		wanted := fmt.Sprintf("Postgres %d or later", oldestMajor)
-		if major != 0 {
-			wanted = fmt.Sprintf("Postgres %d, which wrote this data,", major)
+		return "", fmt.Errorf("%s, and the download failed (%w). %s", found, err, remedy(major))
+	}
+	if err := c.checkBinaries(ctx, dir, major); err != nil {
+		needs := ""
+		// A program that began and failed was stopped by the loader, unlike one that we may not run.
+		if _, began := errors.AsType[*exec.ExitError](err); began {
+			needs = ": it needs " + oldestSystems + ", or later"
 		}
-		return "", fmt.Errorf("%s is not installed and could not be downloaded (%w); install it with your package manager (apt install postgresql, brew install postgresql), or pass --database-url", wanted, err)
+		return "", fmt.Errorf("%s, and the downloaded Postgres does not run on this system%s (%w). %s", found, needs, err, remedy(major))
 	}
 	return dir, nil
+}
+
+// remedy names a version, since an older system's own package is one that we refuse.
+func remedy(major int) string {
+	why := ", which wrote this data,"
+	if major == 0 {
+		major, why = newestMajor, ""
+	}
+	return fmt.Sprintf("Install Postgres %[1]d%[2]s from https://www.postgresql.org/download/; "+
+		"or, on an old system too, run `conda create -p DIR -c conda-forge postgresql=%[1]d` and set %[3]s=DIR/bin; or pass --database-url",
+		major, why, binEnv)
 }
 
 // installed lists the Postgres on PATH, then the others, newest first.
@@ -79,7 +104,7 @@ func installed() []string {
 			dirs = append(dirs, matches[len(matches)-1-i])
 		}
 	}
-	return dirs
+	return slices.Compact(dirs)
 }
 
 // checkBinaries runs the server as its account, which also shows that the

@@ -1,7 +1,9 @@
 package postgres
 
 import (
+	"context"
 	"io"
+	"log/slog"
 	"net/http"
 	"net/http/httptest"
 	"os"
@@ -30,8 +32,8 @@ func TestDownloadWithTheWrongChecksumIsRefused(t *testing.T) {
 	}
 
 	_, err := Open(t.Context(), reachableDir(t), nil)
-	wantError(t, err, "SHA-256 mismatch", "apt install postgresql", "--database-url")
-	if path, _ := requested.Load().(string); !strings.HasPrefix(path, "/"+string(releases[0])+"/postgresql-") {
+	wantError(t, err, "not installed, and the download failed", "SHA-256 mismatch", "postgresql=18", "--database-url")
+	if path, _ := requested.Load().(string); !strings.HasPrefix(path, "/"+string(releases[newestMajor])+"/postgresql-") {
 		t.Errorf("the mirror was asked for %q", path)
 	}
 }
@@ -43,11 +45,39 @@ func TestChosenBinariesMustFit(t *testing.T) {
 	_, err := c.binaries(t.Context(), 0)
 	wantError(t, err, binEnv, "cannot run")
 
-	program := filepath.Join(bin, "postgres")
-	check(t, os.WriteFile(program, []byte("#!/bin/sh\necho 'postgres (PostgreSQL) 14.2'\n"), 0o700))
-	check(t, os.Chmod(program, 0o755))
+	writePostgres(t, bin, "echo 'postgres (PostgreSQL) 14.2'")
 	_, err = c.binaries(t.Context(), 0)
 	wantError(t, err, "is Postgres 14, but 15 or later")
 	_, err = c.binaries(t.Context(), 16)
 	wantError(t, err, "is Postgres 14, but Postgres 16 wrote this data")
+}
+
+func TestAnOldSystemIsToldTheCauseAndARemedy(t *testing.T) {
+	packaged, downloaded := reachableDir(t), reachableDir(t)
+	writePostgres(t, packaged, "echo 'postgres (PostgreSQL) 14.2'")
+	writePostgres(t, downloaded, `echo "libc.so.6: version GLIBC_2.36 not found" >&2; exit 1`)
+	locations := installLocations
+	t.Cleanup(func() { installLocations = locations })
+	installLocations = nil
+	t.Setenv("PATH", packaged)
+	c := must(newCluster(reachableDir(t), false, slog.New(slog.DiscardHandler)))
+	download := func(context.Context, int) (string, error) { return downloaded, nil }
+
+	_, err := c.find(t.Context(), 0, download)
+	wantError(t, err, "is Postgres 14, but 15 or later", "does not run on this system: it needs glibc 2.36", "macOS 15",
+		"GLIBC_2.36 not found", "postgresql=18", binEnv, "--database-url")
+	_, err = c.find(t.Context(), 16, download)
+	wantError(t, err, "Install Postgres 16, which wrote this data", "postgresql=16")
+
+	// The system's age is not blamed for a cache from which nothing may be run.
+	check(t, os.Chmod(filepath.Join(downloaded, "postgres"), 0o644))
+	_, err = c.find(t.Context(), 0, download)
+	wantError(t, err, "does not run on this system (", "permission denied")
+}
+
+func writePostgres(t *testing.T, dir, script string) {
+	t.Helper()
+	program := filepath.Join(dir, "postgres")
+	check(t, os.WriteFile(program, []byte("#!/bin/sh\n"+script+"\n"), 0o700))
+	check(t, os.Chmod(program, 0o755))
 }

@@ -1,6 +1,7 @@
 package postgres
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"net/http"
@@ -15,12 +16,13 @@ import (
 const (
 	mirrorEnv       = "EVALUATOR_POSTGRES_MIRROR"
 	downloadTimeout = 10 * time.Minute
+	// oldestSystems are those that the pinned releases were built for.
+	oldestSystems = "glibc 2.36, musl 1.2.4 or macOS 15"
 )
 
 // The checksums of these releases are pinned in the embedded-postgres module.
-// The entry for 0 is the one that new data gets.
 var releases = map[int]embedded.PostgresVersion{
-	0: embedded.V18, 15: embedded.V15, 16: embedded.V16, 17: embedded.V17, 18: embedded.V18,
+	15: embedded.V15, 16: embedded.V16, 17: embedded.V17, 18: embedded.V18,
 }
 
 // Root's own cache would be out of the server account's reach.
@@ -28,7 +30,7 @@ var rootCacheDir = "/var/cache"
 
 // download returns the bin directory of a pinned release, fetching it once.
 func (c *cluster) download(ctx context.Context, major int) (string, error) {
-	release, ok := releases[major]
+	release, ok := releases[cmp.Or(major, newestMajor)]
 	if !ok {
 		return "", fmt.Errorf("no release of Postgres %d is pinned", major)
 	}
@@ -48,7 +50,7 @@ func (c *cluster) download(ctx context.Context, major int) (string, error) {
 	request := embedded.BinaryRequest{Version: release, GOOS: runtime.GOOS, GOARCH: runtime.GOARCH}
 	installation, err := provider.Acquire(ctx, request)
 	if err != nil {
-		c.logger.Info("downloading Postgres, as none is installed", "version", release, "to", cache)
+		c.logger.Info("downloading Postgres, as none that fits is installed", "version", release, "to", cache)
 		provider.Offline = false
 		if installation, err = provider.Acquire(ctx, request); err != nil {
 			return "", err
