@@ -27,8 +27,9 @@ type serverFlags struct {
 	Idle   *time.Duration `placeholder:"TIME" help:"The silence that closes a conversation (15m)."`
 	Gap    *time.Duration `placeholder:"TIME" help:"The pause between turns that begins a new sitting (2h)."`
 
-	AllowedHosts *[]string `placeholder:"NAME" help:"Host names of the web port, besides localhost and IP addresses."`
-	Insecure     *bool     `help:"Listen beyond loopback without tokens."`
+	AllowedHosts   *[]string `placeholder:"NAME" help:"Host names of the web port, besides localhost and IP addresses."`
+	AllowedOrigins *[]string `placeholder:"ORIGIN" help:"Sites whose pages may send OTLP/HTTP, such as https://shop.example.com."`
+	Insecure       *bool     `help:"Listen beyond loopback without tokens."`
 }
 
 func (f *serverFlags) apply(c *config.Config) {
@@ -39,6 +40,7 @@ func (f *serverFlags) apply(c *config.Config) {
 	config.Override(c, "idle", &c.Idle, f.Idle)
 	config.Override(c, "gap", &c.Gap, f.Gap)
 	config.Override(c, "allowed_hosts", &c.AllowedHosts, f.AllowedHosts)
+	config.Override(c, "allowed_origins", &c.AllowedOrigins, f.AllowedOrigins)
 	config.Override(c, "insecure", &c.Insecure, f.Insecure)
 }
 

@@ -104,7 +104,7 @@ func (s *Server) receive(ctx context.Context, ports listeners) error {
 		Authorize: func(authorization string) (string, error) { return tokens.Authorize(authorization, access.Ingest) },
 	}))
 	serving, ctx := errgroup.WithContext(ctx)
-	serving.Go(func() error { return serveHTTP(ctx, r.HTTPServer(), ports.http) })
+	serving.Go(func() error { return serveHTTP(ctx, allowOrigins(r.HTTPServer(), s.Config.AllowedOrigins), ports.http) })
 	serving.Go(func() error { return serveGRPC(ctx, r.GRPCServer(), ports.grpc) })
 	return serving.Wait()
 }

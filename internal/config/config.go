@@ -36,6 +36,8 @@ type Config struct {
 	HTTP  string   `yaml:"http"`
 	Web   string   `yaml:"web"`
 	Roles []string `yaml:"roles"`
+	// AllowedOrigins are the sites whose pages may send to the OTLP/HTTP port.
+	AllowedOrigins []string `yaml:"allowed_origins"`
 
 	Settle time.Duration `yaml:"settle"`
 	Idle   time.Duration `yaml:"idle"`
@@ -137,6 +139,7 @@ func (c *Config) Validate() error {
 	require(c.Limits.MaxLag > 0, "limits.max_lag", "must be more than 0")
 	unknownRole := func(role string) bool { return !slices.Contains(allRoles, role) }
 	require(len(c.Roles) > 0 && !slices.ContainsFunc(c.Roles, unknownRole), "roles", "must be one or more of receive, work and web")
+	errs = append(errs, c.validateOrigins())
 	suite, suiteErr := c.Suite(nil)
 	if suiteErr == nil {
 		errs = append(errs, c.validateAlerts(suite))
