@@ -1,0 +1,1 @@
+# One Deployment, with the defaults.
