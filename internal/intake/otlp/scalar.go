@@ -79,12 +79,12 @@ func (f *field) plain(token []byte) []byte {
 	if quoted && json.Unmarshal(token, &text) != nil {
 		return nil
 	}
-	switch {
-	case f.kind == protoreflect.BytesKind:
+	switch f.kind {
+	case protoreflect.BytesKind:
 		if text = toStandardBase64.Replace(text); f.idBytes == 0 && !strings.HasSuffix(text, "=") {
-			text += "==="[:-len(text)&3]
+			text += strings.Repeat("=", (4-len(text)%4)%4)
 		}
-	case f.kind == protoreflect.DoubleKind || f.kind == protoreflect.BoolKind:
+	case protoreflect.DoubleKind, protoreflect.BoolKind: // They can differ only by escapes.
 	default:
 		if digits := wholeNumber(text); digits != "" {
 			return []byte(digits)
