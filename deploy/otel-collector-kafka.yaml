@@ -1,5 +1,5 @@
 # An OpenTelemetry Collector that reads OTLP from Kafka and feeds collector-evaluator.
-# An offset is committed only after its message is acknowledged. See docs/scaling.md.
+# An offset is committed only after its message is acknowledged. See docs/guides/scaling.md.
 #
 #   KAFKA_BROKER         host:port of a broker
 #   EVALUATOR_OTLP_URL   the replicas' OTLP/HTTP address, such as http://evaluator:4318

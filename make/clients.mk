@@ -18,7 +18,7 @@ test-python: install-python-client $(CLIENTS_SERVER) ## Lint, type-check and tes
 test-typescript: clients/typescript/node_modules/.package-lock.json $(CLIENTS_SERVER) ## Lint, type-check and test the TypeScript client
 	cd clients/typescript && npm run lint && BINARY="$(CLIENTS_BINARY)" npm test
 
-# Builds the Go example in a module of its own, by the commands in docs/clients.md.
+# Builds the Go example in a module of its own, by the commands in docs/guides/clients.md.
 test-go-install:
 	set -e; module=$$(go list -m); folder=$$(mktemp -d); trap 'rm -r "$$folder"' EXIT; \
 	cp examples/recording-go/main.go "$$folder"; cd "$$folder"; go mod init app; \

@@ -4,7 +4,7 @@ OAUTH2_PROXY ?= $(PINNED_OAUTH2_PROXY)
 
 .PHONY: test-sign-on
 
-test-sign-on: $(OAUTH2_PROXY) bin/tools/idp ## Follow docs/sign-on.md with the real oauth2-proxy (OAUTH2_PROXY=path to use your own)
+test-sign-on: $(OAUTH2_PROXY) bin/tools/idp ## Follow docs/guides/sign-on.md with the real oauth2-proxy (OAUTH2_PROXY=path to use your own)
 	OAUTH2_PROXY="$(abspath $(OAUTH2_PROXY))" IDP="$(CURDIR)/bin/tools/idp" go test -count 1 -run ^TestOAuth2Proxy ./test/e2e/signon
 
 $(PINNED_OAUTH2_PROXY):

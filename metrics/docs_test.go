@@ -35,7 +35,7 @@ func tryDocumented(t *testing.T, s spec) {
 }
 
 func TestEveryUpstreamRowWorks(t *testing.T) {
-	page := readDoc(t, "upstream.md")
+	page := readDoc(t, "guides/upstream.md")
 	rows := regexp.MustCompile("(?m)^\\| `.* \\| `(\\{.*\\})` \\|").FindAllStringSubmatch(page, -1)
 	if want := strings.Count(page, "\n| `"); len(rows) != want || want == 0 {
 		t.Fatalf("%d of %d rows have an entry", len(rows), want)
@@ -50,7 +50,7 @@ func TestEveryUpstreamRowWorks(t *testing.T) {
 }
 
 func TestTheReferenceIsCompleteAndItsExamplesWork(t *testing.T) {
-	page := readDoc(t, "metrics.md")
+	page := readDoc(t, "reference/metrics.md")
 	for _, e := range Catalogue() {
 		if e.Mode == modeHeuristic || e.Type == "mentions" { // Another page has the one, and an example registers the other.
 			continue

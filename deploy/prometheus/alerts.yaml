@@ -1,4 +1,4 @@
-# Alert rules for collector-evaluator; docs/operations.md says what to do about each.
+# Alert rules for collector-evaluator; docs/guides/operations.md says what to do about each.
 # Edit them in deploy/prometheus: `make chart-rules` copies them into the Helm chart.
 #
 # Counters are per replica and are summed. Gauges describe the shared database,

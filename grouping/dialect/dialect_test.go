@@ -7,7 +7,7 @@ import (
 )
 
 func TestEveryDialectIsCompleteAndDocumented(t *testing.T) {
-	page, err := os.ReadFile("../../docs/producers.md")
+	page, err := os.ReadFile("../../docs/reference/producers.md")
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -16,7 +16,7 @@ func TestEveryDialectIsCompleteAndDocumented(t *testing.T) {
 			t.Errorf("%s lacks advice or a reader", d.Name)
 		}
 		if !strings.Contains(string(page), "`"+d.Name+"`") {
-			t.Errorf("docs/producers.md does not list %s", d.Name)
+			t.Errorf("docs/reference/producers.md does not list %s", d.Name)
 		}
 	}
 }

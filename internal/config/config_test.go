@@ -121,7 +121,7 @@ func TestOnlyANamedJudgeStartsPaidCalls(t *testing.T) {
 
 func TestDocumentedConfigIsValidAndComplete(t *testing.T) {
 	t.Setenv("OPENAI_API_KEY", "key")
-	page, err := os.ReadFile("../../docs/configuration.md")
+	page, err := os.ReadFile("../../docs/reference/configuration.md")
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -1,4 +1,4 @@
-# docs/kubernetes.md is the guide to this chart.
+# docs/guides/kubernetes.md is the guide to this chart.
 
 # No image is published: build one from the Dockerfile, and push it where your cluster can pull it.
 image:

@@ -312,7 +312,7 @@ func TestSecretsAreNeverShown(t *testing.T) {
 
 func TestDocumentedReadOnlyRole(t *testing.T) {
 	t.Parallel()
-	page, err := os.ReadFile(apptest.Path("docs/security.md"))
+	page, err := os.ReadFile(apptest.Path("docs/guides/security.md"))
 	if err != nil {
 		t.Fatal(err)
 	}

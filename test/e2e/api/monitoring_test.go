@@ -89,7 +89,7 @@ metrics: [{type: answer_relevance}]`, judge.URL)})
 		}
 		return string(text)
 	}
-	manual := read("docs/operations.md")
+	manual := read("docs/guides/operations.md")
 	for _, match := range regexp.MustCompile(`[ (](evaluator_\w+)`).FindAllStringSubmatch(read("deploy/prometheus/alerts.yaml"), -1) {
 		if name := match[1]; !regexp.MustCompile("(?m)^" + name + "[ {]").MatchString(page) {
 			t.Errorf("an alert reads %s, which is not served", name)
@@ -97,7 +97,7 @@ metrics: [{type: answer_relevance}]`, judge.URL)})
 	}
 	for _, match := range regexp.MustCompile(`# TYPE (evaluator_\w+)`).FindAllStringSubmatch(page, -1) {
 		if !strings.Contains(manual, "`"+match[1]+"`") {
-			t.Errorf("docs/operations.md does not mention %s", match[1])
+			t.Errorf("docs/guides/operations.md does not mention %s", match[1])
 		}
 	}
 }

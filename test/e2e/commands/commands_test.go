@@ -76,7 +76,7 @@ func TestDocumentedQueriesFindRows(t *testing.T) {
 	s.Send(append(chat, chat[0].Tool("lookup"))...)
 	s.Await(`SELECT state FROM eval.conversations`, "closed")
 
-	page, err := os.ReadFile(apptest.Path("docs/sql.md"))
+	page, err := os.ReadFile(apptest.Path("docs/reference/sql.md"))
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -224,7 +224,7 @@ func (c *cluster) scrape() {
 
 func TestChartTakesTheGuidesValues(t *testing.T) {
 	t.Parallel()
-	examples := regexp.MustCompile("(?s)```yaml\n(.*?)```").FindAllStringSubmatch(read(t, "docs/kubernetes.md"), -1)
+	examples := regexp.MustCompile("(?s)```yaml\n(.*?)```").FindAllStringSubmatch(read(t, "docs/guides/kubernetes.md"), -1)
 	var all string
 	for _, example := range examples {
 		all += example[1]

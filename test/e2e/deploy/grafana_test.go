@@ -158,10 +158,10 @@ func TestDashboard(t *testing.T) {
 	}
 
 	t.Run("for every project", func(t *testing.T) {
-		expectFigures(t, signIn(t, s, "docs/security.md", "evaluator_reader"), dashboard, "default", "sales")
+		expectFigures(t, signIn(t, s, "docs/guides/security.md", "evaluator_reader"), dashboard, "default", "sales")
 	})
 	t.Run("for one project", func(t *testing.T) {
-		db := signIn(t, s, "docs/grafana.md", "support_reader", "'support'", "'default'")
+		db := signIn(t, s, "docs/guides/grafana.md", "support_reader", "'support'", "'default'")
 		expectFigures(t, db, strings.ReplaceAll(dashboard, " eval.", " eval_support."), "default")
 
 		conn, err := pgx.Connect(t.Context(), db.URL)

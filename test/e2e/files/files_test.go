@@ -98,7 +98,7 @@ func TestAConversationFromTheAPIScoresAsItWasStored(t *testing.T) {
 
 func TestTheDocumentedTableIsScoredAndImported(t *testing.T) {
 	t.Parallel()
-	page, err := os.ReadFile(apptest.Path("docs/score.md"))
+	page, err := os.ReadFile(apptest.Path("docs/guides/score.md"))
 	if err != nil {
 		t.Fatal(err)
 	}

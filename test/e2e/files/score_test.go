@@ -278,7 +278,7 @@ func TestScoreShowsProgressOnATerminal(t *testing.T) {
 
 func TestScoreTakesTheDocumentedTranscript(t *testing.T) {
 	t.Parallel()
-	page, err := os.ReadFile(apptest.Path("docs/score.md"))
+	page, err := os.ReadFile(apptest.Path("docs/guides/score.md"))
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -19,7 +19,7 @@ import (
 
 // documented returns the last block of a language in the guide.
 func documented(t *testing.T, language string) string {
-	page, err := os.ReadFile(apptest.Path("docs/sign-on.md"))
+	page, err := os.ReadFile(apptest.Path("docs/guides/sign-on.md"))
 	must(t, err)
 	blocks := regexp.MustCompile("(?s)```"+language+"\n(.*?)```").FindAllSubmatch(page, -1)
 	return string(blocks[len(blocks)-1][1])
