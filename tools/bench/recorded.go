@@ -48,7 +48,16 @@ func (b *bench) replay(ctx context.Context, name string, requests []workload.Req
 		return err
 	}
 	defer r.close()
+	_, empty, err := r.db.tables(ctx)
+	if err != nil {
+		return err
+	}
 	used, err := r.measure(ctx, r.name, func() error { return cmp.Or(r.sendAll(ctx, slices.Values(requests), inFlight), r.drain(ctx)) })
+	// A turn without a reply waits for one. That is no work, but it is disk in the end.
+	err = cmp.Or(err, r.await(ctx, time.Second, func() (bool, error) {
+		waiting, err := r.db.count(ctx, "evaluator.queue")
+		return waiting == 0, err
+	}))
 	turns, errTurns := r.db.count(ctx, "eval.turns")
 	conversations, errConversations := r.db.count(ctx, "eval.conversations")
 	memory, errMemory := r.peakMemory()
@@ -59,6 +68,7 @@ func (b *bench) replay(ctx context.Context, name string, requests []workload.Req
 	used.note(fmt.Sprintf("%s: %d spans in %d conversations", name, spans, conversations), turns)
 	noteTables(tables, disk, "a conversation", conversations)
 	note("Disk a conversation, all tables and indexes", "%.1f KB", disk/1000/float64(conversations))
+	note("The same, less what they take when empty", "%.1f KB", (disk-empty)/1000/float64(conversations))
 	b.holdMemory("Peak memory on recorded traffic", memory)
 	return nil
 }

@@ -140,8 +140,8 @@ func (r *rig) cpu() (cost, error) {
 func (r *rig) drain(ctx context.Context) error {
 	return r.await(ctx, pollInterval, func() (drained bool, err error) {
 		err = r.db.QueryRow(ctx, `
-			SELECT (SELECT min(due_at) FROM evaluator.queue) IS NULL
-			   AND coalesce((SELECT min(due_at) FROM evaluator.batches WHERE due_at IS NOT NULL) > now() + '1 minute', true)`).Scan(&drained)
+			SELECT coalesce(least((SELECT min(due_at) FROM evaluator.queue),
+			                      (SELECT min(due_at) FROM evaluator.batches WHERE due_at IS NOT NULL)) > now() + '1 minute', true)`).Scan(&drained)
 		return drained, err
 	})
 }
