@@ -227,7 +227,9 @@ func (e Eraser) withGroups(ctx context.Context, traces []record.TraceKey, fn fun
 			}
 			return fn(tx, groups)
 		})
-		if !errors.Is(err, errLinkHeld) || !wait.Sleep(ctx, rand.N(retryPause)) {
+		// River locks jobs in any order. A dry run cannot go on, since all its work is rolled back.
+		again := errors.Is(err, errLinkHeld) || db.IsDeadlock(err) && e.trial == nil
+		if !again || !wait.Sleep(ctx, rand.N(retryPause)) {
 			return err
 		}
 	}

@@ -32,6 +32,23 @@ func TestAConversationGoesWhetherOrNotItWasGrouped(t *testing.T) {
 	s.Expect(`SELECT conversation_id, (SELECT count(*) FROM eval.spans) FROM eval.turns`, "kept|1")
 }
 
+func TestAnErasureThatLosesADeadlockIsTriedAgain(t *testing.T) {
+	t.Parallel()
+	s := storetest.Open(t)
+	s.Process(apptest.Turn("c", 1))
+	s.Rows(`
+		CREATE SEQUENCE tries;
+		CREATE FUNCTION lose_once() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN
+			IF nextval('tries') = 1 THEN RAISE deadlock_detected; END IF;
+			RETURN OLD;
+		END $$;
+		CREATE TRIGGER lose BEFORE DELETE ON evaluator.turns FOR EACH ROW EXECUTE FUNCTION lose_once()`)
+	if got := storetest.Must(eraser(s).Conversation(t.Context(), conversationC)); got != (storage.Erased{Conversations: 1, Spans: 1, Turns: 1, Scores: 1}) {
+		t.Errorf("got %+v", got)
+	}
+	s.Expect(`SELECT last_value, (SELECT count(*) FROM eval.turns) FROM tries`, "2|0")
+}
+
 func TestWhatArrivesLaterIsNotHandedOn(t *testing.T) {
 	t.Parallel()
 	s := storetest.Open(t)

@@ -22,6 +22,12 @@ func Classify(err error) error {
 	return err
 }
 
+// IsDeadlock says whether Postgres rolled a transaction back to let another go on.
+func IsDeadlock(err error) bool {
+	pgErr, ok := errors.AsType[*pgconn.PgError](err)
+	return ok && pgErr.Code == "40P01"
+}
+
 // Wrap names the operation that failed, if one did.
 func Wrap(operation string, err error) error {
 	if err == nil {
