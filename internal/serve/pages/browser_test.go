@@ -179,8 +179,9 @@ func TestBrowserRefreshesTheFirstPage(t *testing.T) {
 	s.send(apptest.Turn("c", 1))
 	b.expect(`(refresh(), document.querySelector('h1').innerText == 'Overview')`)
 
-	// A menu that Escape has closed keeps the focus.
-	b.do(chromedp.Focus(chromedp.CSS("[name=range]")), chromedp.KeyEvent(kb.Escape))
+	// A menu that Escape has closed keeps the focus. It is found and focused in one step, since a refresh may still replace it.
+	b.expect(`(document.querySelector('[name=range]').focus(), document.activeElement.name == 'range')`)
+	b.do(chromedp.KeyEvent(kb.Escape))
 	s.send(apptest.Turn("c", 2))
 	b.expect(`(refresh(), /Turns\s+2/.test(document.querySelector('.tiles').innerText) && document.activeElement.name == 'range')`)
 	if err := s.Stop(); err != nil {

@@ -122,7 +122,7 @@ func TestBackfillStaysALittleAheadOfAStalledJudge(t *testing.T) {
 		t.Fatalf("got %+v", out)
 	}
 	backfill(t, db, config, "--no-wait", "answer_relevance,600,0,200,0")
-	db.Expect(`SELECT count(*), count(DISTINCT args->'subject') FROM evaluator_jobs.river_job`, "800|800")
+	db.Expect(`SELECT count(*), count(DISTINCT args->'subject') FROM evaluator_jobs.river_job WHERE kind = 'evaluation'`, "800|800")
 }
 
 func TestBackfillDryRunForetellsTheRun(t *testing.T) {
@@ -145,7 +145,7 @@ func TestBackfillDryRunForetellsTheRun(t *testing.T) {
 	before := db.Rows(apptest.EverythingStored)
 	foretold := apptest.JSONRows[usage](t, apptest.Run(t, append([]string{"backfill", "--dry-run", "--regroup"}, flags...)...))[0]
 	db.Expect(apptest.EverythingStored, before...)
-	db.Expect(`SELECT (SELECT count(*) FROM evaluator.queue), (SELECT count(*) FROM evaluator_jobs.river_job WHERE finalized_at IS NULL)`, "0|0")
+	db.Expect(`SELECT (SELECT count(*) FROM evaluator.queue), (SELECT count(*) FROM evaluator_jobs.river_job WHERE kind = 'evaluation' AND finalized_at IS NULL)`, "0|0")
 
 	backfill(t, db, config, "", "answer_relevance,1,0,5,0")
 	used := apptest.JSONRows[usage](t, apptest.Run(t, append([]string{"sql", `SELECT count(*) AS judge_calls, sum(judge_input_tokens)::int AS input_tokens,

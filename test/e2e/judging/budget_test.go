@@ -66,7 +66,7 @@ func TestTwoReplicasStayUnderOneCap(t *testing.T) {
 	a := apptest.Serve(t, apptest.Options{Config: withBudget(judge, "daily_cost: 1", "")})
 	b := apptest.Serve(t, apptest.Options{Config: withBudget(judge, "daily_cost: 1", ""), DatabaseURL: a.URL})
 	a.Send(loneTurns(50)...)
-	a.Await(`SELECT count(*), count(DISTINCT attempted_by) FROM evaluator_jobs.river_job WHERE state = 'running'`, "50|2")
+	a.Await(`SELECT count(*), count(DISTINCT attempted_by) FROM evaluator_jobs.river_job WHERE kind = 'evaluation' AND state = 'running'`, "50|2")
 	a.Await(`SELECT calls, cost, reserved_cost FROM eval.spend`, "10|0|1")
 	close(release)
 
@@ -78,7 +78,7 @@ func TestTwoReplicasStayUnderOneCap(t *testing.T) {
 	const reason = "judge default has no room left today within its daily_cost of 1"
 	a.Expect(`SELECT DISTINCT metric, judge, reason, (retry_at AT TIME ZONE 'UTC' + '1 min')::date - (now() AT TIME ZONE 'UTC')::date,
 		expires_at - requested_at FROM eval.deferred`, "answer_relevance|default|"+reason+"|1|2 days")
-	a.Expect(`SELECT max((metadata->>'snoozes')::int) FROM evaluator_jobs.river_job`, "1")
+	a.Expect(`SELECT max((metadata->>'snoozes')::int) FROM evaluator_jobs.river_job WHERE kind = 'evaluation'`, "1")
 	waiting := a.Rows(`SELECT min(conversation_id) FROM eval.deferred`)[0]
 	if _, body := b.Get("/api/v1/conversations/" + waiting + "/scores"); !strings.Contains(body, `"budget"`) {
 		t.Errorf("the API does not say what %s waits for: %s", waiting, body)
@@ -194,7 +194,7 @@ func TestTwoReplicasShareOneRate(t *testing.T) {
 	apptest.Serve(t, apptest.Options{Config: withBudget(judge, "requests_per_minute: 600", ""), DatabaseURL: a.URL})
 	sent := time.Now()
 	a.Send(loneTurns(60)...)
-	a.Await(`SELECT count(DISTINCT attempted_by) FROM evaluator_jobs.river_job`, "2")
+	a.Await(`SELECT count(DISTINCT attempted_by) FROM evaluator_jobs.river_job WHERE kind = 'evaluation'`, "2")
 	close(release)
 	a.Await(`SELECT count(score), max(attempts) FROM eval.scores`, "60|1")
 	// A slow machine can only make this longer.
@@ -217,7 +217,7 @@ func TestJobInFlightDoesNotBringBackItsSubject(t *testing.T) {
 	// The batch's revision stays, so only reading the transcript shows that it is gone.
 	s.Rows(`DELETE FROM evaluator.turns`)
 	close(release)
-	s.Await(`SELECT state FROM evaluator_jobs.river_job`, "completed")
+	s.Await(`SELECT state FROM evaluator_jobs.river_job WHERE kind = 'evaluation'`, "completed")
 	s.Expect(`SELECT count(*) FROM eval.score_history`, "0")
 }
 

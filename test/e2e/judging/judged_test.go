@@ -129,10 +129,10 @@ func TestJobOfAVanishedVersionIsSkipped(t *testing.T) {
 	judge := judgetest.Start(t, func(judgetest.Call) judgetest.Answer { return judgetest.Error(http.StatusBadGateway, "down", "down") })
 	old := apptest.Serve(t, apptest.Options{Config: judge.Config("metrics: [{type: coherence, threshold: 0.4}]")})
 	old.Send(apptest.Chat("c", 2)...)
-	old.Await(`SELECT count(*) FROM evaluator_jobs.river_job`, "1")
+	old.Await(`SELECT count(*) FROM evaluator_jobs.river_job WHERE kind = 'evaluation'`, "1")
 	old.Stop()
 	old.Rows(`UPDATE evaluator_jobs.river_job SET state = 'available', scheduled_at = now() - interval '1 hour',
-		created_at = now() - interval '1 hour', metadata = metadata || '{"snoozes": 5}'`)
+		created_at = now() - interval '1 hour', metadata = metadata || '{"snoozes": 5}' WHERE kind = 'evaluation'`)
 	old.Rows(`UPDATE evaluator_jobs.river_queue SET updated_at = now() - interval '1 hour'`)
 
 	s := apptest.Serve(t, apptest.Options{DatabaseURL: old.URL, Config: apptest.CountTurns})

@@ -195,7 +195,8 @@ func expectRowsOfOneReplica(t *testing.T, db *apptest.DB, spec workload.Spec) {
 		"eval.spans":         "received_at",
 		"eval.turns":         "revision",
 		"eval.conversations": "revision",
-		"eval.scores":        "id,revision,attempts,eval_trace_id,eval_span_id,created_at",
+		// The result that probes a judge after an outage also shows the probe's tokens.
+		"eval.scores": "id,revision,attempts,eval_trace_id,eval_span_id,created_at,judge_input_tokens,judge_output_tokens",
 	} {
 		query := fmt.Sprintf(`SELECT (to_jsonb(v) - '{%s}'::text[])::text FROM %s v ORDER BY 1`, ofArrival, view)
 		got, want := append(db.Rows(query), ""), append(one.replicas[0].Rows(query), "")
