@@ -120,6 +120,8 @@ CREATE TABLE evaluator.texts (
 );
 CREATE INDEX texts_by_period ON evaluator.texts (period);
 ALTER TABLE evaluator.turns ADD system_prompt_id uuid, ADD tools_id uuid;
+-- A replica of the first release would score a turn without those texts. With this name gone it scores nothing.
+ALTER TABLE evaluator.turns RENAME tools TO own_tools;
 
 -- +goose StatementBegin
 DO $$ BEGIN

@@ -116,7 +116,7 @@ func (c *sharedConversation) removeCopiesInTurns(ctx context.Context, tx *storag
 			root, err := record.PackSpans(t.Root)
 			changed, periods = changed+1, append(periods, period)
 			statements.Queue(`
-				UPDATE evaluator.turns SET input = $3, output = $4, error = $5, system_prompt = $6, context = $7, tool_calls = $8, tools = $9,
+				UPDATE evaluator.turns SET input = $3, output = $4, error = $5, system_prompt = $6, context = $7, tool_calls = $8, own_tools = $9,
 					metadata = $10, messages = $11, attributes = $12, system_prompt_id = NULL, tools_id = NULL
 				WHERE id = $1 AND revision = $2`, args...)
 			statements.Queue(`

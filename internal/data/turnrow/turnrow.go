@@ -15,7 +15,7 @@ const Summary = `t.id, t.revision, t.trace_id, t.span_id, coalesce(t.conversatio
 // Content selects the rest of it.
 const Content = `t.input, t.output, coalesce(t.error, ''),
 	coalesce(t.system_prompt, (SELECT text FROM evaluator.texts WHERE id = t.system_prompt_id), ''),
-	t.tool_calls, coalesce(t.tools, (SELECT json FROM evaluator.texts WHERE id = t.tools_id)), t.context, t.metadata, t.messages, t.attributes,
+	t.tool_calls, coalesce(t.own_tools, (SELECT json FROM evaluator.texts WHERE id = t.tools_id)), t.context, t.metadata, t.messages, t.attributes,
 	(SELECT pairs FROM evaluator.dimension_sets WHERE id = t.dimension_set)`
 
 // Scanner reads rows of Summary and Content.

@@ -3,6 +3,7 @@ package alerts
 import (
 	"fmt"
 	"log/slog"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -58,9 +59,12 @@ func (r *rig) chat(n, failEvery int, version, tool string, ago time.Duration) {
 		}
 		spans = append(spans, turn, turn.Tool(tool))
 	}
-	traces := apptest.Traces(spans...)
-	traces.ResourceSpans().At(0).Resource().Attributes().PutStr("service.version", version)
-	storetest.Check(r.t, r.Writer.Traces(r.t.Context(), storetest.Project, traces))
+	// A request has a deadline, which a large one can miss under the race detector.
+	for some := range slices.Chunk(spans, 40) {
+		traces := apptest.Traces(some...)
+		traces.ResourceSpans().At(0).Resource().Attributes().PutStr("service.version", version)
+		storetest.Check(r.t, r.Writer.Traces(r.t.Context(), storetest.Project, traces))
+	}
 	r.Process()
 }
 

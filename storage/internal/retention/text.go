@@ -87,7 +87,7 @@ func BlankTurns(ctx context.Context, tx db.Tx, ids []string, before *time.Time) 
 		WITH blanked AS (
 			UPDATE evaluator.turns SET expired = true, flags = flags || 'expired'::text, input = '', output = '',
 				error = CASE WHEN error IS NOT NULL THEN '(expired)' END, goal = NULL, system_prompt = NULL,
-				tool_calls = NULL, tools = NULL, context = NULL, metadata = NULL, messages = NULL, attributes = NULL,
+				tool_calls = NULL, own_tools = NULL, context = NULL, metadata = NULL, messages = NULL, attributes = NULL,
 				system_prompt_id = NULL, tools_id = NULL
 			WHERE id = ANY($1::uuid[]) AND NOT expired AND ($2::timestamptz IS NULL OR arrived_at < $2)
 			RETURNING id, revision, project, conversation_id, context_id),

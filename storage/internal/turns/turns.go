@@ -74,7 +74,7 @@ type NewTurn struct {
 func (t Tx) InsertTurns(ctx context.Context, turns []NewTurn) error {
 	const columns = `id revision position started_at ended_at started_ns arrived_at digest input_tokens output_tokens cost
 		project trace_id span_id conversation_id context_id batch_id app app_version user_id flags goal
-		input output error context first_arrived_at system_prompt system_prompt_id tools tools_id tool_calls metadata messages attributes dimension_set`
+		input output error context first_arrived_at system_prompt system_prompt_id own_tools tools_id tool_calls metadata messages attributes dimension_set`
 	sets, err := dimensiondb.Store(ctx, t.tx, db.Column(turns, func(n *NewTurn) dimensiondb.Set {
 		return dimensiondb.Set{Project: n.Lane.Project, StartedAt: n.StartedAt, Pairs: n.Dimensions}
 	}))

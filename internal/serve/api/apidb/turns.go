@@ -41,7 +41,7 @@ func (s Reader) TurnsOf(ctx context.Context, conversationID string, batchIDs []s
 	turns, err := db.Collect[TurnResult](ctx, s.tx, `
 		SELECT id, revision, batch_id, position, trace_id, span_id, started_at, ended_at, input, output, error,
 		       coalesce(system_prompt, (SELECT text FROM evaluator.texts WHERE id = system_prompt_id)), coalesce(tool_calls, '[]'), coalesce(to_jsonb(context), '[]'), metadata,
-		       input_tokens, output_tokens, cost, flags, coalesce(messages, '[]'), coalesce(tools, (SELECT json FROM evaluator.texts WHERE id = tools_id), '[]')
+		       input_tokens, output_tokens, cost, flags, coalesce(messages, '[]'), coalesce(own_tools, (SELECT json FROM evaluator.texts WHERE id = tools_id), '[]')
 		FROM evaluator.turns WHERE is_current AND project = $1 AND conversation_id = $2 AND batch_id = ANY($3)
 		ORDER BY batch_id, position`, s.tx.Project, conversationID, batchIDs)
 	for i := range turns {
