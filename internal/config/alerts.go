@@ -27,8 +27,9 @@ func (c *Config) validateAlerts(suite *Suite) error {
 			continue
 		}
 		chosen, err := suite.Choose([]string{rule.Metric})
-		if err == nil && chosen[0].Info().Threshold == nil && chosen[0].Info().Direction == "" {
-			err = fmt.Errorf("%s is a plain measure, so nothing fails it: give the metric a threshold", rule.Metric)
+		// An expression or a scorer may give verdicts of its own, but only a threshold makes sure that the rule can fire.
+		if err == nil && chosen[0].Info().Threshold == nil {
+			err = fmt.Errorf("%s has no threshold, so the rule might never fire: give the metric one (0.5 if it gives true or false)", rule.Metric)
 		}
 		fault("metric", err)
 	}
