@@ -46,7 +46,7 @@ type Refusal struct {
 // refuse answers a browser with a page, the API's callers in its format, and others in plain text.
 func (g Guard) refuse(w http.ResponseWriter, r *http.Request, v Visitor, refusal *Refusal) {
 	status := refusal.Cause.Status
-	withPage := g.Page != nil && !isAPI(r) && refusal.Cause != unknownHost && strings.Contains(r.Header.Get("Accept"), "text/html")
+	withPage := g.Page != nil && !isAPI(r) && refusal.Cause != unknownHost && isBrowser(r)
 	switch {
 	case status == http.StatusServiceUnavailable:
 		w.Header().Set("Retry-After", "1")
@@ -68,6 +68,12 @@ func (g Guard) refuse(w http.ResponseWriter, r *http.Request, v Visitor, refusal
 	default:
 		http.Error(w, refusal.Message, status)
 	}
+}
+
+// isBrowser goes by the name that every browser gives itself. Accept is not enough: programs
+// such as Java's ask for HTML too, and send their password only when challenged for it.
+func isBrowser(r *http.Request) bool {
+	return strings.HasPrefix(r.UserAgent(), "Mozilla/") && strings.Contains(r.Header.Get("Accept"), "text/html")
 }
 
 // wayBack returns the page that a visitor wanted, or sent a form from. It is always one of ours.

@@ -35,6 +35,10 @@ func (c client) with(headers ...string) client {
 	return c
 }
 
+func (c client) asBrowser() client {
+	return c.with("Accept", "text/html", "User-Agent", "Mozilla/5.0")
+}
+
 func (c client) at(s *apptest.Server) client {
 	c.base = "http://" + s.Web
 	return c

@@ -78,7 +78,7 @@ func signOn(t *testing.T, front *httptest.Server, status int, email string, grou
 		}
 		return nil
 	}
-	c := client{&http.Client{Transport: front.Client().Transport, Jar: jar, CheckRedirect: typeName}, t, front.URL, http.Header{}}.with("Accept", "text/html")
+	c := client{&http.Client{Transport: front.Client().Transport, Jar: jar, CheckRedirect: typeName}, t, front.URL, http.Header{}}.asBrowser()
 	c.expect("GET /", 403, "Sign in with OpenID Connect")
 	c.expect("GET /oauth2/start", status, email, `href="/oauth2/sign_out"`)
 	return c

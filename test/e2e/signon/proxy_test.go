@@ -38,11 +38,11 @@ func TestOnlyAProxysHeadersCount(t *testing.T) {
 	claims.with("Authorization", "Bearer other-0123456789", "Remote-User", "anyone").expect(chat, 200, "Welcome to south")
 
 	person(t, s, " ", "north").expect(chat, 401, "no user in X-Forwarded-User")
-	person(t, s, "", "north").with("Accept", "text/html").expect("GET /", 401, "did not say who you are")
+	person(t, s, "", "north").asBrowser().expect("GET /", 401, "did not say who you are")
 	person(t, s, "root@example.com", "").with("X-Forwarded-User", "bo").expect(chat, 401, "more than one user")
 	person(t, s, strings.Repeat("n", 201), "north").expect(chat, 401, "at most 200 bytes")
 	person(t, s, "n\xff", "north").expect(chat, 401, "UTF-8")
-	person(t, s, "<b>bo", "<i>,North,*").with("Accept", "text/html").expect("GET /", 403, "You need the read right", "&lt;b&gt;bo", "&lt;i&gt;")
+	person(t, s, "<b>bo", "<i>,North,*").asBrowser().expect("GET /", 403, "You need the read right", "&lt;b&gt;bo", "&lt;i&gt;")
 	person(t, s, "bo", "").expect("GET /api/v1/conversations/c?project=north", 403)
 
 	person(t, s, "bo", "staff, north").expect(chat, 200, "Welcome to north")

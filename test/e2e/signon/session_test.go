@@ -30,7 +30,7 @@ func TestASessionLastsUntilItIsEnded(t *testing.T) {
 	first := apptest.Serve(t, apptest.Options{Config: allTokens})
 	second := apptest.Serve(t, apptest.Options{Config: allTokens, DatabaseURL: first.URL})
 	fill(t, first, "north")
-	browser := visit(t, first, "Accept", "text/html")
+	browser := visit(t, first).asBrowser()
 	cookie, _, _ := strings.Cut(browser.expect(signIn, 303).header.Get("Set-Cookie"), ";")
 	browser.at(second).expect("GET /conversations/c", 200, "Welcome to north", "Sign out")
 	browser.expect("GET /api/v1/conversations/c", 200, "Welcome to north")
@@ -47,7 +47,7 @@ func TestASessionLastsUntilItIsEnded(t *testing.T) {
 	first.Rows(`UPDATE evaluator.sessions SET expires_at = now()`)
 	browser.expect("GET /", 401, "Sign in")
 
-	browser, other := visit(t, first, "Accept", "text/html"), visit(t, first)
+	browser, other := visit(t, first).asBrowser(), visit(t, first)
 	browser.expect(signIn, 303)
 	other.expect("POST /sign-in token=south-0123456789", 303)
 	first.Expect(`SELECT count(*) FROM evaluator.sessions`, "2")
@@ -62,7 +62,7 @@ func TestASessionLastsUntilItIsEnded(t *testing.T) {
 func TestSigningIn(t *testing.T) {
 	t.Parallel()
 	s := apptest.Serve(t, apptest.Options{Config: allTokens})
-	browser := visit(t, s, "Accept", "text/html")
+	browser := visit(t, s).asBrowser()
 	browser.expect("POST /sign-in token=wrong", 401, "does not know your token")
 	browser.expect("POST /sign-in token=ingest-0123456789", 403, "You need the read right", "only <code>ingest</code>")
 	browser.expect("POST /sign-in token=proxy-0123456789", 403, "no rights by itself")
@@ -92,21 +92,25 @@ func TestSigningIn(t *testing.T) {
 
 	// A database that fails signs nobody out.
 	s.Rows(`ALTER TABLE evaluator.sessions RENAME TO away`)
-	visit(t, s, "Accept", "text/html", "Cookie", strings.Split(cookie, ";")[0]).expect("GET /", 503, "The database did not answer")
+	visit(t, s, "Cookie", strings.Split(cookie, ";")[0]).asBrowser().expect("GET /", 503, "The database did not answer")
 }
 
 func TestHeadersStillWork(t *testing.T) {
 	t.Parallel()
 	s := apptest.Serve(t, apptest.Options{Config: allTokens})
-	for _, accept := range []string{"text/html", "*/*"} {
+	for name, c := range map[string]client{
+		"a browser":  visit(t, s).asBrowser(),
+		"curl":       visit(t, s, "Accept", "*/*"),
+		"Java":       visit(t, s, "Accept", "text/html, image/gif, image/jpeg, */*; q=0.2", "User-Agent", "Java/17"),
+		"PowerShell": visit(t, s, "User-Agent", "Mozilla/5.0 PowerShell/7.4"),
+	} {
 		for _, path := range []string{"/", "/api/v1/conversations"} {
-			c := visit(t, s, "Accept", accept)
 			c.with("Authorization", basic("north-0123456789")).expect("GET "+path, 200)
 			c.with("Authorization", "Bearer north-0123456789").expect("GET "+path, 200)
 			c.with("Authorization", basic("ingest-0123456789")).expect("GET "+path, 403, "read right")
 			challenge := c.expect("GET "+path, 401).header.Get("WWW-Authenticate")
-			if strings.HasPrefix(challenge, "Basic") == (path == "/" && accept == "text/html") {
-				t.Errorf("%s as %s: %s", path, accept, challenge)
+			if strings.HasPrefix(challenge, "Basic") == (path == "/" && name == "a browser") {
+				t.Errorf("%s as %s: %s", path, name, challenge)
 			}
 		}
 	}
