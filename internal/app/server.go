@@ -77,6 +77,7 @@ func Start(ctx context.Context, c *config.Config, logger *slog.Logger) (_ *Serve
 	if c.Has(config.RoleWork) {
 		s.running.Go(func() error { s.Evaluator.Run(ctx); return nil })
 		s.running.Go(func() error { s.warnOfShutdowns(ctx); return nil })
+		s.running.Go(func() error { s.warnOfOutdatedScores(ctx); return nil })
 		s.running.Go(func() error { s.expire(ctx); return nil })
 		s.running.Go(func() error { watcher.Run(ctx); return nil })
 		s.running.Go(func() error { s.bindLabels(ctx); return nil })

@@ -69,7 +69,7 @@ func Run(ctx context.Context, tx db.Reader, metric string, base, candidate filte
 		}
 	}
 	if len(all) == 0 {
-		return nil, Refusal("the two sides have no scores of the same version of a metric, and others cannot be compared: a backfill scores both with today's")
+		return nil, Refusal("the two sides have no scores of the same version of a metric, and others cannot be compared: run collector-evaluator backfill with the server's config, to score both with today's")
 	}
 	slices.SortStableFunc(all, func(a, b Comparison) int { return cmp.Compare(b.concern(), a.concern()) })
 	return all, nil

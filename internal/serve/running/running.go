@@ -111,14 +111,24 @@ func Servers(ctx context.Context, pool *db.Pool) (s Suite, err error) {
 // Judged returns those of the metrics of which a project has current results from a judge.
 // A zero time is no bound, and no conversations means all.
 func Judged(ctx context.Context, pool *db.Pool, project string, metrics []string, since, until time.Time, conversationIDs []string) (judged []string, err error) {
-	// The tallies spare a metric that never had a judge the reading of its scores.
+	// The tallies cannot tell: they count a judge's tokens, which not every judge reports.
 	err = pool.QueryRow(ctx, `
 		SELECT ARRAY(
-			SELECT m FROM (SELECT DISTINCT metric FROM evaluator.score_tallies WHERE project = $1 AND metric = ANY($2) AND judge_tokens > 0) t (m)
-			WHERE EXISTS (SELECT FROM evaluator.scores WHERE project = $1 AND metric = m AND is_current AND status = 'ok' AND judge_model IS NOT NULL
-			              AND started_at >= coalesce($3::timestamptz, '-infinity') AND started_at < coalesce($4::timestamptz, 'infinity')
-			              AND coalesce(conversation_id = ANY($5::text[]), $5 IS NULL))
-			ORDER BY m)`,
+			SELECT DISTINCT metric FROM evaluator.scores
+			WHERE project = $1 AND metric = ANY($2) AND is_current AND status = 'ok' AND judge_model IS NOT NULL
+			  AND started_at >= coalesce($3::timestamptz, '-infinity') AND started_at < coalesce($4::timestamptz, 'infinity')
+			  AND coalesce(conversation_id = ANY($5::text[]), $5 IS NULL)
+			ORDER BY 1)`,
 		project, metrics, db.OrNull(since), db.OrNull(until), conversationIDs).Scan(&judged)
 	return judged, db.Wrap("look for judged results", err)
+}
+
+// Outdated returns the metrics of s whose current results of the past week include some of another version.
+func (s Suite) Outdated(ctx context.Context, pool *db.Pool) (names []string, err error) {
+	err = pool.QueryRow(ctx, `
+		SELECT ARRAY(
+			SELECT t.metric FROM evaluator.score_tallies t JOIN jsonb_to_recordset($1) m (name text, version text) ON m.name = t.metric
+			WHERE t.metric_version <> m.version AND hour > now() - interval '7 days'
+			GROUP BY 1 HAVING sum(scored) > sum(expired) ORDER BY 1)`, s).Scan(&names)
+	return names, db.Wrap("look for results of other versions", err)
 }

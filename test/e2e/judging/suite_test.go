@@ -2,6 +2,7 @@ package judging
 
 import (
 	"errors"
+	"fmt"
 	"net/http"
 	"strings"
 	"testing"
@@ -22,7 +23,10 @@ func expectOutput(t *testing.T, out apptest.Output, status int, phrases ...strin
 
 func TestCommandsWithoutTheServersJudgeSpareItsScores(t *testing.T) {
 	t.Parallel()
-	judge := judgetest.Start(t, judgetest.Agreeable)
+	// This judge reports no token counts, so only its name marks a result as judged.
+	judge := judgetest.Start(t, func(call judgetest.Call) judgetest.Answer {
+		return judgetest.Answer{Body: fmt.Sprintf(`{"choices": [{"message": {"content": %q}, "finish_reason": "stop"}]}`, judgetest.Agreeable(call).Content)}
+	})
 	flags := []string{"--judge-model=m", "--judge-url=" + judge.URL + "?key=hidden-value"}
 	s := apptest.Serve(t, apptest.Options{Config: "{}", Args: flags})
 	s.Send(apptest.Chat("c", 2)...)
@@ -46,6 +50,8 @@ func TestCommandsWithoutTheServersJudgeSpareItsScores(t *testing.T) {
 
 	// As in a database that an earlier release filled.
 	s.Rows(`DELETE FROM evaluator.suite`)
+	s.Expect(`SELECT count(*) FROM evaluator.score_tallies WHERE judge_tokens > 0`, "0")
+	expectOutput(t, run("import", apptest.OTLPFile(t, apptest.Chat("d", 1)...)), 1, "has results from a judge")
 	expectOutput(t, run("backfill", "--metric=coherence"), 1, "coherence has results from a judge")
 	expectOutput(t, run("backfill", "--metric=coherence", "--conversation=other"), 0, "No stored turn")
 	s.Expect(coherence, "m")
