@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"slices"
 	"strings"
 
 	"github.com/collector-evaluator/collector-evaluator/conversation"
@@ -46,10 +47,15 @@ func reportComparison(c baseline.Comparison) (reasons []string, err error) {
 			reasons = append(reasons, fmt.Sprintf("%s regressed: worse in %d of %s and better in %d", m.Metric, m.Worse, counted(m.Conversations, "conversation"), m.Better))
 		} else if m.Worse > m.Better {
 			verdict = "within noise"
+		} else if !m.Scored {
+			verdict = "not scored"
 		}
 		err = errors.Join(err, changes.Row(m.Metric, rounded(m.Before), rounded(m.Now), m.Worse, m.Better, rounded(new(max(m.P, 0.001))), verdict))
 	}
 	err = errors.Join(err, changes.Flush())
+	if !slices.ContainsFunc(c.Metrics, func(m *baseline.Change) bool { return m.Scored }) {
+		reasons = append(reasons, "no metric that both runs have scored anything, so nothing was compared")
+	}
 	if c.Missing+c.New > 0 {
 		fmt.Fprintf(os.Stderr, "Not compared: %s only in the baseline, and %d only in this run.\n", counted(c.Missing, "conversation"), c.New)
 	}

@@ -45,6 +45,8 @@ type Change struct {
 	// P is the chance that noise alone makes some metric look this much worse.
 	P         float64
 	Regressed bool
+	// Scored says that some result of either run is ok. Otherwise the metric has checked nothing.
+	Scored bool
 
 	// Each has a conversation's fall: of its score, of its share of passes, and of its share of results that could be scored.
 	scores, passes, coverage series
@@ -168,6 +170,7 @@ func (c *Change) add(place int, earlier, later []Result) {
 	c.passes.add(place, passes)
 	c.coverage.add(place, coverage)
 	c.Conversations++
+	c.Scored = c.Scored || before.scored.sum+now.scored.sum > 0
 	if change := cmp.Or(passes, score, coverage); change > 0 {
 		c.Worse++
 	} else if change < 0 {
