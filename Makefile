@@ -43,7 +43,7 @@ dist: ## Build release archives and their checksums in dist/
 	set -e; for platform in $(PLATFORMS); do \
 		os=$${platform%/*}; arch=$${platform#*/}; folder=$(NAME)_$(VERSION)_$${os}_$$arch; \
 		GOOS=$$os GOARCH=$$arch $(GO_BUILD) -o dist/$$folder/$(NAME) ./cmd/$(NAME); \
-		cp LICENSE README.md dist/$$folder; \
+		cp -R LICENSE README.md docs dist/$$folder; \
 		tar -C dist -czf dist/$$folder.tar.gz $$folder; \
 		rm -r dist/$$folder; \
 	done
