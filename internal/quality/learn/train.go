@@ -86,6 +86,9 @@ func (s *Set) enough() error {
 	default:
 		return nil
 	}
+	if n > 0 && unusual < leastUnusual && s.Label != "" {
+		reason += ". If bad conversations are rare, a review queue that chooses the worst first finds them"
+	}
 	return &TooFewError{reason}
 }
 

@@ -264,7 +264,7 @@ func TestTooFewLabelsAreRefusedWithHowManyMore(t *testing.T) {
 		want    string
 	}{
 		{0, 0, "needs 30 more"}, {10, 8, "needs 12 more"}, {20, 1, "needs 9 more, 4 of them with another value than 1"},
-		{28, 0, "needs 5 more with another value"}, {2, 60, "60 are 0, and training needs 3 more with another value"},
+		{28, 0, "needs 5 more with another value. If bad conversations are rare, a review queue"}, {2, 60, "60 are 0, and training needs 3 more with another value"},
 	} {
 		examples := examplesOf(outcomes.English.Chats(1, c.yes+c.no))
 		for i := range examples {

@@ -6,7 +6,6 @@
 package labeldb
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -55,7 +54,10 @@ func (r Reader) RequireLabel(ctx context.Context, name string) error {
 	if err != nil || slices.Contains(names, name) {
 		return err
 	}
-	return fmt.Errorf("project %s has no label named %q; it has %.500s", r.tx.Project, name, table.Printable(cmp.Or(strings.Join(names, ", "), "none")))
+	if len(names) == 0 {
+		return fmt.Errorf("project %s has no label named %q, nor any other: add some on the Review page, or with import --labels", r.tx.Project, name)
+	}
+	return fmt.Errorf("project %s has no label named %q; it has %.500s", r.tx.Project, name, table.Printable(strings.Join(names, ", ")))
 }
 
 // ShownLabel is a stored label. TurnID is empty for one about a whole batch.
