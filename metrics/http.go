@@ -23,7 +23,7 @@ import (
 const maxScorerReply = 1 << 20
 
 type httpParams struct {
-	URL     string            `json:"url" required:"true" version:"-" doc:"where to post the subject"`
+	URL     string            `json:"url" required:"true" version:"-" doc:"where to post the turn or batch"`
 	Headers map[string]string `json:"headers" version:"-" doc:"request headers, such as Authorization"`
 	Timeout string            `json:"timeout" version:"-" doc:"the limit on one call"`
 	Version any               `json:"version" doc:"change this when the scorer changes, to keep its old results apart"`
@@ -83,7 +83,7 @@ func (h httpScorer) score(ctx context.Context, sub subject) ([]conversation.Resu
 	}
 	data, err := json.Marshal(body)
 	if err != nil {
-		return nil, fmt.Errorf("write the subject as JSON: %w", err)
+		return nil, fmt.Errorf("write the turn or batch as JSON: %w", err)
 	}
 	reply, err := h.post(ctx, data)
 	if err != nil {

@@ -37,7 +37,7 @@ func (cmd *listAlertsCommand) Run(ctx context.Context, g *globals) error {
 	}); err != nil {
 		return err
 	}
-	rows := cmd.table("rule", "status", "kind", "subject", "fired_at", "resolved_at", "segment", "text")
+	rows := cmd.table("rule", "status", "kind", "about", "fired_at", "resolved_at", "segment", "text")
 	for _, a := range all {
 		m := a.Message("")
 		if err := rows.Row(m.Rule, m.Status, string(m.Kind), cmp.Or(m.App, m.Judge), m.FiredAt, m.ResolvedAt, m.Segment, a.Trouble()); err != nil {

@@ -56,7 +56,7 @@ func (cmd *agreementCommand) againstJudge(ctx context.Context, c *config.Config,
 		return err
 	})
 	if err == nil && report.Rates == nil {
-		return report, fmt.Errorf("a corrected rate needs %d subjects that %.60q has passed or failed, and project %s has fewer", rate.LeastLabels, cmd.FromMetric, cmd.Project)
+		return report, fmt.Errorf("a corrected rate needs %d turns or conversations that %.60q has passed or failed, and project %s has fewer", rate.LeastLabels, cmd.FromMetric, cmd.Project)
 	}
 	for _, r := range report.Rates {
 		if r.Scored == 0 {

@@ -63,6 +63,6 @@ func (cmd *importCommand) sayWhatIsPending(done history.Imported) {
 			advice = ""
 		}
 		fmt.Fprintf(os.Stderr, "Conversation scores are pending for %s with no end signal: let a server close each once it is idle%s.\n",
-			counted(done.Open, "sitting"), advice)
+			counted(done.Open, "batch"), advice)
 	}
 }

@@ -235,8 +235,5 @@ func rounded(x *float64) *float64 {
 }
 
 func counted(n int, noun string) string {
-	if n != 1 {
-		noun += "s"
-	}
-	return fmt.Sprint(n, " ", noun)
+	return fmt.Sprint(n, " ", table.Noun(n, noun))
 }

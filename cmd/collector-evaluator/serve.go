@@ -25,7 +25,7 @@ type serverFlags struct {
 	Web    *string        `placeholder:"ADDR" help:"Address of the pages, API and health checks (127.0.0.1:4380)."`
 	Settle *time.Duration `placeholder:"TIME" help:"How long a turn's spans must be quiet before it is scored (5s)."`
 	Idle   *time.Duration `placeholder:"TIME" help:"The silence that closes a conversation (15m)."`
-	Gap    *time.Duration `placeholder:"TIME" help:"The pause between turns that begins a new sitting (2h)."`
+	Gap    *time.Duration `placeholder:"TIME" help:"The pause between turns that begins a new batch (2h)."`
 
 	AllowedHosts   *[]string `placeholder:"NAME" help:"Host names of the web port, besides localhost and IP addresses."`
 	AllowedOrigins *[]string `placeholder:"ORIGIN" help:"Sites whose pages may send OTLP/HTTP, such as https://shop.example.com."`

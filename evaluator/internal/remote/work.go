@@ -41,7 +41,7 @@ func (w *Worker) giveUp(ctx context.Context, job score.Job) error {
 			FROM evaluator.batches b JOIN evaluator.batch_revisions r ON r.batch = b.id WHERE b.id = $1 AND r.revision = $2`,
 			db.UUID(job.Subject.ID), job.Subject.Revision)
 		if len(origins) == 0 || err != nil {
-			return db.Wrap("read where a subject is from", err)
+			return db.Wrap("read where a turn or batch is from", err)
 		}
 		requests := []record.Request{job.Request}
 		if job.IsHeavy() {

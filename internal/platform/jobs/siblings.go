@@ -23,7 +23,7 @@ func (s Store) Siblings(ctx context.Context, subjectID, queue string) ([]Sibling
 		SELECT id, args, greatest(scheduled_at - now(), '0'), CASE WHEN `+isDeferred+` THEN metadata->'deferral' END
 		FROM (SELECT * FROM evaluator_jobs.river_job WHERE kind = 'evaluation' AND args->'subject'->>'id' = $1 OFFSET 0) j
 		WHERE finalized_at IS NULL AND queue = $2 ORDER BY id`, subjectID, queue)
-	return siblings, db.Wrap("read a subject's jobs", err)
+	return siblings, db.Wrap("read the jobs of a turn or batch", err)
 }
 
 // Remove deletes jobs whose work the transaction has done. It leaves one that River is changing,

@@ -99,7 +99,7 @@ type Report struct {
 
 // Errors for pairs from which no agreement can be computed.
 var (
-	ErrNoPairs  = errors.New("no subject has both a score and a label")
+	ErrNoPairs  = errors.New("no turn or conversation has both a score and a label")
 	ErrOneLabel = errors.New("every label has the same value, and agreement needs at least two")
 )
 

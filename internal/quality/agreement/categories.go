@@ -120,7 +120,7 @@ func tooFew(subjects int) string {
 	if subjects >= 2*fewest {
 		return ""
 	}
-	return fmt.Sprintf("Too few labels to rely on: intervals are too narrow below %d subjects.", 2*fewest)
+	return fmt.Sprintf("Too few labels to rely on: intervals are too narrow with fewer than %d.", 2*fewest)
 }
 
 func compareCategories(a, b []Pair, o Options) Comparison {

@@ -42,11 +42,11 @@ func Compare(a, b Series, o Options) (Comparison, error) {
 	}
 	first, err := newDataset(Series{a.Direction, sharedA}, o)
 	if err != nil {
-		return Comparison{}, fmt.Errorf("among the subjects that both metrics scored: %w", err)
+		return Comparison{}, fmt.Errorf("among those that both metrics scored: %w", err)
 	}
 	second, err := newDataset(Series{b.Direction, sharedB}, o)
 	if err != nil {
-		return Comparison{}, fmt.Errorf("among the subjects that both metrics scored: %w", err)
+		return Comparison{}, fmt.Errorf("among those that both metrics scored: %w", err)
 	}
 	ofA, ofB := first.overall(), second.overall()
 	c := Comparison{

@@ -96,7 +96,7 @@ func Find(all []Matched, metric string) (Matched, error) {
 			return m, nil
 		}
 	}
-	return Matched{}, fmt.Errorf("the labelled subjects have no result of %.60q; they have %s", metric, cmp.Or(strings.Join(names, ", "), "none yet"))
+	return Matched{}, fmt.Errorf("the labelled turns and conversations have no result of %.60q; they have %s", metric, cmp.Or(strings.Join(names, ", "), "none yet"))
 }
 
 func match(name string, rows []record.LabelledScore) Matched {

@@ -131,7 +131,7 @@ func (r *Reviewers) print(out io.Writer, limit int) {
 	if r == nil {
 		return
 	}
-	fmt.Fprintf(out, "\nReviewers agree on %d of the %d subjects that several labelled. Krippendorff's alpha: %s.", r.Unanimous, r.Subjects, estimate(r.Alpha))
+	fmt.Fprintf(out, "\nReviewers agree on %d of the %d that several labelled. Krippendorff's alpha: %s.", r.Unanimous, r.Subjects, estimate(r.Alpha))
 	if r.Kappa != nil {
 		fmt.Fprintf(out, " Cohen's kappa: %s.", r.Kappa)
 	}

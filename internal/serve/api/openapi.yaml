@@ -95,7 +95,7 @@ paths:
         - $ref: "#/components/parameters/cursor"
       responses:
         "200":
-          description: A page of scores, by the start of their subject and then by name.
+          description: A page of scores, by the start of their turn or batch and then by name.
           content: {application/json: {schema: {$ref: "#/components/schemas/Scores"}}}
         default: {$ref: "#/components/responses/Error"}
   /api/v1/conversations/{id}/close:
@@ -220,7 +220,7 @@ paths:
     post:
       operationId: addLabel
       summary: Label a conversation or a turn
-      description: It replaces any label with the same subject, name and author, and may come before the spans. It needs the label or the ingest right.
+      description: It replaces any label of that turn or batch with the same name and author, and may come before the spans. It needs the label or the ingest right.
       requestBody:
         required: true
         content: {application/json: {schema: {$ref: "#/components/schemas/Label"}}}
@@ -602,7 +602,7 @@ components:
         scope: {enum: [turn, conversation]}
         status: {enum: [ok, skipped, error]}
         score: {type: [number, "null"], description: "Null unless status is ok, and for a category that carries no score."}
-        category: {type: [string, "null"], description: "The class that the subject was put in, such as an intent."}
+        category: {type: [string, "null"], description: "The class that the turn or batch was put in, such as an intent."}
         passed: {type: [boolean, "null"]}
         threshold: {type: [number, "null"]}
         direction: {enum: [higher_is_better, lower_is_better, null]}

@@ -136,6 +136,6 @@ func (a *advice) onResults(r *Report) {
 		}
 	}
 	if len(skipped) > 0 {
-		a.add("These metrics skipped every subject: %s.", strings.Join(skipped, "; "))
+		a.add("These metrics skipped every turn or batch: %s.", strings.Join(skipped, "; "))
 	}
 }

@@ -219,10 +219,15 @@ func TestBrowserFitsEveryPage(t *testing.T) {
 		"queues": s.url("/review"), "review": s.url(queue), "alerts": s.url("/alerts"), "topics": s.url("/topics"),
 	} {
 		b.do(chromedp.Navigate(url))
+		if name == "overview" {
+			b.do(chromedp.EmulateViewport(1280, 900))
+			b.expect(`[...document.querySelectorAll('.metric .context')].every(name => name.scrollWidth <= name.clientWidth)`)
+		}
 		for _, width := range []int64{1360, 375} {
 			b.do(chromedp.EmulateViewport(width, 900))
 			b.expect(fmt.Sprintf("innerWidth == %d && document.documentElement.scrollWidth <= innerWidth", width))
-			b.expect(`[...document.querySelectorAll('.agreements')].every(t => t.scrollWidth <= t.parentNode.clientWidth)`)
+			b.expect(`[...document.querySelectorAll('.agreements, .comparison table, .rules')].every(t => t.scrollWidth <= t.parentNode.clientWidth)`)
+			b.expect(`[...document.querySelectorAll('.topics [open] button')].every(b => b.getBoundingClientRect().right <= innerWidth)`)
 			if directory := os.Getenv("SCREENSHOTS"); directory != "" {
 				for _, scheme := range []string{"light", "dark"} {
 					b.photograph(scheme, filepath.Join(directory, fmt.Sprintf("%s-%s-%d.png", name, scheme, width)))

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/collector-evaluator/collector-evaluator/conversation"
+	"github.com/collector-evaluator/collector-evaluator/internal/platform/table"
 	"github.com/collector-evaluator/collector-evaluator/internal/quality/compare"
 )
 
@@ -76,13 +77,7 @@ func quantity(v float64) string {
 }
 
 func plural(n int, noun string) string {
-	if n == 1 {
-		return "1 " + noun
-	}
-	if strings.HasSuffix(noun, "ch") {
-		noun += "e"
-	}
-	return count(n) + " " + noun + "s"
+	return count(n) + " " + table.Noun(n, noun)
 }
 
 // percent never rounds to all or none what is neither.

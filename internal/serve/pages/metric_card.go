@@ -57,7 +57,8 @@ func (s *sums) Interval() string {
 func (b *board) finishCards(filters *traffic) {
 	b.cards = slices.DeleteFunc(b.cards, func(c *metricCard) bool { return c.Scored+c.Skipped+c.Errors == 0 })
 	slices.SortStableFunc(b.cards, func(a, b *metricCard) int {
-		return cmp.Or(cmp.Compare(a.Scope, b.Scope), cmp.Compare(a.Metric, b.Metric), cmp.Compare(a.Name, b.Name))
+		// A card without scores, and so without a chart, comes last.
+		return cmp.Or(cmp.Compare(min(b.Scored, 1), min(a.Scored, 1)), cmp.Compare(a.Scope, b.Scope), cmp.Compare(a.Metric, b.Metric), cmp.Compare(a.Name, b.Name))
 	})
 	versions := map[[2]string]int{}
 	for _, card := range b.cards {
@@ -81,7 +82,7 @@ func (c *metricCard) listURL(filters *traffic, show string, pairs ...string) str
 	if c.Name != c.Metric {
 		pairs = append(pairs, "name", c.Name)
 	}
-	if c.Direction != "" && (show == "" || show == filter.ScoreFailed) {
+	if c.Direction != "" && c.Scored > 0 && (show == "" || show == filter.ScoreFailed) {
 		pairs = append(pairs, "sort", filter.Worst)
 	}
 	return filters.listURL(pairs...)

@@ -286,3 +286,20 @@ func TestOverviewTakesAnyRange(t *testing.T) {
 		}
 	}
 }
+
+func TestAMetricThatScoredNothingComesLastAndLeadsToItsReason(t *testing.T) {
+	t.Parallel()
+	s := serve(t, "metrics: [{type: goal_completion, mode: heuristic}, {type: non_answer}]")
+	s.send(apptest.Chat("c", 1)...)
+	s.db.Await(`SELECT count(*) FROM eval.scores`, "2")
+	overview := s.get("/")
+	if got := overview.find(`<h2><a href="/conversations[^"]*">(\w+)</a>`); !slices.Equal(got, []string{"non_answer", "goal_completion"}) {
+		t.Errorf("the cards are %v", got)
+	}
+	list := s.get(overview.find(`href="([^"]+)">Open a result`)[0])
+	results := list.find(`href="(/scores/[^"]+)"[^>]*>goal_completion`)
+	if len(results) != 1 {
+		t.Fatalf("%s lists %v", list.path, results)
+	}
+	s.get(results[0]).says("there is no goal")
+}

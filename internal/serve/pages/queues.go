@@ -107,6 +107,9 @@ func (s *site) queues(r *http.Request, read reader) (page, error) {
 		return page{}, err
 	}
 	v.Names = labelChoices(s.Writer.Declared.Labels, names)
+	if len(v.Names) == 1 && !v.Form.Has("label") {
+		v.Form.Set("label", v.Names[0])
+	}
 	queues, err := review.Queues(ctx, inner.Of(read.spans), "", me.stored(), mostQueues)
 	for _, q := range queues {
 		v.Queues = append(v.Queues, newQueueView(q, choices.Names))

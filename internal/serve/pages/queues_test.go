@@ -60,3 +60,12 @@ func TestAQueueOfOneTenantCorrectsNoRateOfAll(t *testing.T) {
 	s.answerAll(s.queue("label=solved&size=30"), 30)
 	s.get("/").says("Corrected")
 }
+
+func TestANewQueueAsksForTheOnlyLabel(t *testing.T) {
+	t.Parallel()
+	for declared, want := range map[string]string{"{solved: {}}": "solved", "{solved: {}, polite: {}}": ""} {
+		if got := serve(t, "labels: "+declared).get("/review").find(`name="label" value="([^"]*)"`); len(got) != 1 || got[0] != want {
+			t.Errorf("%s: the form asks for %q", declared, got)
+		}
+	}
+}

@@ -144,7 +144,7 @@ labels: {solved: {type: yes_no, guidance: Did they get what they came for?}, csa
 	s.db.Expect(`SELECT position, author, value, comment, l.chance FROM eval.labels l JOIN eval.review_items i ON (label, i.conversation_id) = (name, l.conversation_id)
 		WHERE name = 'csat' ORDER BY 1, 2`, "1|Ada|1|so so 1|0.06", "1|Bo|3||0.06", "2|Ada|5||0.06", "2|Bo|5||0.06", "3|Ada|4||0.06", "3|Bo|4||0.06")
 	bo.click(`.empty a[href^="/agreement"]`)
-	bo.shows("#reviewers", "on 2 of 3 subjects")
+	bo.shows("#reviewers", "on 2 of 3 that several")
 	bo.shows("#reviewers", "Ada: 1, Bo: 3")
 }
 

@@ -66,7 +66,7 @@ func TestImportClosesOldRecordingsAndSaysWhatIsOpen(t *testing.T) {
 	args := []string{"import", apptest.OTLPFile(t, old, apptest.Turn("recent", 1), apptest.Turn("ended", 1), apptest.End("ended", 1)),
 		apptest.File(t, "logs.json", string(logsJSON))}
 	out := db.Run("", args...)
-	if apptest.ExpectCSV(t, out, "0,4,1,0"); !strings.Contains(out.Stderr, "pending for 1 sitting") {
+	if apptest.ExpectCSV(t, out, "0,4,1,0"); !strings.Contains(out.Stderr, "pending for 1 batch") {
 		t.Errorf("want to hear of the open conversation, got %q", out.Stderr)
 	}
 	db.Expect(`SELECT conversation_id, closed_by FROM eval.conversations ORDER BY 1`, "ended|end", "old|api", "recent|")

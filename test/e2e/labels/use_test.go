@@ -75,7 +75,7 @@ metrics: [{type: expression, name: guess, expr: 'len(turns) > 1 ? "long" : "shor
 			}
 		}
 	}
-	if _, page := s.Get("/agreement"); !strings.Contains(page, "Labels down, the metric across") || !strings.Contains(page, "on 1 of 1 subject") {
+	if _, page := s.Get("/agreement"); !strings.Contains(page, "Labels down, the metric across") || !strings.Contains(page, "on 1 of 1 that several") {
 		t.Error(page)
 	}
 }
