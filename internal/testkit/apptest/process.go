@@ -34,10 +34,15 @@ func Main(m *testing.M) {
 func Command(t testing.TB, args ...string) *exec.Cmd {
 	t.Helper()
 	cmd := exec.CommandContext(t.Context(), Binary(t), args...)
-	cmd.Env = append(slices.DeleteFunc(os.Environ(), func(setting string) bool {
+	cmd.Env = Environment()
+	return cmd
+}
+
+// Environment returns this process's environment, without the user's settings for the program.
+func Environment() []string {
+	return append(slices.DeleteFunc(os.Environ(), func(setting string) bool {
 		return strings.HasPrefix(setting, "EVALUATOR_") || strings.HasPrefix(setting, "OTEL_") || strings.HasPrefix(setting, "OPENAI_")
 	}), "GORACE=halt_on_error=1 atexit_sleep_ms=0")
-	return cmd
 }
 
 // Output is what a finished command left.
