@@ -11,7 +11,7 @@ import (
 	"github.com/collector-evaluator/collector-evaluator/internal/data/telemetry"
 )
 
-// The figures that docs/reference/producers.md gives. A change may only better them.
+// The figures that docs/developers/measurements.md gives. A change may only better them.
 const (
 	leastExactRecordings = 32
 	leastRightTurns      = 697

@@ -1,7 +1,7 @@
-# DATA is the folder that docs/guides/topics.md describes. The first run of test-embeddings
+# DATA is the folder that docs/developers/measurements.md describes. The first run of test-embeddings
 # downloads ONNX Runtime and all-MiniLM-L6-v2, and needs python3.
 EMBEDDINGS_ENV ?= $(HOME)/.cache/collector-evaluator/embeddings
-TOPIC_TESTS = DATA="$(abspath $(or $(DATA),$(error set DATA to the folder that docs/guides/topics.md describes)))" \
+TOPIC_TESTS = DATA="$(abspath $(or $(DATA),$(error set DATA to the folder that docs/developers/measurements.md describes)))" \
 	$(1) go test -tags figures -count 1 -v ./internal/quality/topics -run
 
 .PHONY: topic-figures test-embeddings

@@ -29,7 +29,7 @@ type example struct {
 	task  string
 }
 
-// runLearned prints the tables of docs/guides/learning.md.
+// runLearned prints the learned metrics' tables in docs/developers/measurements.md.
 func runLearned(ctx context.Context, folder string, out io.Writer) error {
 	figures := header("Data", "Measure", "Count", "Best heuristic", "200 labels", "All", "Without heuristics", "Tasks left out")
 	checks := header("Data", "Put into use", "With shuffled labels", "Calibration error", "Marked unfamiliar", "Corrected rate: holds the truth", "Its width", "Labels alone")

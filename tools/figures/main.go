@@ -1,5 +1,5 @@
 // Command figures measures the metrics without a judge against labelled
-// conversations, and prints the tables of docs/reference/heuristics.md or docs/guides/learning.md.
+// conversations, and prints the tables of docs/developers/measurements.md.
 //
 //	go run ./tools/figures [-modern | -learned] FOLDER
 package main

@@ -41,7 +41,7 @@ func draw(random *rand.Rand, all []chat, size float64, weight func(chat) float64
 
 func evenly(chat) float64 { return 1 }
 
-// Run with -v for the table in docs/guides/learning.md.
+// Run with -v for the table in docs/developers/measurements.md.
 func TestIntervalsCoverTheTruth95TimesIn100(t *testing.T) {
 	const worlds, trials = 20, 150
 	byDoubt := func(s chat) float64 { return 0.2 + s.doubt }
