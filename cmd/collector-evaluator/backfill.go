@@ -47,7 +47,7 @@ func (cmd *backfillCommand) Run(ctx context.Context, g *globals) error {
 	if cmd.Dimensions && (len(cmd.Metric) > 0 || cmd.Regroup || cmd.DryRun) {
 		return errors.New("--dimensions goes without --metric, --regroup and --dry-run")
 	}
-	return cmd.with(ctx, g, func(r *history.Runner) error {
+	return cmd.with(ctx, g, cmd.DryRun, func(r *history.Runner) error {
 		chosen, err := r.Suite.Choose(cmd.Metric)
 		if err != nil {
 			return fmt.Errorf("--metric: %w", err)

@@ -41,6 +41,7 @@ func (cmd *eraseCommand) Run(ctx context.Context, g *globals) error {
 	if err != nil {
 		return err
 	}
+	c.DryRun = cmd.DryRun
 	return g.withPipeline(ctx, c, func(pipeline *app.Pipeline) error { return erase(ctx, pipeline, ids) })
 }
 

@@ -23,11 +23,12 @@ type historyFlags struct {
 }
 
 // with opens the database for as long as fn runs.
-func (f *historyFlags) with(ctx context.Context, g *globals, fn func(*history.Runner) error) error {
+func (f *historyFlags) with(ctx context.Context, g *globals, dryRun bool, fn func(*history.Runner) error) error {
 	c, err := g.load()
 	if err != nil {
 		return err
 	}
+	c.DryRun = dryRun
 	(&serverFlags{Settle: f.Settle, Idle: f.Idle, Gap: f.Gap}).apply(c)
 	return g.withPipeline(ctx, c, func(pipeline *app.Pipeline) error {
 		runner := pipeline.History(f.Project)

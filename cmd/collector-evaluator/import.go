@@ -31,7 +31,7 @@ func (cmd *importCommand) Run(ctx context.Context, g *globals) error {
 		faults++
 		fmt.Fprintln(os.Stderr, table.Printable(err.Error()))
 	}
-	err := cmd.with(ctx, g, func(r *history.Runner) error {
+	err := cmd.with(ctx, g, false, func(r *history.Runner) error {
 		if cmd.Labels {
 			count, err := r.ImportLabels(ctx, cmd.Files, fault)
 			if err != nil {

@@ -66,6 +66,7 @@ func (cmd *trainCommand) Run(ctx context.Context, g *globals) error {
 	if len(cmd.Files) > 0 {
 		return cmd.fromFiles(ctx, c, wish)
 	}
+	c.DryRun = cmd.DryRun
 	return g.withPipeline(ctx, c, func(p *app.Pipeline) error {
 		if cmd.List || cmd.Rollback {
 			return cmd.manage(ctx, learn.Shelf{Pool: inner.Of(p.Store), Project: cmd.Project, Wish: wish})

@@ -37,7 +37,8 @@ func Connect(ctx context.Context, c *config.Config, logger *slog.Logger) (_ *Dat
 	if db.Store, err = storage.Open(ctx, db.URL); err != nil {
 		return db, err
 	}
-	if inner.Of(db.Store).Logger = logger; db.own == nil {
+	pool := inner.Of(db.Store)
+	if pool.Logger, pool.KeepSchema = logger, c.DryRun; db.own == nil {
 		return db, nil
 	}
 	return db, db.Migrate(ctx)

@@ -69,6 +69,8 @@ type Config struct {
 
 	// Profiling serves /debug/pprof/, for the benchmark.
 	Profiling bool `yaml:"-"`
+	// DryRun is set by a command that has promised to change nothing.
+	DryRun bool `yaml:"-"`
 
 	source source
 }

@@ -33,6 +33,14 @@ func TestUpgradeKeepsEveryViewsRows(t *testing.T) {
 	})
 }
 
+func TestADryRunDoesNotUpgrade(t *testing.T) {
+	eachDatabase(t, func(t *testing.T, _ string, o apptest.Options, _ *judgetest.Server) {
+		for _, args := range [][]string{{"backfill"}, {"erase", "--user", "ann"}, {"train", "--label", "solved"}} {
+			apptest.ExpectFailure(t, apptest.Run(t, append(args, "--dry-run", "--database-url", o.DatabaseURL)...), "a dry run does not upgrade")
+		}
+	})
+}
+
 func TestUpgradeCarriesOn(t *testing.T) {
 	eachDatabase(t, func(t *testing.T, dir string, o apptest.Options, judge *judgetest.Server) {
 		o.Args = []string{"--idle=200ms"}

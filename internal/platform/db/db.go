@@ -29,6 +29,8 @@ type Pool struct {
 	Readers *pgxpool.Pool
 	// Logger is told of long waits.
 	Logger *slog.Logger
+	// KeepSchema refuses to migrate the tables of an earlier release.
+	KeepSchema bool
 
 	// fullAt is when a write last failed for lack of disk, in Unix nanoseconds.
 	fullAt atomic.Int64

@@ -49,9 +49,6 @@ func (s Store) Migrate(ctx context.Context) error {
 			return fmt.Errorf("create our schemas, which needs the CREATE privilege on the database: %w", err)
 		}
 	}
-	if err := jobs.Migrate(ctx, s.pool); err != nil {
-		return fmt.Errorf("migrate the job queue: %w", err)
-	}
 	return db.Wrap("migrate", s.migrateTables(ctx))
 }
 
@@ -66,8 +63,14 @@ func (s Store) migrateTables(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if current > latest {
+	switch {
+	case current > latest:
 		return fmt.Errorf("the database has schema version %d and this release knows %d: run the newer release", current, latest)
+	case s.pool.KeepSchema && 0 < current && current < latest:
+		return fmt.Errorf("the database has schema version %d, and a dry run does not upgrade it to %d: start serve first", current, latest)
+	}
+	if err := jobs.Migrate(ctx, s.pool); err != nil {
+		return fmt.Errorf("the job queue: %w", err)
 	}
 	_, err = provider.Up(ctx)
 	return err
