@@ -68,6 +68,10 @@ type slowJudge struct {
 }
 
 func (j *slowJudge) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	if r.Method != http.MethodPost { // the look for a model's shutdown date
+		http.NotFound(w, r)
+		return
+	}
 	j.calls.Add(1)
 	if j.active.Add(1) > judgeConcurrency {
 		j.overLimit.Store(true)

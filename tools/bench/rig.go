@@ -136,12 +136,13 @@ func (r *rig) cpu() (cost, error) {
 }
 
 // drain waits until nothing acknowledged is left to group, close or score, judges aside.
-// It reads two index entries, where counting scores would slow the server down.
+// It reads a few index entries, where counting scores would slow the server down.
 func (r *rig) drain(ctx context.Context) error {
 	return r.await(ctx, pollInterval, func() (drained bool, err error) {
 		err = r.db.QueryRow(ctx, `
 			SELECT coalesce(least((SELECT min(due_at) FROM evaluator.queue),
-			                      (SELECT min(due_at) FROM evaluator.batches WHERE due_at IS NOT NULL)) > now() + '1 minute', true)`).Scan(&drained)
+			                      (SELECT min(due_at) FROM evaluator.batches WHERE due_at IS NOT NULL)) > now() + '1 minute', true)
+			   AND NOT EXISTS (SELECT FROM evaluator_jobs.river_job WHERE state IN ('available', 'running') AND queue = 'heavy')`).Scan(&drained)
 		return drained, err
 	})
 }

@@ -26,6 +26,10 @@ const (
 	writers = 2
 	// maxMergedBytes ends the merging of waiting requests.
 	maxMergedBytes = 2 << 20
+	// A request under smallBytes waits up to mergeWait for the commit under way, and then shares one with more requests.
+	// It would mostly wait anyway, for the lock of a trace whose other spans are in that commit.
+	smallBytes = 32 << 10
+	mergeWait  = 20 * time.Millisecond
 	// Exporters give up after 10 s by default; a retryable answer must come first.
 	commitTimeout = 8 * time.Second
 	// slowestBytesPerSecond adds time for a large request.
@@ -51,6 +55,8 @@ type Settings struct {
 type Writer struct {
 	Settings
 	waiting chan *request
+	// small is full while small requests are being committed.
+	small chan struct{}
 	// behind holds the lag of each project that must wait.
 	behind   atomic.Pointer[map[string]time.Duration]
 	refusals refusals
@@ -63,7 +69,7 @@ type request struct {
 
 // New returns a Writer. It accepts requests only while it is run.
 func New(settings Settings) *Writer {
-	return &Writer{Settings: settings, waiting: make(chan *request)}
+	return &Writer{Settings: settings, waiting: make(chan *request), small: make(chan struct{}, 1)}
 }
 
 // Run writes until ctx ends, which should be after the receiver has stopped.
@@ -107,8 +113,10 @@ func (w *Writer) write(ctx context.Context) {
 		case <-ctx.Done():
 			return
 		case first := <-w.waiting:
+			done := w.awaitSmall(first)
 			requests, merged := w.merge(first)
 			err := w.store(ctx, merged)
+			done()
 			for _, r := range requests {
 				if errors.Is(err, db.ErrBadData) && len(requests) > 1 {
 					// One sender's data must not fail another's.
@@ -119,6 +127,17 @@ func (w *Writer) write(ctx context.Context) {
 			}
 		}
 	}
+}
+
+func (w *Writer) awaitSmall(r *request) (done func()) {
+	if r.arrival.Bytes() < smallBytes {
+		select {
+		case w.small <- struct{}{}:
+			return func() { <-w.small }
+		case <-time.After(mergeWait):
+		}
+	}
+	return func() {}
 }
 
 func (w *Writer) merge(first *request) ([]*request, *storage.Arrival) {
