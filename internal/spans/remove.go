@@ -40,43 +40,70 @@ func RemoveTraces(ctx context.Context, tx db.Tx, keys []record.TraceKey, before 
 // removeBodies deletes bodies, and the shared texts that only they used. The bodies that
 // copy from them take in what they copied.
 func removeBodies(ctx context.Context, tx db.Tx, ids []pack.ID) error {
-	const bodiesAtOnce = 64
-	// From the end of each chain, so that no body is rewritten just before it goes.
-	slices.Sort(ids)
-	slices.Reverse(ids)
-	var used []pack.ID
-	for some := range slices.Chunk(ids, bodiesAtOnce) {
-		// This waits for any request that copies from them, so the next statement sees its bodies.
-		shelf := pack.NewShelf(&memory)
-		gone, uses, err := shelve(ctx, tx, shelf, `DELETE FROM evaluator.bodies WHERE id = ANY($1) RETURNING id, uses, body`, some)
-		if err != nil {
-			return db.Wrap("remove spans", err)
-		}
-		used = append(used, uses...)
-		if err := detach(ctx, tx, shelf, gone); err != nil {
-			return db.Wrap("keep what other spans copy from removed ones", err)
-		}
+	if len(ids) == 0 {
+		return nil
 	}
-	slices.Sort(used)
-	return db.Wrap("remove shared texts", removeUnused(ctx, tx, slices.Compact(used)))
+	// This waits for any request that copies from them, so the next statement sees its bodies.
+	var used []pack.ID
+	err := tx.QueryRow(ctx, `
+		WITH held AS MATERIALIZED (SELECT uses FROM evaluator.bodies WHERE id = ANY($1) FOR UPDATE)
+		SELECT ARRAY(SELECT DISTINCT unnest(uses) FROM held ORDER BY 1)`, ids).Scan(&used)
+	if err != nil {
+		return db.Wrap("remove spans", err)
+	}
+	memory.Forget(ids...)
+	if err := detach(ctx, tx, ids); err != nil {
+		return db.Wrap("keep what other spans copy from removed ones", err)
+	}
+	if _, err := tx.Exec(ctx, `DELETE FROM evaluator.bodies WHERE id = ANY($1)`, ids); err != nil {
+		return db.Wrap("remove spans", err)
+	}
+	return db.Wrap("remove shared texts", removeUnused(ctx, tx, used))
 }
 
-func detach(ctx context.Context, tx db.Tx, shelf *pack.Shelf, ids []pack.ID) error {
-	memory.Forget(ids...)
+// detach rewrites the bodies that depend on some that are about to go, a bounded amount at a time.
+func detach(ctx context.Context, tx db.Tx, ids []pack.ID) error {
+	const bytesAtOnce = 16 << 20
 	gone, firstOfChain := map[pack.ID]bool{}, map[pack.ID]pack.ID{}
 	for _, id := range ids {
 		gone[id], firstOfChain[pack.ChainEnd(id)] = true, min(id, cmp.Or(firstOfChain[pack.ChainEnd(id)], id))
 	}
 	ends := slices.Collect(maps.Keys(firstOfChain))
-	later, _, err := shelve(ctx, tx, shelf, `
+	var pages [][]pack.ID
+	var id pack.ID
+	var size, room int
+	err := db.Each(ctx, tx, `
 		SELECT b.* FROM unnest($1::bigint[], $2::bigint[]) AS k(first, last),
-		LATERAL (SELECT id, uses, body FROM evaluator.bodies WHERE id > k.first AND id <= k.last OFFSET 0) b`,
-		db.Column(ends, func(end *pack.ID) pack.ID { return firstOfChain[*end] }), ends)
-	if err := cmp.Or(err, fill(ctx, tx, shelf, later)); err != nil {
+		LATERAL (SELECT id, size FROM evaluator.bodies WHERE id > k.first AND id <= k.last OFFSET 0) b`,
+		[]any{db.Column(ends, func(end *pack.ID) pack.ID { return firstOfChain[*end] }), ends}, []any{&id, &size},
+		func() error {
+			if gone[id] {
+				return nil
+			}
+			if room <= size {
+				pages, room = append(pages, nil), bytesAtOnce
+			}
+			pages[len(pages)-1], room = append(pages[len(pages)-1], id), room-size
+			return nil
+		})
+	for _, page := range pages {
+		if err == nil {
+			err = rewriteWithout(ctx, tx, page, gone)
+		}
+	}
+	return err
+}
+
+func rewriteWithout(ctx context.Context, tx db.Tx, ids []pack.ID, gone map[pack.ID]bool) error {
+	shelf := pack.NewShelf(&memory)
+	if _, err := shelve(ctx, tx, shelf, bodiesByID, ids); err != nil {
+		return err
+	}
+	if err := fill(ctx, tx, shelf, ids); err != nil {
 		return err
 	}
 	var batch pgx.Batch
-	for _, id := range later {
+	for _, id := range ids {
 		if body := shelf.Without(id, gone); body != nil {
 			batch.Queue(`UPDATE evaluator.bodies SET body = $2 WHERE id = $1`, id, body)
 		}

@@ -69,22 +69,24 @@ func prepare(ctx context.Context, q db.Querier, bodies []*stored) (*pack.Shelf, 
 	return shelf, fill(ctx, q, shelf, ids)
 }
 
+const bodiesByID = `SELECT id, uses, body FROM evaluator.bodies WHERE id = ANY($1)`
+
 func fill(ctx context.Context, q db.Querier, shelf *pack.Shelf, ids []pack.ID) error {
 	return shelf.Fill(ids, func(lacking []pack.ID) error {
-		_, _, err := shelve(ctx, q, shelf, `SELECT id, uses, body FROM evaluator.bodies WHERE id = ANY($1)`, lacking)
+		_, err := shelve(ctx, q, shelf, bodiesByID, lacking)
 		return err
 	})
 }
 
-// shelve puts on a shelf the rows of a query, and returns their ids and the shared texts that they use.
-func shelve(ctx context.Context, q db.Querier, shelf *pack.Shelf, sql string, args ...any) (ids, used []pack.ID, err error) {
+// shelve puts on a shelf the rows of a query, and returns their ids.
+func shelve(ctx context.Context, q db.Querier, shelf *pack.Shelf, sql string, args ...any) (ids []pack.ID, err error) {
 	var row stored
 	err = db.Each(ctx, q, sql, args, []any{&row.id, &row.uses, &row.body}, func() error {
 		shelf.Put(row.id, row.uses, row.body)
-		ids, used, row = append(ids, row.id), append(used, row.uses...), stored{}
+		ids, row = append(ids, row.id), stored{}
 		return nil
 	})
-	return ids, used, err
+	return ids, err
 }
 
 // content returns the body's spans or records in protobuf, or nothing if it has just been removed.
@@ -98,7 +100,7 @@ func (s *stored) content(ctx context.Context, q db.Querier, from *pack.Shelf) ([
 	}
 	// A source may have been removed between two queries. One query sees its chain as it is at one time.
 	from = pack.NewShelf(new(pack.Memory))
-	ids, _, err := shelve(ctx, q, from, `
+	ids, err := shelve(ctx, q, from, `
 		SELECT id, uses, body FROM evaluator.bodies WHERE id BETWEEN $1 AND $2
 		UNION ALL
 		SELECT id, uses, body FROM evaluator.bodies WHERE id = ANY($3)`, pack.ChainStart(s.id), s.id, s.uses)

@@ -74,7 +74,7 @@ func BenchmarkPages(b *testing.B) {
 		{"list_old_version", "/conversations?version=0.1&app=sample-support-bot-1"},
 		{"list_failed", "/conversations?show=failed&metric=coherence"},
 		{"list_errors", "/conversations?show=error"},
-		{"list_by_id", "/conversations?id=contradiction-200"},
+		{"list_by_id", "/conversations?id=contradiction-20"},
 		{"worst", "/conversations?sort=worst"},
 		{"worst_middle_page", "/conversations?sort=worst&after=" + middle},
 		{"worst_of_a_point", "/conversations?sort=worst&metric=coherence&from=" + daysAgo(41) + "&to=" + daysAgo(40)},
@@ -83,7 +83,7 @@ func BenchmarkPages(b *testing.B) {
 		{"text_common", "/conversations?q=refund"},
 		{"text_absent", "/conversations?q=zeppelin"},
 		{"text_absent_worst", "/conversations?q=zeppelin&sort=worst"},
-		{"conversation", "/conversations/contradiction-200"},
+		{"conversation", "/conversations/contradiction-20"},
 		{"conversation_500_turns", "/conversations/long"},
 		{"score_500_turns", "/scores/" + s.one(`SELECT id FROM eval.scores WHERE conversation_id = 'long' AND metric = 'coherence'`)},
 		{"trace", "/traces/" + s.one(`SELECT trace_id FROM eval.turns WHERE conversation_id = 'order-status'`)},
@@ -141,7 +141,7 @@ func (s *server) reads() (scans, rows int) {
 	s.db.Rows(`SELECT pg_stat_force_next_flush()`)
 	_, err := fmt.Sscanf(s.one(`
 		SELECT sum(seq_scan), sum(seq_tup_read + (SELECT sum(idx_tup_read) FROM pg_stat_user_indexes i WHERE i.relid = t.relid))
-		FROM pg_stat_user_tables t WHERE relname IN ('spans', 'turns', 'batches', 'batch_revisions', 'scores')`), "%d|%d", &scans, &rows)
+		FROM pg_stat_user_tables t WHERE relname IN ('turns', 'batches', 'batch_revisions', 'scores')`), "%d|%d", &scans, &rows)
 	if err != nil {
 		s.t.Fatal(err)
 	}

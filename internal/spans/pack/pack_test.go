@@ -189,6 +189,22 @@ func TestNothingIsCopiedFromWhatWasNotStoredOrIsForgotten(t *testing.T) {
 	}
 }
 
+// Another process may have removed a body that this one remembers.
+func TestARewrittenBodyDependsOnNothingThatIsOnlyInMemory(t *testing.T) {
+	random, d := rand.New(rand.NewPCG(7, 7)), newTable()
+	common := noise(random, 20) // too short to be copied, so only a dictionary has it
+	first := d.put("p", 1, slices.Concat(common, noise(random, 100)))
+	long := d.put("p", 1, noise(random, dictionaryBytes))
+	d.remove(map[ID]bool{first.ID: true})
+	content := slices.Concat(noise(random, 100), common)
+	last := d.put("p", 1, content)
+
+	s := NewShelf(&d.Memory)
+	s.Put(last.ID, nil, d.rows[last.ID].stored)
+	d.rows = map[ID]row{last.ID: {stored: s.Without(last.ID, map[ID]bool{long.ID: true})}}
+	d.expect(t, last.ID, content)
+}
+
 func TestMemoryIsBounded(t *testing.T) {
 	random, s := rand.New(rand.NewPCG(3, 3)), newTable()
 	for key := range int64(2 * memoryBytes / 100_000) {

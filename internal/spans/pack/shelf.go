@@ -151,7 +151,8 @@ func (s *Shelf) Without(id ID, gone map[ID]bool) []byte {
 	}
 	var left context
 	for earlier := range b.context.all(id) {
-		if changed = changed || gone[earlier]; !gone[earlier] && s.plainOf(earlier) != nil {
+		// One that is only in memory may have been removed by another process.
+		if changed = changed || gone[earlier]; !gone[earlier] && s.entry(earlier).stored != nil && s.plainOf(earlier) != nil {
 			left = left.with(earlier)
 		}
 	}
