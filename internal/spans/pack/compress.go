@@ -14,7 +14,7 @@ const (
 	// contextLength bounds how many bodies must be read before one can be.
 	contextLength = 32
 	// A dictionary stops growing at dictionaryBytes, and no longer body is part of one.
-	dictionaryBytes  = 8 << 10
+	dictionaryBytes  = 16 << 10
 	longestInContext = 32 << 10
 )
 
