@@ -96,7 +96,7 @@ func TestBrowserSignsInAndOut(t *testing.T) {
 
 	b.click(".brand")
 	f.replica.Store(serveFrom(t, s.Config.DatabaseURL, kept))
-	b.expect(`(refresh(), document.querySelector('.stale').innerText.startsWith('Your token was removed, so'))`)
+	b.expect(`refresh().then(() => document.querySelector('.stale').innerText.startsWith('Your token was removed, so'))`)
 	b.fits("token-removed")
 	b.leave(401, chromedp.Click(chromedp.CSS(".stale a")))
 	b.shows("h1", "Your token was removed")
@@ -144,5 +144,5 @@ func TestBrowserKeepsAPersonInTheirProject(t *testing.T) {
 
 	b.click(".brand")
 	f.groups.Store(new("sales-team"))
-	b.expect(`(refresh(), document.querySelector('.stale').innerText.startsWith("This is another project's page"))`)
+	b.expect(`refresh().then(() => document.querySelector('.stale').innerText.startsWith("This is another project's page"))`)
 }

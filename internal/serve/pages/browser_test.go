@@ -54,7 +54,7 @@ func (b *browser) click(selector string) {
 func (b *browser) expect(expression string) {
 	b.t.Helper()
 	apptest.Eventually(b.t, func() error {
-		if ok, err := chromedp.Run(b.ctx, chromedp.Evaluate[bool](expression)); !ok {
+		if ok, err := chromedp.Run(b.ctx, chromedp.Evaluate[bool](expression, chromedp.EvalAwaitPromise)); !ok {
 			at, _ := chromedp.Run(b.ctx, chromedp.Location())
 			return fmt.Errorf("at %s, not true: %s (%w)", at, expression, err)
 		}
@@ -177,17 +177,16 @@ func TestBrowserRefreshesTheFirstPage(t *testing.T) {
 	b.do(chromedp.Navigate(s.url("/")))
 	b.shows("h1", "No conversations yet")
 	s.send(apptest.Turn("c", 1))
-	b.expect(`(refresh(), document.querySelector('h1').innerText == 'Overview')`)
+	b.expect(`refresh().then(() => document.querySelector('h1').innerText == 'Overview')`)
 
-	// A menu that Escape has closed keeps the focus. It is found and focused in one step, since a refresh may still replace it.
-	b.expect(`(document.querySelector('[name=range]').focus(), document.activeElement.name == 'range')`)
-	b.do(chromedp.KeyEvent(kb.Escape))
+	// A menu that Escape has closed keeps the focus.
+	b.do(chromedp.Focus(chromedp.CSS("[name=range]")), chromedp.KeyEvent(kb.Escape))
 	s.send(apptest.Turn("c", 2))
-	b.expect(`(refresh(), /Turns\s+2/.test(document.querySelector('.tiles').innerText) && document.activeElement.name == 'range')`)
+	b.expect(`refresh().then(() => /Turns\s+2/.test(document.querySelector('.tiles').innerText) && document.activeElement.name == 'range')`)
 	if err := s.Stop(); err != nil {
 		t.Fatal(err)
 	}
-	b.expect(`(refresh(), document.body.innerText.includes('out of date'))`)
+	b.expect(`refresh().then(() => document.body.innerText.includes('out of date'))`)
 }
 
 // With SCREENSHOTS set to a directory, this also leaves a picture of each page there.
