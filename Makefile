@@ -25,6 +25,8 @@ test: ## Run every test
 
 # The detector makes a test several times dearer. Of the whole-binary tests, it gets only
 # those that set work against other work: replicas, judge calls and budgets, and erasure.
+# It would make DEFLATE a hundred times slower, and large requests would miss their deadline.
+race: export GOFLAGS := $(shell go env GOFLAGS) -gcflags=github.com/klauspost/compress/flate=-race=false
 race: ## Run the quick tests and those about concurrency under the race detector
 	go test -race -short $$(go list ./... | grep -v /test/)
 	go test -race -timeout 20m ./test/e2e/replicas ./test/e2e/judging ./test/e2e/privacy

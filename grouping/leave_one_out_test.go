@@ -14,7 +14,7 @@ import (
 // The figures that docs/developers/measurements.md gives. A change may only better them.
 const (
 	leastExactRecordings = 32
-	leastRightTurns      = 697
+	leastRightTurns      = 700
 	mostUnflaggedTurns   = 2
 )
 
