@@ -91,16 +91,18 @@ END $$;
 CREATE FUNCTION evaluator.period_of(at timestamptz) RETURNS timestamptz LANGUAGE sql IMMUTABLE PARALLEL SAFE
     RETURN date_bin('15 minutes', at, timestamptz 'epoch');
 
--- The turns and results that started in a period. Package rollup has the format.
+-- The turns and results that started in a period. A busy one has several parts,
+-- in the order of its conversations' hashes. Package rollup has the format.
 CREATE TABLE evaluator.rollups (
     period         timestamptz NOT NULL,
+    part           integer NOT NULL,
     subjects       integer NOT NULL,
-    -- Retention has removed some of what it holds, which a rebuild must carry over.
+    -- Retention has removed some of what the period holds, which a rebuild must carry over. Only part 0 says so.
     scores_expired boolean NOT NULL DEFAULT false,
     turns_expired  boolean NOT NULL DEFAULT false,
     project        text NOT NULL,
     data           bytea NOT NULL,
-    PRIMARY KEY (project, period)
+    PRIMARY KEY (project, period, part)
 );
 
 -- +goose StatementBegin
@@ -164,7 +166,7 @@ BEGIN
     UPDATE evaluator.rollups SET scores_expired = true, turns_expired = turns_expired OR of_turns
     WHERE ctid = ANY(ARRAY(
         SELECT r.ctid FROM (SELECT DISTINCT project, evaluator.period_of(started_at) AS period FROM changed ORDER BY 1, 2) c,
-        LATERAL (SELECT ctid FROM evaluator.rollups WHERE (project, period) = (c.project, c.period)
+        LATERAL (SELECT ctid FROM evaluator.rollups WHERE (project, period, part) = (c.project, c.period, 0)
                  AND NOT CASE WHEN of_turns THEN turns_expired ELSE scores_expired END FOR UPDATE) r));
     RETURN NULL;
 END $$;

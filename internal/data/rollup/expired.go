@@ -1,58 +1,78 @@
 package rollup
 
 import (
+	"cmp"
 	"context"
 	"slices"
-	"time"
 
 	"github.com/collector-evaluator/collector-evaluator/internal/data/dimension"
-	"github.com/collector-evaluator/collector-evaluator/internal/platform/db"
 )
 
-// carryOver adds to the periods what only their stored rollups still know, because retention has removed it.
-func (b *building) carryOver(ctx context.Context, periods []time.Time, byPeriod map[int64][]Subject) error {
-	var period time.Time
-	var turnsExpired bool
-	var data []byte
-	return db.Each(ctx, b.q, `SELECT period, turns_expired, data FROM evaluator.rollups WHERE project = $1 AND period = ANY($2) AND scores_expired`,
-		[]any{b.project, periods}, []any{&period, &turnsExpired, &data},
-		func() error {
-			b.Subjects = nil
-			err := (&decoder{Traffic: b.Traffic}).decode(period.Unix(), data)
-			byPeriod[period.Unix()] = b.merge(byPeriod[period.Unix()], b.Subjects, turnsExpired)
-			return err
-		})
+// oldSubject is of a stored rollup, some of whose scores have expired.
+type oldSubject struct {
+	keyed
+	Subject
+	turnsExpired bool
 }
 
-func (t *Traffic) merge(fresh, old []Subject, turnsExpired bool) []Subject {
+// expired reads the stored rollups that know more than the tables, because retention has removed it.
+func (b *building) expired(ctx context.Context) source {
+	type row struct {
+		N            key
+		TurnsExpired bool
+		Data         []byte
+	}
+	next := cursor[row](ctx, b.tx, "expired_parts", partsAtOnce, `
+		SELECT n, marked.turns_expired, r.data FROM unnest($2::timestamptz[]) WITH ORDINALITY AS p(start, n)
+		JOIN evaluator.rollups marked ON (marked.project, marked.period, marked.part) = ($1, start, 0) AND marked.scores_expired
+		JOIN evaluator.rollups r ON (r.project, r.period) = ($1, start) AND r.subjects > 0 ORDER BY n, r.part`, b.project, b.periods)
+	return sourceOf(func() (old []oldSubject, err error) {
+		parts, err := next()
+		for _, part := range parts {
+			b.Subjects = nil
+			err = cmp.Or(err, (&decoder{Traffic: b.Traffic}).decode(b.periods[part.N-1].Unix(), part.Data))
+			for _, s := range b.Subjects {
+				old = append(old, oldSubject{keyed{part.N<<32 | key(s.Conversation)}, s, part.TurnsExpired})
+			}
+		}
+		return old, err
+	}, func(s *oldSubject) { b.old = append(b.old, *s) })
+}
+
+// carryOver adds to the periods what only the old subjects still know.
+func (b *building) carryOver(byPeriod [][]Subject) {
+	if len(b.old) == 0 {
+		return
+	}
 	type identity struct {
 		conversation uint32
 		at           int64
 		isTurn       bool
 	}
 	places := map[identity][]int{}
-	for i, s := range fresh {
-		id := identity{s.Conversation, s.At, s.IsTurn}
-		places[id] = append(places[id], i)
-	}
-	for _, s := range old {
-		id := identity{s.Conversation, s.At, s.IsTurn}
-		switch {
-		case len(places[id]) > 0:
-			t.restore(&fresh[places[id][0]], s)
-			places[id] = places[id][1:]
-		case turnsExpired:
-			// No erasure can find it any more, so it keeps nothing that may be a person's.
-			s.Pairs = slices.DeleteFunc(slices.Clone(s.Pairs), func(pair int32) bool {
-				name, _ := dimension.Split(t.Pairs[pair])
-				return name != dimension.App && name != dimension.Version && (name == dimension.Topic || !slices.Contains(dimension.BuiltIn, name)) && !t.hasMetric(s.Results, name)
-			})
-			fresh = append(fresh, s)
-		case !s.IsTurn:
-			fresh = append(fresh, s)
+	for _, fresh := range byPeriod {
+		for i, s := range fresh {
+			id := identity{s.Conversation, s.At, s.IsTurn}
+			places[id] = append(places[id], i)
 		}
 	}
-	return fresh
+	for _, s := range b.old {
+		id, fresh := identity{s.Conversation, s.At, s.IsTurn}, &byPeriod[s.Key.period()]
+		switch {
+		case len(places[id]) > 0:
+			b.restore(&(*fresh)[places[id][0]], s.Subject)
+			places[id] = places[id][1:]
+		case s.turnsExpired:
+			// No erasure can find it any more, so it keeps nothing that may be a person's.
+			s.Pairs = slices.DeleteFunc(slices.Clone(s.Pairs), func(pair int32) bool {
+				name, _ := dimension.Split(b.Pairs[pair])
+				return name != dimension.App && name != dimension.Version && (name == dimension.Topic || !slices.Contains(dimension.BuiltIn, name)) && !b.hasMetric(s.Results, name)
+			})
+			*fresh = append(*fresh, s.Subject)
+		case !s.IsTurn:
+			*fresh = append(*fresh, s.Subject)
+		}
+	}
 }
 
 // restore gives a subject back the results, with their categories, of the metrics that it has lost.

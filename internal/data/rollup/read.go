@@ -78,17 +78,19 @@ func Read(ctx context.Context, tx db.Reader, f filter.Filter) (*Traffic, error) 
 	var data pgtype.DriverBytes
 	err = db.Each(ctx, tx, `
 		SELECT period, data FROM evaluator.rollups WHERE project = $1 AND period > $2::timestamptz - interval '15 minutes' AND period < $3
-		AND period <> ALL($4) ORDER BY period`,
+		AND period <> ALL($4) ORDER BY period, part`,
 		[]any{tx.Project, from, to, db.Column(size.stale, func(s *stale) time.Time { return s.Period })}, []any{&period, &data},
 		func() error { return add(period, data) })
 	if err != nil {
 		return nil, db.Wrap("read rollups", err)
 	}
 	return d.Traffic, inChunks(size.stale, func(project string, periods []time.Time) error {
-		rollups, err := build(ctx, tx, project, periods)
-		for _, r := range rollups {
-			err = cmp.Or(err, add(r.period, r.data))
-		}
+		_, err := build(ctx, tx.Tx, project, periods, func(parts []built) (err error) {
+			for _, r := range parts {
+				err = cmp.Or(err, add(r.period, r.data))
+			}
+			return err
+		})
 		return err
 	})
 }

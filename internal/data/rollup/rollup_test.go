@@ -17,12 +17,22 @@ import (
 	"github.com/collector-evaluator/collector-evaluator/internal/testkit/apptest"
 	"github.com/collector-evaluator/collector-evaluator/internal/testkit/pgtest"
 	"github.com/collector-evaluator/collector-evaluator/internal/testkit/storetest"
+	"github.com/collector-evaluator/collector-evaluator/storage"
 )
 
 func TestMain(m *testing.M) { pgtest.Main(m) }
 
 // The views work out dimensions in SQL and the rollups in Go, so each checks the other.
 func TestRollupsAgreeWithTheViewsAfterEveryChange(t *testing.T) {
+	for _, subjects := range []int{3, 1000} {
+		t.Run(fmt.Sprint("parts of ", subjects), func(t *testing.T) {
+			rollup.SplitAt(t, subjects)
+			agreeWithTheViews(t)
+		})
+	}
+}
+
+func agreeWithTheViews(t *testing.T) {
 	s, ctx := storetest.Open(t), t.Context()
 	pool, random := inner.Of(s.Store), rand.New(rand.NewPCG(1, 2))
 	var early, late []apptest.Span
@@ -82,6 +92,50 @@ func TestRollupsAgreeWithTheViewsAfterEveryChange(t *testing.T) {
 			return err
 		}))
 	}
+}
+
+func TestABusyPeriodKeepsWhatExpiresAndLosesWhatIsErased(t *testing.T) {
+	rollup.SplitAt(t, 7)
+	s, ctx := storetest.Open(t), t.Context()
+	pool := inner.Of(s.Store)
+	chats := func(from, to int) {
+		var spans []apptest.Span
+		for i := from; i < to; i++ {
+			spans = append(spans, apptest.Chat(fmt.Sprint("c", i), 2)...)
+		}
+		s.Process(spans...)
+		storetest.Check(t, rollup.Refresh(ctx, pool, 0, 0))
+	}
+	chats(0, 20)
+	s.Expect(`SELECT count(DISTINCT period), count(*) > 5, max(subjects) < 10, sum(subjects) FROM evaluator.rollups`, "1|t|t|60")
+	each := len(results(t, pool)) / 20
+	expect := func(when string, conversations int) {
+		t.Helper()
+		if got := len(results(t, pool)); got != conversations*each || each == 0 {
+			t.Fatalf("%s: %d results, want %d of each of %d conversations", when, got, each, conversations)
+		}
+	}
+
+	storetest.Check(t, s.Expire(ctx, storage.Retention{Scores: time.Nanosecond}))
+	s.Expect(`SELECT count(*) FROM evaluator.scores`, "0")
+	chats(20, 30)
+	expect("with new chats among those whose scores have expired", 30)
+
+	erased := s.Rows(`SELECT DISTINCT conversation_id FROM evaluator.turns WHERE conversation_id <> 'c7'`)
+	storetest.Check(t, pool.Write(ctx, func(tx db.Tx) error {
+		err := rollup.Forget(ctx, tx, storetest.Project, erased, nil)
+		for _, table := range []string{"scores", "turns"} {
+			if err == nil {
+				_, err = tx.Exec(ctx, `DELETE FROM evaluator.`+table+` WHERE conversation_id = ANY($1)`, erased)
+			}
+		}
+		return err
+	}))
+	s.Expect(`SELECT sum(subjects) FROM evaluator.rollups`, "3")
+	expect("after an erasure", 1)
+	storetest.Check(t, rollup.Refresh(ctx, pool, 0, 0))
+	s.Expect(`SELECT part, subjects FROM evaluator.rollups`, "0|3")
+	expect("after the next rebuild", 1)
 }
 
 func results(t *testing.T, pool *db.Pool) (lines []string) {

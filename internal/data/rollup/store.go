@@ -16,7 +16,7 @@ const (
 	// Overdue is when one is stored all the same.
 	Overdue = 30 * time.Minute
 
-	// turnsAtOnce and periodsAtOnce bound what is built in one go. A period is never split.
+	// turnsAtOnce and periodsAtOnce bound what one transaction builds, though it takes a period whole.
 	turnsAtOnce, periodsAtOnce = 10_000, 200
 )
 
@@ -82,27 +82,22 @@ func rebuild(ctx context.Context, tx db.Tx, project string, periods []time.Time)
 	if err != nil || unmarked.RowsAffected() == 0 {
 		return err
 	}
-	// A busy period takes a while to encode, during which the transaction is idle.
-	if _, err := tx.Exec(ctx, `SET LOCAL idle_in_transaction_session_timeout = '5min'`); err != nil {
-		return err
-	}
-	rollups, err := build(ctx, tx, project, periods)
+	parts, err := build(ctx, tx, project, periods, func(parts []built) error { return save(ctx, tx, project, parts) })
 	if err != nil {
 		return err
 	}
-	return save(ctx, tx, project, rollups)
+	_, err = tx.Exec(ctx, `
+		DELETE FROM evaluator.rollups r USING unnest($2::timestamptz[], $3::int[]) AS p(start, parts)
+		WHERE r.project = $1 AND r.period = ANY($2) AND r.period = start AND r.part >= parts`, project, periods, parts)
+	return err
 }
 
 func save(ctx context.Context, tx db.Tx, project string, rollups []built) error {
 	var batch pgx.Batch
 	for _, r := range rollups {
-		if r.subjects == 0 {
-			batch.Queue(`DELETE FROM evaluator.rollups WHERE project = $1 AND period = $2`, project, r.period)
-			continue
-		}
 		batch.Queue(`
-			INSERT INTO evaluator.rollups (project, period, subjects, data) VALUES ($1, $2, $3, $4)
-			ON CONFLICT (project, period) DO UPDATE SET subjects = excluded.subjects, data = excluded.data`, project, r.period, r.subjects, r.data)
+			INSERT INTO evaluator.rollups (project, period, part, subjects, data) VALUES ($1, $2, $3, $4, $5)
+			ON CONFLICT (project, period, part) DO UPDATE SET subjects = excluded.subjects, data = excluded.data`, project, r.period, r.part, r.subjects, r.data)
 	}
 	return tx.SendBatch(ctx, &batch).Close()
 }
@@ -129,24 +124,38 @@ func forget(ctx context.Context, tx db.Tx, project string, periods []time.Time, 
 		return err
 	}
 	slices.Sort(hashes)
-	var kept []built
-	var period time.Time
-	var data []byte
-	err := db.Each(ctx, tx, `
-		WITH marks AS (INSERT INTO evaluator.stale_periods (project, period) SELECT $1, unnest($2::timestamptz[]))
-		SELECT period, data FROM evaluator.rollups WHERE project = $1 AND period = ANY($2) ORDER BY period`,
-		[]any{project, periods}, []any{&period, &data},
-		func() error {
-			d := decoder{Traffic: newTraffic(), wantsSubject: func(s Subject) bool {
-				_, erased := slices.BinarySearch(hashes, int32(s.Conversation))
-				return !erased
-			}}
-			err := d.decode(period.Unix(), data)
-			kept = append(kept, built{period, len(d.Subjects), d.encode(period.Unix(), d.Subjects)})
-			return err
-		})
-	if err != nil {
+	if _, err := tx.Exec(ctx, `INSERT INTO evaluator.stale_periods (project, period) SELECT $1, unnest($2::timestamptz[])`, project, periods); err != nil {
 		return err
 	}
-	return save(ctx, tx, project, kept)
+	type row struct {
+		Period time.Time
+		Part   int
+		Data   []byte
+	}
+	next := cursor[row](ctx, tx, "parts_to_erase_from", partsAtOnce, `
+		SELECT period, part, data FROM evaluator.rollups WHERE project = $1 AND period = ANY($2) ORDER BY period, part`, project, periods)
+	for {
+		parts, err := next()
+		if err != nil || len(parts) == 0 {
+			return err
+		}
+		var kept []built
+		for _, r := range parts {
+			d, found := decoder{Traffic: newTraffic()}, false
+			d.wantsSubject = func(s Subject) bool {
+				_, erased := slices.BinarySearch(hashes, int32(s.Conversation))
+				found = found || erased
+				return !erased
+			}
+			if err := d.decode(r.Period.Unix(), r.Data); err != nil {
+				return err
+			}
+			if found {
+				kept = append(kept, built{r.Period, r.Part, len(d.Subjects), d.encode(r.Period.Unix(), d.Subjects)})
+			}
+		}
+		if err := save(ctx, tx, project, kept); err != nil {
+			return err
+		}
+	}
 }

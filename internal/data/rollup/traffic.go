@@ -1,6 +1,6 @@
-// Package rollup keeps the numbers of each quarter of an hour in one small row:
-// every turn, batch and result, with its dimensions and without any text. Any
-// filter or breakdown is then a pass over memory.
+// Package rollup keeps the numbers of each quarter of an hour in a small row, or
+// several if it was busy: every turn, batch and result, with its dimensions and
+// without any text. Any filter or breakdown is then a pass over memory.
 //
 // Triggers mark a period stale when its turns or scores change. A reader builds
 // such a period from the tables, and Refresh stores it once it is quiet. So ingest
