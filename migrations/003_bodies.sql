@@ -40,7 +40,8 @@ ALTER TABLE evaluator.bodies ALTER body SET STORAGE EXTERNAL, ALTER outline SET 
 CREATE INDEX bodies_by_id ON evaluator.bodies (id);
 CREATE INDEX bodies_by_trace ON evaluator.bodies (trace_id, last_end);
 CREATE INDEX bodies_by_arrival ON evaluator.bodies (received_at);
-CREATE INDEX bodies_by_text ON evaluator.bodies USING gin (uses) WITH (fastupdate = off) WHERE uses IS NOT NULL;
+-- An agent's body uses a dozen texts, which are far cheaper to index many bodies at a time.
+CREATE INDEX bodies_by_text ON evaluator.bodies USING gin (uses) WITH (gin_pending_list_limit = 64) WHERE uses IS NOT NULL;
 CREATE INDEX bodies_by_reference ON evaluator.bodies USING gin (refers_to) WITH (fastupdate = off) WHERE refers_to IS NOT NULL;
 -- A Bloom filter never forgets, but this one goes with its part.
 CREATE INDEX bodies_by_owner ON evaluator.bodies USING brin (

@@ -67,9 +67,7 @@ func (s Store) ingest(ctx context.Context, tx pgx.Tx, a *Arrival, batch *pack.Ba
 	for _, text := range batch.Texts {
 		rows = append(rows, &row{TraceKey: record.TraceKey{Project: projects[text.Scope]}, size: text.Size, body: text.Body})
 	}
-	if err := insert(ctx, tx, known.part, known.now, rows); err != nil {
-		return err
-	}
+	queueInsert(&rest, known.part, known.now, rows)
 	// Those have all their traces' locks already, so they cannot be waiting for ours.
 	for ended := range batch.After {
 		select {

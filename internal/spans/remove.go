@@ -86,12 +86,15 @@ func detach(ctx context.Context, tx db.Tx, ids []pack.ID) error {
 			pages[len(pages)-1], room = append(pages[len(pages)-1], id), room-size
 			return nil
 		})
+	if err != nil {
+		return err
+	}
 	for _, page := range pages {
-		if err == nil {
-			err = rewriteWithout(ctx, tx, page, gone)
+		if err := rewriteWithout(ctx, tx, page, gone); err != nil {
+			return err
 		}
 	}
-	return err
+	return nil
 }
 
 func rewriteWithout(ctx context.Context, tx db.Tx, ids []pack.ID, gone map[pack.ID]bool) error {

@@ -100,7 +100,9 @@ func rewriteBody(ctx context.Context, tx db.Tx, id pack.ID, edit Edit) (changed 
 	for _, r := range rows {
 		r.body = pack.Whole(memory.NewID(), r.content(nil))
 	}
-	return true, insert(ctx, tx, part, old.receivedAt, rows)
+	var batch pgx.Batch
+	queueInsert(&batch, part, old.receivedAt, rows)
+	return true, tx.SendBatch(ctx, &batch).Close()
 }
 
 // singles returns a request for each span of a body, or none if it cannot be read.

@@ -2,8 +2,8 @@ package spans
 
 import (
 	"cmp"
-	"context"
 	"encoding/binary"
+	"encoding/json"
 	"slices"
 	"time"
 
@@ -94,24 +94,42 @@ func (r *row) content(buffer []byte) []byte {
 	return buffer
 }
 
-func insert(ctx context.Context, tx pgx.Tx, part int, receivedAt time.Time, rows []*row) error {
-	const columns = `id part received_at project size body uses trace_id first_start last_end conversation_key user_key outline names refers_to`
-	return db.Copy(ctx, tx, "bodies", columns, rows, func(at **row) ([]any, error) {
-		r := *at
-		values := append(make([]any, 0, 15), r.body.ID, part, receivedAt, r.Project, r.size, r.body.Bytes(), r.body.Uses)
+// queueInsert compresses the rows. COPY would cost a small request a round trip and several times the CPU.
+func queueInsert(batch *pgx.Batch, part int, receivedAt time.Time, rows []*row) {
+	n := len(rows)
+	if n == 0 {
+		return
+	}
+	traceIDs, firsts, lasts := make([]*string, n), make([]*time.Time, n), make([]*time.Time, n)
+	outlines, names, references := make([][]byte, n), make([][]byte, n), make([]*string, n)
+	for i, r := range rows {
 		if len(r.spans) == 0 {
-			return values[:15], nil
+			continue
 		}
 		first, last := r.spans[0].start(), r.spans[0].end()
-		outline, names := make([]byte, 0, entryBytes*len(r.spans)), make([]string, len(r.spans))
-		for i := range r.spans {
-			s := &r.spans[i]
+		for _, s := range r.spans {
 			// A span may end before it starts.
 			first, last = earlier(first, s.start()), timeline.Later(last, timeline.Later(s.start(), s.end()))
-			outline, names[i] = append(outline, s.entry[:]...), s.name
+			outlines[i] = append(outlines[i], s.entry[:]...)
 		}
-		return append(values, r.TraceID, first, last, db.OrNull(r.conversation), db.OrNull(r.user), outline, names, db.OrNone(r.spans[0].references)), nil
-	})
+		traceIDs[i], firsts[i], lasts[i], references[i] = &r.TraceID, &first, &last, db.ArrayLiteral(r.spans[0].references)
+		names[i], _ = json.Marshal(db.Column(r.spans, func(s *span) string { return s.name })) // any string can be encoded
+	}
+	batch.Queue(`
+		INSERT INTO evaluator.bodies (part, received_at, id, project, size, body, uses, conversation_key, user_key,
+		                              trace_id, first_start, last_end, outline, names, refers_to)
+		SELECT $1, $2, unnest($3::bigint[]), unnest($4::text[]), unnest($5::int[]), unnest($6::bytea[]), unnest($7::text[])::bigint[],
+		       nullif(unnest($8::bigint[]), 0), nullif(unnest($9::bigint[]), 0), unnest($10::text[]), unnest($11::timestamptz[]),
+		       unnest($12::timestamptz[]), unnest($13::bytea[]), unnest($14::json[]), unnest($15::text[])::bigint[]`,
+		part, receivedAt,
+		db.Column(rows, func(r **row) pack.ID { return (*r).body.ID }),
+		db.Column(rows, func(r **row) string { return (*r).Project }),
+		db.Column(rows, func(r **row) int { return (*r).size }),
+		db.Column(rows, func(r **row) []byte { return (*r).body.Bytes() }),
+		db.Column(rows, func(r **row) *string { return db.ArrayLiteral((*r).body.Uses) }),
+		db.Column(rows, func(r **row) int64 { return (*r).conversation }),
+		db.Column(rows, func(r **row) int64 { return (*r).user }),
+		traceIDs, firsts, lasts, outlines, names, references)
 }
 
 func earlier(a, b time.Time) time.Time {
