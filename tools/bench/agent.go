@@ -40,7 +40,7 @@ func (b *bench) agent(ctx context.Context) error {
 
 // play sends an agent's requests, and checks that they gave just its turns, whole.
 func (r *rig) play(ctx context.Context, part string, spec workload.Agent, requests iter.Seq[workload.Request], clients int) (cost, error) {
-	used, err := r.measure(ctx, part, func() error { return cmp.Or(r.sendAll(ctx, requests, clients), r.drain(ctx)) })
+	used, err := r.deliver(ctx, part, requests, clients)
 	if err != nil {
 		return used, err
 	}

@@ -52,12 +52,15 @@ func (b *bench) replay(ctx context.Context, name string, requests []workload.Req
 	if err != nil {
 		return err
 	}
-	used, err := r.measure(ctx, r.name, func() error { return cmp.Or(r.sendAll(ctx, slices.Values(requests), inFlight), r.drain(ctx)) })
+	used, err := r.deliver(ctx, r.name, slices.Values(requests), inFlight)
+	if err != nil {
+		return err
+	}
 	// A turn without a reply waits for one. That is no work, but it is disk in the end.
-	err = cmp.Or(err, r.await(ctx, time.Second, func() (bool, error) {
+	err = r.await(ctx, time.Second, func() (bool, error) {
 		waiting, err := r.db.count(ctx, "evaluator.queue")
 		return waiting == 0, err
-	}))
+	})
 	turns, errTurns := r.db.count(ctx, "eval.turns")
 	conversations, errConversations := r.db.count(ctx, "eval.conversations")
 	memory, errMemory := r.peakMemory()

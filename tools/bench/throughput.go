@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"iter"
 	"slices"
 
 	"github.com/collector-evaluator/collector-evaluator/internal/testkit/workload"
@@ -26,9 +27,13 @@ func (b *bench) workload(conversations int) workload.Spec {
 
 // score times a workload from its first request until its last score can be queried.
 func (r *rig) score(ctx context.Context, part string, spec workload.Spec, clients int) (cost, error) {
-	requests := slices.Collect(spec.Requests(spansPerRequest))
+	return r.deliver(ctx, part, slices.Values(slices.Collect(spec.Requests(spansPerRequest))), clients)
+}
+
+// deliver is score for any requests.
+func (r *rig) deliver(ctx context.Context, part string, requests iter.Seq[workload.Request], clients int) (cost, error) {
 	return r.measure(ctx, part, func() error {
-		if err := r.sendAll(ctx, slices.Values(requests), clients); err != nil {
+		if err := r.sendAll(ctx, requests, clients); err != nil {
 			return err
 		}
 		return r.drain(ctx)
