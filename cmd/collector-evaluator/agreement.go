@@ -106,7 +106,7 @@ func (cmd *agreementCommand) againstLabel(ctx context.Context, c *config.Config,
 }
 
 func (cmd *agreementCommand) stored(ctx context.Context, c *config.Config, g *globals) (rows []record.LabelledScore, answers []record.Answer, rates []*rate.Corrected, err error) {
-	err = g.read(ctx, cmd.Project, func(tx db.Reader) error {
+	err = g.read(ctx, c, cmd.Project, func(tx db.Reader) error {
 		r, query := labeldb.In(tx), labeldb.LabelQuery{Label: cmd.Label, App: cmd.App}
 		if err := r.RequireLabel(ctx, cmd.Label); err != nil {
 			return err

@@ -30,8 +30,12 @@ func (cmd *listAlertsCommand) Run(ctx context.Context, g *globals) error {
 	if cmd.Limit <= 0 {
 		return errors.New("--limit must be more than 0")
 	}
+	c, err := g.load()
+	if err != nil {
+		return err
+	}
 	var all []alerts.Alert
-	if err := g.read(ctx, cmd.Project, func(tx db.Reader) (err error) {
+	if err := g.read(ctx, c, cmd.Project, func(tx db.Reader) (err error) {
 		all, err = alerts.List(ctx, tx, cmd.Status, cmd.Limit)
 		return err
 	}); err != nil {

@@ -31,8 +31,12 @@ func (cmd *compareCommand) Run(ctx context.Context, g *globals) error {
 	if err != nil {
 		return err
 	}
+	c, err := g.load()
+	if err != nil {
+		return err
+	}
 	var found []compare.Comparison
-	err = g.read(ctx, cmd.Project, func(tx db.Reader) (err error) {
+	err = g.read(ctx, c, cmd.Project, func(tx db.Reader) (err error) {
 		found, err = compare.Run(ctx, tx, request.Metric, request.Base, request.Candidate)
 		return err
 	})

@@ -51,7 +51,7 @@ func (cmd *agreementCommand) againstJudge(ctx context.Context, c *config.Config,
 	if len(cmd.Files) > 0 {
 		return report, errors.New("--from-metric is about a stored sample, and takes no files")
 	}
-	err = g.read(ctx, cmd.Project, func(tx db.Reader) (err error) {
+	err = g.read(ctx, c, cmd.Project, func(tx db.Reader) (err error) {
 		report.Rates, err = cmd.storedRates(ctx, c, tx)
 		return err
 	})

@@ -28,22 +28,18 @@ func (g *globals) withPipeline(ctx context.Context, c *config.Config, fn func(*a
 }
 
 // withDatabase is for commands that only read, which a read-only account can run.
-func (g *globals) withDatabase(ctx context.Context, fn func(*config.Config, *app.Database) error) (err error) {
-	c, err := g.load()
-	if err != nil {
-		return err
-	}
+func (g *globals) withDatabase(ctx context.Context, c *config.Config, fn func(*app.Database) error) (err error) {
 	database, err := app.Connect(ctx, c, g.logger())
 	if err != nil {
 		return err
 	}
 	defer func() { err = errors.Join(err, database.Close()) }()
-	return fn(c, database)
+	return fn(database)
 }
 
 // read runs fn on a project as it stands at one moment, for as long as that takes.
-func (g *globals) read(ctx context.Context, project string, fn func(db.Reader) error) error {
-	return g.withDatabase(ctx, func(_ *config.Config, database *app.Database) error {
+func (g *globals) read(ctx context.Context, c *config.Config, project string, fn func(db.Reader) error) error {
+	return g.withDatabase(ctx, c, func(database *app.Database) error {
 		return readPatiently(ctx, inner.Of(database.Store), project, fn)
 	})
 }

@@ -42,7 +42,11 @@ func (cmd *eraseCommand) Run(ctx context.Context, g *globals) error {
 		return err
 	}
 	c.DryRun = cmd.DryRun
-	return g.withPipeline(ctx, c, func(pipeline *app.Pipeline) error { return erase(ctx, pipeline, ids) })
+	err = g.withPipeline(ctx, c, func(pipeline *app.Pipeline) error { return erase(ctx, pipeline, ids) })
+	if err == nil && cmd.DryRun {
+		fmt.Fprintln(os.Stderr, "Nothing was changed.")
+	}
+	return err
 }
 
 // erase takes the conversations' ids followed by the users'.
@@ -71,9 +75,6 @@ func (cmd *eraseCommand) erase(ctx context.Context, pipeline *app.Pipeline, ids 
 			return err
 		}
 	}
-	if cmd.DryRun {
-		fmt.Fprintln(os.Stderr, "Nothing was changed.")
-	}
 	return nil
 }
 
@@ -91,9 +92,6 @@ func (cmd *eraseCommand) eraseAuthors(ctx context.Context, pipeline *app.Pipelin
 		if err := rows.Row(name, labels, items); err != nil {
 			return err
 		}
-	}
-	if cmd.DryRun {
-		fmt.Fprintln(os.Stderr, "Nothing was changed.")
 	}
 	return nil
 }

@@ -29,7 +29,11 @@ func (cmd *inspectCommand) Run(ctx context.Context, g *globals) error {
 	if cmd.Last <= 0 || cmd.Traces <= 0 {
 		return errors.New("--last and --traces must be more than 0")
 	}
-	return g.withDatabase(ctx, func(c *config.Config, db *app.Database) error { return cmd.print(ctx, c, db.Store) })
+	c, err := g.load()
+	if err != nil {
+		return err
+	}
+	return g.withDatabase(ctx, c, func(db *app.Database) error { return cmd.print(ctx, c, db.Store) })
 }
 
 func (cmd *inspectCommand) print(ctx context.Context, c *config.Config, store *storage.Store) error {

@@ -6,7 +6,6 @@ import (
 	"fmt"
 
 	"github.com/collector-evaluator/collector-evaluator/internal/app"
-	"github.com/collector-evaluator/collector-evaluator/internal/config"
 	"github.com/collector-evaluator/collector-evaluator/internal/platform/table"
 	"github.com/collector-evaluator/collector-evaluator/storage"
 )
@@ -25,7 +24,11 @@ func (cmd *sqlCommand) Run(ctx context.Context, g *globals) error {
 	if cmd.URL == (cmd.Query != "") {
 		return errors.New(`give either a query, such as "select * from eval.scores limit 5", or --url`)
 	}
-	return g.withDatabase(ctx, func(_ *config.Config, db *app.Database) error {
+	c, err := g.load()
+	if err != nil {
+		return err
+	}
+	return g.withDatabase(ctx, c, func(db *app.Database) error {
 		if cmd.URL {
 			_, err := fmt.Println(db.URL)
 			return err

@@ -8,7 +8,6 @@ import (
 	"os"
 
 	"github.com/collector-evaluator/collector-evaluator/internal/app"
-	"github.com/collector-evaluator/collector-evaluator/internal/config"
 	"github.com/collector-evaluator/collector-evaluator/internal/data/filter"
 	"github.com/collector-evaluator/collector-evaluator/internal/files/transcripts"
 	"github.com/collector-evaluator/collector-evaluator/internal/platform/inner"
@@ -48,7 +47,11 @@ func (cmd *transcriptsCommand) Run(ctx context.Context, g *globals) error {
 	if err != nil {
 		return err
 	}
-	return g.withDatabase(ctx, func(_ *config.Config, db *app.Database) error { return cmd.write(ctx, db, request) })
+	c, err := g.load()
+	if err != nil {
+		return err
+	}
+	return g.withDatabase(ctx, c, func(db *app.Database) error { return cmd.write(ctx, db, request) })
 }
 
 func (cmd *transcriptsCommand) write(ctx context.Context, db *app.Database, request transcripts.Request) error {
