@@ -1,10 +1,13 @@
 package pages
 
 import (
+	"context"
 	"net/http"
 	"slices"
+	"strings"
 	"time"
 
+	"github.com/collector-evaluator/collector-evaluator/internal/platform/db"
 	"github.com/collector-evaluator/collector-evaluator/internal/quality/alerts"
 	"github.com/collector-evaluator/collector-evaluator/internal/serve/access"
 )
@@ -49,4 +52,15 @@ func (s *site) testAlert(r *http.Request) (page, error) {
 		return page{}, notFound("Nothing was sent: %v.", err)
 	}
 	return page{template: "alerts", Title: "Alerts", Section: "alerts", View: alertsView{Tried: tried}}, nil
+}
+
+// firing names the rules whose alerts have not resolved, whatever traffic the page is of.
+func firing(ctx context.Context, read reader) ([]link, error) {
+	all, err := alerts.List(ctx, read.tx, "firing", alertsShown)
+	if len(all) == 0 {
+		return nil, err
+	}
+	rules := db.Column(all, func(a *alerts.Alert) string { return a.Rule })
+	slices.Sort(rules)
+	return []link{{Label: plural(len(all), "alert") + " still firing: " + strings.Join(slices.Compact(rules), ", ") + ".", URL: "/alerts"}}, err
 }

@@ -28,6 +28,8 @@ type change struct {
 	card        *metricCard
 	row, before *cardRow
 	sides       [2]filter.Filter
+	// mended is the later change that made this one better again.
+	mended *change
 }
 
 // Amount is in points for a failure rate.
@@ -76,9 +78,23 @@ func (b *board) findChanges(filters *traffic) (clear []*change, tested int) {
 			clear = append(clear, c)
 		}
 	}
-	slices.SortStableFunc(clear, func(a, b *change) int { return cmp.Compare(b.Concern(), a.Concern()) })
+	// They are still in the order of their versions.
+	for i, c := range clear {
+		for _, later := range clear[i+1:] {
+			if c.Verdict == compare.Worse && later.card == c.card && later.before != nil && sameApp(later.row, c.row) {
+				if c.mended = nil; later.Verdict == compare.Better {
+					c.mended = later
+				}
+			}
+		}
+	}
+	slices.SortStableFunc(clear, func(a, b *change) int {
+		return cmp.Or(cmp.Compare(one(b.stands()), one(a.stands())), cmp.Compare(b.Concern(), a.Concern()))
+	})
 	return clear, len(all)
 }
+
+func (c *change) stands() bool { return c.Verdict == compare.Worse && c.mended == nil }
 
 func sameApp(a, b *cardRow) bool { return a.group.pairs != nil && a.group.Context == b.group.Context }
 
@@ -139,6 +155,9 @@ func (b *board) leadOf(t *rollup.Traffic, filters *traffic) *lead {
 			where, before = "in "+c.row.group.Context+" "+c.row.group.Name, "in "+c.before.group.Name
 		}
 		leader, l.Sentence, l.Trend, l.URL = c, found.Sentence(where, before), c.Trend, c.URL
+		if c.mended != nil {
+			l.Sentence += " It got better again in " + c.mended.row.group.Name + "."
+		}
 		l.ConversationsURL = found.ConversationsURL(append(found.Segments, found.Whole)[0], c.sides[1])
 		if c.Trend != compare.ByMix {
 			break

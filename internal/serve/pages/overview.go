@@ -33,6 +33,8 @@ type overviewView struct {
 	// Covers is the time in words, and FixedURL the same page for good.
 	Covers, FixedURL string
 	Lead             *lead
+	// Firing leads to the alerts, if any is.
+	Firing []link
 	// Warnings say why the figures may not be the whole story.
 	Warnings     []link
 	Environments []link
@@ -75,6 +77,9 @@ func (s *site) overview(r *http.Request, read reader) (page, error) {
 		return page{}, err
 	}
 	if err := v.warnOfTrouble(ctx, read); err != nil {
+		return page{}, err
+	}
+	if v.Firing, err = firing(ctx, read); err != nil {
 		return page{}, err
 	}
 	if choices.Latest == nil {

@@ -90,6 +90,31 @@ func TestChangeIsColouredByDirection(t *testing.T) {
 	}
 }
 
+func TestARegressionThatStandsLeadsOneThatWasMended(t *testing.T) {
+	t.Parallel()
+	s := serve(t, length)
+	s.release("1.0", "production", 5*time.Hour, replies(30, 0)...)
+	s.release("1.1", "production", 4*time.Hour, replies(0, 30)...)
+	s.get("/").says("length is worse in support production 1.1").omits("better again")
+	s.release("1.2", "production", 3*time.Hour, replies(30, 0)...)
+	s.get("/").says("length is worse in support production 1.1", "It got better again in 1.2.")
+	s.release("1.0", "staging", 2*time.Hour, replies(30, 0)...)
+	s.release("1.3", "staging", time.Hour, replies(12, 18)...)
+	s.get("/").says("length is worse in support staging 1.3").omits("better again")
+}
+
+func TestTheOverviewNamesTheAlertsThatAreFiring(t *testing.T) {
+	t.Parallel()
+	s := serve(t, length)
+	s.release("1.0", "", 0, "ok")
+	s.db.Rows(`
+		INSERT INTO evaluator.alerts (project, rule, subject, number, kind, since, resolved_at) VALUES
+			('default', 'too_long', 'support', 0, 'rise', now(), NULL),
+			('default', 'is_over', 'support', 0, 'rise', now(), now()),
+			('other', 'is_theirs', 'support', 0, 'rise', now(), NULL)`)
+	s.get("/").says("1 alert still firing: too_long.").omits("is_over", "is_theirs")
+}
+
 func TestOnlyMoreThanNoiseIsColouredAndOnlyWithinAnEnvironment(t *testing.T) {
 	t.Parallel()
 	s := serve(t, length)
