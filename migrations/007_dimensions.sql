@@ -161,13 +161,14 @@ END $$;
 
 -- +goose StatementBegin
 CREATE FUNCTION evaluator.mark_expired() RETURNS trigger LANGUAGE plpgsql AS $$
-DECLARE of_turns boolean := TG_TABLE_NAME = 'turns';
+DECLARE
+    of_turns boolean := TG_TABLE_NAME = 'turns';
+    c record;
 BEGIN
-    UPDATE evaluator.rollups SET scores_expired = true, turns_expired = turns_expired OR of_turns
-    WHERE ctid = ANY(ARRAY(
-        SELECT r.ctid FROM (SELECT DISTINCT project, evaluator.period_of(started_at) AS period FROM changed ORDER BY 1, 2) c,
-        LATERAL (SELECT ctid FROM evaluator.rollups WHERE (project, period, part) = (c.project, c.period, 0)
-                 AND NOT CASE WHEN of_turns THEN turns_expired ELSE scores_expired END FOR UPDATE) r));
+    FOR c IN SELECT DISTINCT project, evaluator.period_of(started_at) AS period FROM changed ORDER BY 1, 2 LOOP
+        UPDATE evaluator.rollups SET scores_expired = true, turns_expired = turns_expired OR of_turns
+        WHERE (project, period, part) = (c.project, c.period, 0) AND NOT CASE WHEN of_turns THEN turns_expired ELSE scores_expired END;
+    END LOOP;
     RETURN NULL;
 END $$;
 -- +goose StatementEnd

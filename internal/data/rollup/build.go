@@ -62,6 +62,7 @@ type draft struct {
 func build(ctx context.Context, tx db.Tx, project string, periods []time.Time, take func([]built) error) ([]int, error) {
 	b := &building{Traffic: newTraffic(), tx: tx, project: project, periods: periods, parts: make([]int, len(periods))}
 	b.letGo()
+	defer closeCursors(ctx, tx)
 	// The stored rollups come last, so that whatever had expired when the tables were read is known to have.
 	sources := []source{b.turns(ctx), b.scores(ctx), b.expired(ctx)}
 	for through := key(0); through != end; {

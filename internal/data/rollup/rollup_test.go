@@ -66,6 +66,7 @@ func agreeWithTheViews(t *testing.T) {
 		assign("returns"), assign(""), assign("billing"),
 		sql(`UPDATE evaluator.scores SET category = 'long', sample_probability = 0.25, score = 0.125 WHERE metric = 'turn_count' AND conversation_id > 'c2'`),
 		sql(`UPDATE evaluator.scores SET category = left(id::text, 1) WHERE metric = 'non_answer' AND id < '80000000-0000-0000-0000-000000000000'`),
+		sql(`UPDATE evaluator.scores SET conversation_id = 'a former one' WHERE scope = 'turn' AND category IS NULL`),
 		sql(`DELETE FROM evaluator.scores WHERE conversation_id > 'c6'`),
 	} {
 		change()
@@ -136,6 +137,25 @@ func TestABusyPeriodKeepsWhatExpiresAndLosesWhatIsErased(t *testing.T) {
 	storetest.Check(t, rollup.Refresh(ctx, pool, 0, 0))
 	s.Expect(`SELECT part, subjects FROM evaluator.rollups`, "0|3")
 	expect("after the next rebuild", 1)
+}
+
+func TestScoresThatExpireDuringARebuildAreKept(t *testing.T) {
+	s, ctx := storetest.Open(t), t.Context()
+	pool := inner.Of(s.Store)
+	s.Process(apptest.Chat("c", 2)...)
+	storetest.Check(t, rollup.Refresh(ctx, pool, 0, 0))
+	want, expired := results(t, pool), make(chan error)
+	storetest.Check(t, pool.Write(ctx, func(tx db.Tx) error {
+		_, err := tx.Exec(ctx, `UPDATE evaluator.rollups SET data = data`)
+		go func() { expired <- s.Expire(ctx, storage.Retention{Scores: time.Nanosecond}) }()
+		s.Await(`SELECT count(*) FROM pg_stat_activity WHERE datname = current_database() AND wait_event = 'transactionid'`, "1")
+		return err
+	}))
+	storetest.Check(t, <-expired)
+	s.Rows(`INSERT INTO evaluator.stale_periods (project, period) SELECT project, period FROM evaluator.rollups`)
+	if got := results(t, pool); len(want) == 0 || !slices.Equal(got, want) {
+		t.Errorf("got %q, want %q", got, want)
+	}
 }
 
 func results(t *testing.T, pool *db.Pool) (lines []string) {

@@ -63,9 +63,10 @@ func cursor[T any](ctx context.Context, tx db.Tx, name string, size int, sql str
 			}
 		}
 		rows, err := db.Collect[T](ctx, tx, fmt.Sprintf(`FETCH %d FROM %s`, size, name))
-		if ended = len(rows) < size; ended && err == nil {
-			_, err = tx.Exec(ctx, `CLOSE `+name)
-		}
+		ended = len(rows) < size
 		return rows, err
 	}
 }
+
+// closeCursors frees their names for the rest of the transaction. If that fails, so will its next statement.
+func closeCursors(ctx context.Context, tx db.Tx) { _, _ = tx.Exec(ctx, `CLOSE ALL`) }

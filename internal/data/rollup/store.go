@@ -132,6 +132,7 @@ func forget(ctx context.Context, tx db.Tx, project string, periods []time.Time, 
 		Part   int
 		Data   []byte
 	}
+	defer closeCursors(ctx, tx)
 	next := cursor[row](ctx, tx, "parts_to_erase_from", partsAtOnce, `
 		SELECT period, part, data FROM evaluator.rollups WHERE project = $1 AND period = ANY($2) ORDER BY period, part`, project, periods)
 	for {

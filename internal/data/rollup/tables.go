@@ -11,6 +11,14 @@ import (
 // largestScore keeps the squares of a sum of scores within a float's range.
 const largestScore = 1e100
 
+const (
+	ownerOfTurn = `coalesce(conversation_id, id::text)`
+	// A turn that moves to another conversation keeps its scores, which name the old one, until it is scored again.
+	ownerOfScore = `coalesce(
+		CASE scope WHEN 'turn' THEN (SELECT ` + ownerOfTurn + ` FROM evaluator.turns WHERE id = r.subject_id AND is_current LIMIT 1) END,
+		conversation_id, turn_id::text)`
+)
+
 // subjectRow is how a row of the turns or the scores begins.
 type subjectRow struct {
 	keyed
@@ -19,10 +27,10 @@ type subjectRow struct {
 	Conversation, Batch, App, Version string
 }
 
-// ofPeriods selects a subjectRow and more columns. A turn without a conversation stands for one by its id.
-func ofPeriods(table, subjectID, turnID, more string) string {
+// ofPeriods selects a subjectRow and more columns. The owner is a conversation's id, or that of a turn without one.
+func ofPeriods(table, subjectID, owner, more string) string {
 	return `
-		SELECT n << 32 | (hashtext(coalesce(conversation_id, ` + turnID + `::text)) & 4294967295), ` + subjectID + `, started_at,
+		SELECT n << 32 | (hashtext(` + owner + `) & 4294967295), ` + subjectID + `, started_at,
 		       coalesce(conversation_id, ''), coalesce(batch_id, ''), coalesce(left(app, 200), '(none)'), coalesce(left(app_version, 200), '(none)'), ` + more + `
 		FROM unnest($2::timestamptz[]) WITH ORDINALITY AS p(start, n), LATERAL (SELECT * FROM evaluator.` + table + `
 			WHERE started_at >= start AND started_at < start + interval '15 minutes' AND project = $1 AND is_current OFFSET 0) r
@@ -50,7 +58,7 @@ func (b *building) turns(ctx context.Context) source {
 		Set, Tokens   int64
 		Cost          float64
 	}
-	return sourceOf(cursor[row](ctx, b.tx, "turns", rowsAtOnce, ofPeriods("turns", "id", "id", `
+	return sourceOf(cursor[row](ctx, b.tx, "turns", rowsAtOnce, ofPeriods("turns", "id", ownerOfTurn, `
 		ended_at, coalesce(position = 1, false), error IS NOT NULL, coalesce(dimension_set, 0),
 		least(coalesce(input_tokens, 0), 1e15::bigint) + least(coalesce(output_tokens, 0), 1e15::bigint), coalesce(cost, 0)`), b.project, b.periods),
 		func(r *row) {
@@ -69,7 +77,7 @@ func (b *building) scores(ctx context.Context) source {
 		Scored                                                  bool
 		Score, Weight                                           float64
 	}
-	return sourceOf(cursor[row](ctx, b.tx, "scores", rowsAtOnce, ofPeriods("scores", "subject_id", "turn_id", `
+	return sourceOf(cursor[row](ctx, b.tx, "scores", rowsAtOnce, ofPeriods("scores", "subject_id", ownerOfScore, `
 		metric, metric_version, name, scope, coalesce(direction, ''), coalesce(category, ''),
 		CASE WHEN status = 'skipped' THEN 0 WHEN status <> 'ok' THEN 1 WHEN passed IS NULL THEN 2 WHEN passed THEN 3 ELSE 4 END::smallint,
 		score IS NOT NULL, coalesce(score, 0), CASE WHEN status = 'ok' AND sample_probability > 1e-12 THEN 1 / sample_probability ELSE 1 END`), b.project, b.periods),
