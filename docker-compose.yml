@@ -7,7 +7,7 @@ services:
       POSTGRES_USER: evaluator
       POSTGRES_DB: evaluator
       POSTGRES_PASSWORD: ${POSTGRES_PASSWORD:-evaluator}
-    command: [postgres, -c, shared_buffers=256MB, -c, max_wal_size=2GB, -c, wal_compression=lz4, -c, jit=off]
+    command: [postgres, -c, shared_buffers=256MB, -c, max_wal_size=8GB, -c, wal_compression=lz4, -c, jit=off]
     shm_size: 256mb
     healthcheck:
       # Over TCP, because the image's set-up server already answers on the socket.

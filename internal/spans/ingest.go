@@ -54,7 +54,12 @@ func (s Store) ingest(ctx context.Context, tx pgx.Tx, a *Arrival, batch *pack.Ba
 		content, projects[scope] = r.content(content[:0]), r.Project
 		r.body = batch.Pack(scope, cmp.Or(r.conversation, int64(xxhash.Sum64String(r.TraceID))), content)
 	}
+	texts := db.Column(batch.Texts, func(text *pack.Text) *row {
+		return &row{TraceKey: record.TraceKey{Project: projects[text.Scope]}, size: text.Size, body: text.Body}
+	})
 	var rest pgx.Batch
+	// The bulk goes first: until Postgres has one whole statement, the session is idle and its timeout runs.
+	queueInsert(&rest, known.part, known.now, slices.Concat(rows, texts))
 	queueTraces(&rest, rows, known, settle)
 	queueLogs(&rest, a.logs, known, settle)
 	holdSources(&rest, known.part, batch.Needs)
@@ -64,10 +69,6 @@ func (s Store) ingest(ctx context.Context, tx pgx.Tx, a *Arrival, batch *pack.Ba
 		a.erased += erased[project]
 		rest.Queue(db.RecordIncident, project, string(record.Erased), "spans", erased[project], "")
 	}
-	for _, text := range batch.Texts {
-		rows = append(rows, &row{TraceKey: record.TraceKey{Project: projects[text.Scope]}, size: text.Size, body: text.Body})
-	}
-	queueInsert(&rest, known.part, known.now, rows)
 	// Those have all their traces' locks already, so they cannot be waiting for ours.
 	for ended := range batch.After {
 		select {

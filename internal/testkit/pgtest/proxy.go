@@ -19,6 +19,8 @@ type Proxy struct {
 	changed *sync.Cond
 	state   state
 	conns   map[net.Conn]struct{}
+	// left counts down the bytes of PauseAfter.
+	left int
 }
 
 type state int
@@ -69,6 +71,17 @@ func (p *Proxy) Cut() { p.set(cut) }
 
 // Pause holds back all bytes but keeps connections open, like a network partition.
 func (p *Proxy) Pause() { p.set(paused) }
+
+// PauseAfter runs start, and returns once it has paused after so many more bytes.
+func (p *Proxy) PauseAfter(bytes int, start func()) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.left = bytes
+	go start()
+	for p.state == flowing {
+		p.changed.Wait()
+	}
+}
 
 // Restore ends a Cut or a Pause.
 func (p *Proxy) Restore() { p.set(flowing) }
@@ -122,6 +135,11 @@ func (p *Proxy) forward(to, from net.Conn) {
 	for {
 		n, readErr := from.Read(buffer)
 		p.mu.Lock()
+		if 0 < p.left && p.left <= n {
+			p.state = paused
+			p.changed.Broadcast()
+		}
+		p.left = max(p.left-n, 0)
 		for p.state == paused {
 			p.changed.Wait()
 		}
