@@ -80,18 +80,26 @@ func (b *board) findChanges(filters *traffic) (clear []*change, tested int) {
 	}
 	// They are still in the order of their versions.
 	for i, c := range clear {
-		for _, later := range clear[i+1:] {
-			if c.Verdict == compare.Worse && later.card == c.card && later.before != nil && sameApp(later.row, c.row) {
-				if c.mended = nil; later.Verdict == compare.Better {
-					c.mended = later
-				}
-			}
-		}
+		c.mended = c.mendedBy(clear[i+1:])
 	}
 	slices.SortStableFunc(clear, func(a, b *change) int {
 		return cmp.Or(cmp.Compare(one(b.stands()), one(a.stands())), cmp.Compare(b.Concern(), a.Concern()))
 	})
 	return clear, len(all)
+}
+
+// mendedBy returns the last of the later changes to the same metric and app, if that made a regression better.
+func (c *change) mendedBy(later []*change) *change {
+	var last *change
+	for _, other := range later {
+		if other.card == c.card && other.before != nil && sameApp(other.row, c.row) {
+			last = other
+		}
+	}
+	if c.Verdict != compare.Worse || last == nil || last.Verdict != compare.Better {
+		return nil
+	}
+	return last
 }
 
 func (c *change) stands() bool { return c.Verdict == compare.Worse && c.mended == nil }

@@ -79,11 +79,11 @@ func (s *site) overview(r *http.Request, read reader) (page, error) {
 	if err := v.warnOfTrouble(ctx, read); err != nil {
 		return page{}, err
 	}
-	if v.Firing, err = firing(ctx, read); err != nil {
-		return page{}, err
-	}
 	if choices.Latest == nil {
 		return s.welcome(v.Warnings), nil
+	}
+	if v.Firing, err = firing(ctx, read); err != nil {
+		return page{}, err
 	}
 	v.Latest = *choices.Latest
 	b := &board{times: v.timeline(choices, now), names: choices.Names}
