@@ -40,7 +40,7 @@ func (b *bench) latency(ctx context.Context) error {
 			due = due.Add(time.Duration(request.Spans) * time.Second / spansPerSecond)
 		}
 	}
-	c, err := r.measure(ctx, r.name, func() error { return errors.Join(r.sendAll(ctx, paced, inFlight), r.drain(ctx)) })
+	c, err := r.deliver(ctx, r.name, paced, inFlight)
 	if err != nil {
 		return err
 	}
