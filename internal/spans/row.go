@@ -94,7 +94,7 @@ func (r *row) content(buffer []byte) []byte {
 	return buffer
 }
 
-// queueInsert compresses the rows. COPY would cost a small request a round trip and several times the CPU.
+// queueInsert compresses the rows. COPY would cost a small request a round trip and more CPU.
 func queueInsert(batch *pgx.Batch, part int, receivedAt time.Time, rows []*row) {
 	n := len(rows)
 	if n == 0 {

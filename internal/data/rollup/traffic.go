@@ -11,14 +11,10 @@ import (
 	"iter"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/collector-evaluator/collector-evaluator/conversation"
 	"github.com/collector-evaluator/collector-evaluator/internal/data/dimension"
 )
-
-// Period is how much time a rollup covers. evaluator.period_of agrees.
-const Period = 15 * time.Minute
 
 // Measure is one result of one version of a metric.
 type Measure struct {
